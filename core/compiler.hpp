@@ -1,0 +1,15 @@
+// Building OpenCL programs, with the results kept on disk.
+#pragma once
+
+#include <filesystem>
+
+#include "core/survey.hpp"
+
+namespace offblas {
+
+// Throws if the source does not build. A cache that is missing, damaged or full only costs time, and an
+// empty `cache` path means none.
+cl::Program compile(const cl::Context& context, const DeviceInfo& device, const std::string& source,
+                    const std::filesystem::path& cache);
+
+}  // namespace offblas

@@ -1,0 +1,51 @@
+// Launching, and growing the scratch buffers on demand.
+#include "core/queue.hpp"
+
+#include <bit>
+
+namespace offblas {
+
+Queue::Queue(Device& device, Index scratch_bytes)
+    : device_(device),
+      handle_(device.context(), device.info().handle),
+      // Verdicts take next to nothing. Kernels count packed rows and columns in 32 bits.
+      scratch_limit_(std::min({scratch_bytes / 5, device.info().largest_buffer, Index{3} << 30})),
+      alarm_(device.context(), CL_MEM_COPY_HOST_PTR, sizeof(cl_int), std::array<cl_int, 1>{}.data()) {}
+
+void Queue::enqueue(const Kernel& kernel, Index groups) {
+  cl::Event event;
+  handle_.enqueueNDRangeKernel(kernel.handle, cl::NullRange, cl::NDRange(groups * kernel.group_size),
+                               cl::NDRange(kernel.group_size), nullptr, &event);
+  launches_.push_back(std::move(event));
+}
+
+std::vector<cl::Event> Queue::submit() {
+  handle_.flush();
+  return std::exchange(launches_, {});
+}
+
+Index Queue::scratch_in_use() const {
+  Index total = 0;
+  for (const auto& [use, buffer] : scratch_) total += buffer.second;
+  return total;
+}
+
+cl_mem Queue::scratch(Scratch use, Index bytes) {
+  auto& [buffer, size] = scratch_[use];
+  if (bytes > size) {
+    const Index roomy = std::min(static_cast<Index>(std::bit_ceil(static_cast<size_t>(bytes))), scratch_limit_);
+    size = 0;
+    buffer = {};  // OpenCL keeps it until the kernels that use it have run.
+    buffer = cl::Buffer(device_.context(), CL_MEM_READ_WRITE, std::max(bytes, roomy));
+    size = std::max(bytes, roomy);
+  }
+  return buffer();
+}
+
+Alarm Queue::alarm(bool armed) {
+  // A fresh ticket saves clearing the flag. Should an old one come round again, that only costs time.
+  if (armed) last_ticket_ = last_ticket_ % std::numeric_limits<cl_int>::max() + 1;
+  return {alarm_(), armed ? last_ticket_ : 0};
+}
+
+}  // namespace offblas

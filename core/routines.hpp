@@ -1,0 +1,47 @@
+// The operations, on views of device buffers. Each enqueues its kernels and returns without waiting.
+#pragma once
+
+#include "core/queue.hpp"
+#include "core/split.hpp"
+
+namespace offblas {
+
+void run(Queue& queue, const Product& op);
+void run(Queue& queue, const Triangular& op);
+void run(Queue& queue, const Map& op);
+void run(Queue& queue, const Reduction& op);
+void run(Queue& queue, const Batch& op);
+
+inline void run(Queue& queue, const Operation& op) {
+  std::visit([&](const auto& alternative) { run(queue, alternative); }, op);
+}
+
+// The two ways to a product with at least one term. run() chooses; the tuner asks for one by name.
+void multiply_matrices(Queue& queue, const Product& op);
+void multiply_vector(Queue& queue, const Product& op, Program program);
+
+// Packs a factor, given with its depth along the columns, as kernels/pad.cl describes.
+struct Packing {
+  Scratch use;
+  Index width;
+  Index depth;
+  bool keeps_narrow;
+};
+cl_mem pack(Queue& queue, const View& factor, const Packing& packing, Alarm alarm);
+
+// C = alpha S + beta C, where S is the sum of `slices` dense matrices of C's widened type.
+void sum_slices(Queue& queue, cl_mem partials, Index slices, Factor alpha, Factor beta, const View& c, Alarm alarm);
+
+// The program that does most of the work.
+Program main_program(const Product& op);
+Program main_program(const Map& op);
+
+// The 16-bit types are packed by way of a type that holds them exactly.
+constexpr Types packing_types(Element input) { return {input, input == Element::bf16 ? Element::f32 : input}; }
+
+// What an operation of this kind and shape will run, so that it can be built beforehand.
+using Programs = std::vector<std::pair<Program, Types>>;
+Programs programs_for(const Operation& op);
+void prepare(Device& device, const Programs& programs);
+
+}  // namespace offblas

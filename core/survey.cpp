@@ -1,0 +1,118 @@
+// Asking the drivers what they have.
+#include "core/survey.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+namespace offblas {
+namespace {
+
+constexpr cl_device_info amd_board_name = 0x4038;
+
+std::string type_name(cl_device_type type) {
+  return (type & CL_DEVICE_TYPE_GPU) != 0 ? "gpu" : (type & CL_DEVICE_TYPE_CPU) != 0 ? "cpu" : "accelerator";
+}
+
+DeviceInfo inspect(const cl::Platform& platform, const cl::Device& device) {
+  const std::string extensions = device.getInfo<CL_DEVICE_EXTENSIONS>();
+  const auto has = [&](const char* extension) { return extensions.find(extension) != std::string::npos; };
+  DeviceInfo info;
+  info.handle = device;
+  info.reported_name = device.getInfo<CL_DEVICE_NAME>();
+  info.platform = platform.getInfo<CL_PLATFORM_NAME>();
+  info.driver = device.getInfo<CL_DRIVER_VERSION>();
+  info.identity = {device_name(info.reported_name), "", vendor_name(device.getInfo<CL_DEVICE_VENDOR>()),
+                   type_name(device.getInfo<CL_DEVICE_TYPE>())};
+  info.limits.group_size = static_cast<Index>(
+      std::min(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(), device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>()[0]));
+  info.limits.local_bytes = static_cast<Index>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>());
+  info.compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
+  info.megahertz = device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>();
+  info.memory_bytes = static_cast<Index>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>());
+  info.largest_buffer = static_cast<Index>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>());
+  cl_bool unified = CL_FALSE;
+  device.getInfo(CL_DEVICE_HOST_UNIFIED_MEMORY, &unified);
+  info.shares_host_memory = unified == CL_TRUE;
+  info.has_fp64 = has("cl_khr_fp64");
+
+  if (info.platform == "NVIDIA CUDA" && has("cl_nv_device_attribute_query")) {
+    info.limits.compute_capability = static_cast<int>(device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() * 10 +
+                                                      device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV>());
+    info.identity.architecture = "sm_" + std::to_string(info.limits.compute_capability);
+  } else if (info.identity.vendor == "AMD" && info.identity.type == "gpu") {
+    info.identity.architecture = amd_architecture(info.reported_name);
+    std::string board;
+    if (has("cl_amd_device_attribute_query")) device.getInfo(amd_board_name, &board);
+    if (!board.empty()) info.identity.name = device_name(board);
+  } else if (info.platform == "Portable Computing Language" && info.identity.type == "cpu") {
+    info.identity.architecture = "pocl";
+  }
+  return info;
+}
+
+// A card with its own memory beats an integrated GPU, whatever their sizes.
+auto rank(const DeviceInfo& device) {
+  return std::tuple(device.identity.type == "gpu", !device.shares_host_memory, device.memory_bytes,
+                    device.compute_units * device.megahertz);
+}
+
+std::optional<size_t> best(const std::vector<DeviceInfo>& devices, auto&& eligible) {
+  std::optional<size_t> found;
+  for (size_t i = 0; i < devices.size(); ++i) {
+    if (eligible(devices[i]) && (!found || rank(devices[i]) > rank(devices[*found]))) found = i;
+  }
+  return found;
+}
+
+}  // namespace
+
+std::vector<DeviceInfo> survey_devices() {
+  std::vector<cl::Platform> platforms;
+  try {
+    cl::Platform::get(&platforms);
+  } catch (const cl::Error&) {
+    return {};  // The loader reports having no driver as an error.
+  }
+  std::vector<DeviceInfo> found;
+  for (const cl::Platform& platform : platforms) {
+    try {
+      std::vector<cl::Device> devices;
+      platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+      for (const cl::Device& device : devices) {
+        if (device.getInfo<CL_DEVICE_AVAILABLE>() == CL_TRUE && device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>() == CL_TRUE) {
+          found.push_back(inspect(platform, device));
+        }
+      }
+    } catch (const cl::Error&) {
+      continue;  // A driver without its hardware must not hide the other drivers.
+    }
+  }
+  return found;
+}
+
+DeviceChoice choose_device(const std::vector<DeviceInfo>& devices, std::string_view wanted, bool any_type) {
+  if (devices.empty()) return {{}, "there is no OpenCL device"};
+  const std::string text = lower_case(wanted);
+  if (text.empty()) {
+    const size_t first = best(devices, [](const DeviceInfo&) { return true; }).value_or(0);
+    if (devices[first].identity.type == "gpu") return {first, "it is the best GPU"};
+    if (any_type) return {first, "there is no GPU, and the mode is device"};
+    return {{}, "there is no GPU, and the mode is not device"};
+  }
+  std::optional<size_t> index;
+  size_t number = 0;
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);
+  const bool is_number = parsed.ec == std::errc() && parsed.ptr == text.data() + text.size();
+  if (is_number && number < devices.size()) {
+    index = number;
+  } else if (text == "gpu" || text == "cpu") {
+    index = best(devices, [&](const DeviceInfo& device) { return device.identity.type == text; });
+  } else if (!is_number || text.size() > 2) {  // "4090" is part of a name; "3" is a wrong index.
+    index = best(devices, [&](const DeviceInfo& device) {
+      return lower_case(device.reported_name + '\n' + device.identity.name).find(text) != std::string::npos;
+    });
+  }
+  return {index, index ? "OFFBLAS_DEVICE names it" : "no device matches OFFBLAS_DEVICE"};
+}
+
+}  // namespace offblas

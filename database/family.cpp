@@ -1,0 +1,181 @@
+// The parameter spaces and their constraints. Each constraint mirrors what its kernel assumes.
+#include "database/family.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ranges>
+#include <stdexcept>
+
+namespace offblas {
+namespace {
+
+using Variants = std::map<std::string, ParameterSpace, std::less<>>;
+
+std::map<Family, Variants> make_variants() {
+  using Parameter = ParameterSpace::value_type;
+  const Parameter group_size{"group_size", {1, 8, 16, 32, 64, 128, 256, 512, 1024}};
+  const Parameter vector_width{"vector_width", {1, 2, 4, 8, 16}};
+  const Parameter groups_per_unit{"groups_per_unit", {1, 2, 4, 8, 16, 32, 64}};
+  const Parameter item_cols{"item_cols", {1, 2, 4, 8, 16, 32}};
+  const Parameter tile_size{"tile_size", {8, 16, 32, 64}};
+  const auto portable = [](const ParameterSpace& space) { return Variants{{"portable", space}}; };
+  return {
+      {Family::axpy, portable({group_size, vector_width})},
+      {Family::dot, portable({group_size, vector_width, groups_per_unit})},
+      {Family::gemv, portable({group_size, groups_per_unit})},
+      {Family::gemv_fast, portable({group_size, vector_width, groups_per_unit, {"unroll", {1, 2, 4, 8, 16}}})},
+      {Family::gemv_fast_rotated,
+       portable({group_size, vector_width, groups_per_unit, {"group_rows", {1, 2, 4, 8}}})},
+      {Family::ger, portable({group_size, vector_width, {"item_cols", {1, 2, 4, 8}}})},
+      {Family::gemm,
+       {{"portable",
+         {{"tile_rows", {8, 16, 32, 64, 128, 256}},
+          {"tile_cols", {4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 256}},
+          {"tile_depth", {2, 4, 8, 16, 32}},
+          {"item_rows", {2, 4, 8, 16, 32}},
+          {"item_cols", {2, 4, 6, 8, 12, 16}},
+          {"vector_width", {2, 4, 8, 16}},
+          {"staged", {0, 1}},
+          groups_per_unit}},
+        {"mma",
+         {{"tile_rows", {64, 128, 256}},
+          {"tile_cols", {64, 128, 256}},
+          {"stage_depth", {4, 8, 16, 32}},
+          {"stages", {2, 3, 4, 5, 6, 7}},
+          {"warp_rows", {32, 64}},
+          {"warp_cols", {32, 64}},
+          groups_per_unit}}}},
+      {Family::copy, portable({group_size, vector_width})},
+      {Family::transpose, portable({tile_size, item_cols})},
+      {Family::pad, portable({tile_size, item_cols})},
+      {Family::invert, portable({{"block_size", {16, 32, 64, 128, 256}}, {"item_cols", {1, 2, 4, 8, 16}}})},
+  };
+}
+
+struct Sizes {
+  int stored;  // An element in memory.
+  int value;   // A sum.
+  int real;    // A sum's real part.
+};
+
+Sizes sizes_of(char precision) {
+  switch (precision) {
+    case 'h': return {2, 4, 4};
+    case 's': return {4, 4, 4};
+    case 'd': return {8, 8, 8};
+    case 'c': return {8, 8, 4};
+    default: return {16, 16, 8};
+  }
+}
+
+int mma_depth(char precision) { return precision == 'h' ? 16 : 4; }
+
+struct Needs {
+  int group_size = 1;
+  int local_bytes = 0;
+  bool consistent = true;
+};
+
+// More sums than this spill from the registers of any device.
+constexpr int most_sum_bytes = 1536;
+
+Needs portable_gemm_needs(Sizes sizes, const Tuning& t) {
+  const bool staged = t["staged"] != 0;
+  return {t["tile_rows"] / t["item_rows"] * (t["tile_cols"] / t["item_cols"]),
+          staged ? 2 * (t["tile_rows"] + t["tile_cols"]) * t["tile_depth"] * sizes.real : 0,
+          t["tile_rows"] % t["item_rows"] == 0 && t["tile_cols"] % t["item_cols"] == 0 &&
+              t["item_rows"] % t["vector_width"] == 0 && (!staged || t["item_cols"] % t["vector_width"] == 0) &&
+              t["item_rows"] * t["item_cols"] * sizes.real <= most_sum_bytes};
+}
+
+Needs mma_gemm_needs(char precision, const Tuning& t, const Limits& limits) {
+  const int packed = precision == 'h' ? 2 : 8;
+  const int skew = precision == 'h' ? 8 : 4;
+  return {32 * (t["tile_rows"] / t["warp_rows"]) * (t["tile_cols"] / t["warp_cols"]),
+          t["stages"] * t["stage_depth"] * (t["tile_rows"] + t["tile_cols"] + 2 * skew) * packed,
+          limits.compute_capability >= 80 && precision != 's' && precision != 'c' &&
+              t["stage_depth"] >= mma_depth(precision) &&
+              t["warp_rows"] * t["warp_cols"] / 32 * sizes_of(precision).real <= 512};
+}
+
+Needs needs_of(Family family, char precision, const Tuning& t, const Limits& limits) {
+  const Sizes sizes = sizes_of(precision);
+  const auto with_runs = [&](int local_bytes_each) {
+    // Device copies of operands align their columns to 64 bytes.
+    return Needs{t["group_size"], t["group_size"] * local_bytes_each, t["vector_width"] * sizes.stored <= 64};
+  };
+  switch (family) {
+    case Family::gemv: return {t["group_size"]};
+    case Family::dot: return with_runs(32);
+    case Family::gemv_fast_rotated: return with_runs(t["group_rows"] * sizes.value);
+    case Family::gemm:
+      return t.variant == "mma" ? mma_gemm_needs(precision, t, limits) : portable_gemm_needs(sizes, t);
+    case Family::transpose:
+    case Family::pad:
+      return {t["tile_size"] * t["tile_size"] / t["item_cols"],
+              t["tile_size"] * (t["tile_size"] + 1) * sizes.value, t["item_cols"] <= t["tile_size"]};
+    case Family::invert: return {t["block_size"], t["block_size"] * std::max(t["item_cols"], 2) * sizes.value + 4};
+    default: return with_runs(0);
+  }
+}
+
+std::string names_in(const auto& map) {
+  std::vector<std::string_view> names;
+  names.reserve(map.size());
+  for (const auto& entry : map) names.push_back(entry.first);
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+}  // namespace
+
+Family family_named(std::string_view name) {
+  const auto* found = std::ranges::find(family_names, name);
+  if (found == family_names.end()) {
+    throw std::invalid_argument(
+        fmt::format("unknown family {:?}; the families are {}", name.substr(0, 40), fmt::join(family_names, ", ")));
+  }
+  return static_cast<Family>(found - family_names.begin());
+}
+
+std::string describe(const Tuning& tuning) {
+  std::string text = tuning.variant;
+  for (const auto& [name, value] : tuning.parameters) text += fmt::format(" {}={}", name, value);
+  return text;
+}
+
+const Variants& variants_of(Family family) {
+  static const auto* variants = new std::map(make_variants());  // Never destroyed: BLAS is called during exit.
+  return variants->at(family);
+}
+
+void check_in_space(Family family, const Tuning& tuning) {
+  const Variants& variants = variants_of(family);
+  const auto variant = variants.find(tuning.variant);
+  if (variant == variants.end()) {
+    throw std::invalid_argument(fmt::format("the variants of {} are {}", name_of(family), names_in(variants)));
+  }
+  const ParameterSpace& space = variant->second;
+  if (names_in(tuning.parameters) != names_in(space) || tuning.parameters.size() != space.size()) {
+    throw std::invalid_argument(fmt::format("the parameters of {} are {}", name_of(family), names_in(space)));
+  }
+  for (const auto& [name, values] : space) {
+    if (std::ranges::count(values, tuning[name]) == 0) {
+      throw std::invalid_argument(fmt::format("{} of {} is {}, not one of {}", name, name_of(family),
+                                              tuning[name], fmt::join(values, ", ")));
+    }
+  }
+}
+
+bool fits(Family family, char precision, const Tuning& tuning, const Limits& limits) {
+  const Needs needs = needs_of(family, precision, tuning, limits);
+  // Strictly less: NVIDIA's driver keeps a few bytes of local memory for itself.
+  return needs.consistent && needs.group_size <= limits.group_size && needs.local_bytes < limits.local_bytes;
+}
+
+int round_depth(char precision, const Tuning& gemm) {
+  return gemm.variant == "mma" ? std::max(gemm["stage_depth"], 2 * mma_depth(precision)) : gemm["tile_depth"];
+}
+
+}  // namespace offblas

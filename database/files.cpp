@@ -1,0 +1,62 @@
+// File access with descriptors that close on exec, since the process is not ours.
+#include "database/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+
+namespace offblas {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct CloseFile {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+
+using File = std::unique_ptr<std::FILE, CloseFile>;
+
+fs::path xdg_directory(const char* variable, const char* under_home) {
+  const auto absolute = [](const char* name) {
+    const char* value = secure_getenv(name);
+    return value != nullptr && value[0] == '/' ? fs::path(value) : fs::path();
+  };
+  if (const fs::path base = absolute(variable); !base.empty()) return base / "offblas";
+  if (const fs::path home = absolute("HOME"); !home.empty()) return home / under_home / "offblas";
+  return {};
+}
+
+}  // namespace
+
+fs::path tuning_directory() { return xdg_directory("XDG_CONFIG_HOME", ".config"); }
+fs::path kernel_cache_directory() { return xdg_directory("XDG_CACHE_HOME", ".cache"); }
+
+std::string read_file(const fs::path& path, size_t most_bytes) {
+  if (!fs::is_regular_file(path)) throw std::invalid_argument("it is missing, or not a regular file");
+  const auto size = fs::file_size(path);
+  if (size > most_bytes) throw std::invalid_argument(fmt::format("it is larger than {} MiB", most_bytes >> 20));
+  const File file(std::fopen(path.c_str(), "re"));
+  if (!file) throw std::system_error(errno, std::generic_category());
+  std::string contents(size, '\0');
+  contents.resize(std::fread(contents.data(), 1, size, file.get()));
+  return contents;
+}
+
+void replace_file(const fs::path& path, std::string_view contents) {
+  std::string draft = path.string() + ".XXXXXX";
+  const int descriptor = mkostemp(draft.data(), O_CLOEXEC);
+  if (descriptor < 0) throw std::system_error(errno, std::generic_category(), path.string());
+  const File file(fdopen(descriptor, "w"));
+  if (!file || std::fwrite(contents.data(), 1, contents.size(), file.get()) != contents.size() ||
+      std::fflush(file.get()) != 0 || fsync(descriptor) != 0 || std::rename(draft.c_str(), path.c_str()) != 0) {
+    const int error = errno;
+    unlink(draft.c_str());
+    throw std::system_error(error, std::generic_category(), path.string());
+  }
+}
+
+}  // namespace offblas

@@ -1,0 +1,20 @@
+// The user's files: where they live, and reading and replacing them whole.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace offblas {
+
+// Both are empty where there is no home, and in a set-uid program.
+std::filesystem::path tuning_directory();
+std::filesystem::path kernel_cache_directory();
+
+// Throws std::exception if the file cannot be read, is not a regular file, or has over `most_bytes`.
+std::string read_file(const std::filesystem::path& path, size_t most_bytes);
+
+// Readers see the old contents or the new, never a mixture. The file is private to its owner.
+void replace_file(const std::filesystem::path& path, std::string_view contents);
+
+}  // namespace offblas

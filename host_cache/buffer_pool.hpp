@@ -1,0 +1,43 @@
+// Device buffers, kept for the next call because allocating one takes milliseconds.
+#pragma once
+
+#include <list>
+#include <memory>
+
+#include "core/element.hpp"
+#include "core/opencl.hpp"
+
+namespace offblas {
+
+class BufferPool {
+  struct Slot {
+    cl::Buffer buffer;
+    Index bytes;
+    bool lent;
+  };
+
+  struct Return {
+    void operator()(Slot* slot) const { slot->lent = false; }
+  };
+
+ public:
+  using Lease = std::unique_ptr<Slot, Return>;
+
+  BufferPool(cl::Context context, Index capacity) : context_(std::move(context)), capacity_(capacity) {}
+
+  // What a request really takes. Sizes are coarse, so that similar calls share buffers.
+  static Index allotment(Index bytes);
+
+  // Frees idle buffers to stay within the capacity. What is lent out is the caller's to keep within it.
+  Lease lend(Index bytes);
+
+  Index capacity() const { return capacity_; }
+  Index bytes_held() const;
+
+ private:
+  cl::Context context_;
+  Index capacity_;
+  std::list<Slot> slots_;  // The least recently lent comes first.
+};
+
+}  // namespace offblas

@@ -1,0 +1,50 @@
+// The threads that stage. They make no OpenCL call, and sleep when there is nothing to copy.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "host_cache/staging_copy.hpp"
+
+namespace offblas {
+
+class CopyPool {
+ public:
+  // Counts the slices that are still to be copied.
+  using Countdown = std::atomic<Index>;
+
+  // Starts no more threads than the affinity mask has processors besides the caller's.
+  explicit CopyPool(int most_threads);
+  ~CopyPool();
+
+  // Copies a small piece at once. `countdown` and the piece's image must outlive the copy.
+  void start(const Piece& piece, std::byte* staged, Direction direction, Countdown& countdown);
+
+ private:
+  struct Slice {
+    Piece piece;
+    std::byte* staged;
+    Direction direction;
+    Range elements;
+    Countdown* countdown;
+  };
+
+  void work();
+
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  // Uploads go first: the device is waiting for them, and downloads can fill the time that it computes.
+  std::deque<Slice> uploads_;
+  std::deque<Slice> downloads_;
+  std::atomic<Index> waiting_ = 0;
+  bool stopping_ = false;
+  std::vector<std::jthread> threads_;
+};
+
+// The processors that this thread may run on.
+int usable_processors();
+
+}  // namespace offblas

@@ -1,0 +1,117 @@
+// Element types and their arithmetic. INPUT and OUTPUT say what is stored; sums are kept in Value.
+
+#define F16 0
+#define BF16 1
+#define F32 2
+#define F64 3
+#define C32 4
+#define C64 5
+#define COMPLEX (OUTPUT >= C32)
+
+#define JOIN_TOKENS(a, b) a##b
+#define JOIN(a, b) JOIN_TOKENS(a, b)
+#define INLINE static inline __attribute__((always_inline))
+#define KERNEL(items) kernel __attribute__((reqd_work_group_size(items, 1, 1))) void
+#define UNROLLED _Pragma("unroll")
+
+#if OUTPUT == F64 || OUTPUT == C64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#define Real double
+#define BY_PRECISION(in_single, in_double) in_double
+#else
+#define Real float
+#define BY_PRECISION(in_single, in_double) in_single
+#endif
+
+#if COMPLEX
+typedef JOIN(Real, 2) Value;
+#else
+typedef Real Value;
+#endif
+
+// 16-bit elements are handled as bits, so no device needs cl_khr_fp16.
+INLINE float from_half(ushort bits) { return vload_half(0, (private const half*)&bits); }
+
+#if INPUT == F16
+typedef ushort Input;
+#define widen_input from_half
+#elif INPUT == BF16
+typedef ushort Input;
+INLINE Value widen_input(Input bits) { return as_float((uint)bits << 16); }
+#elif INPUT == F32
+typedef float Input;
+#define widen_input (Value)
+#else
+typedef Value Input;
+#define widen_input
+#endif
+
+#if OUTPUT == F16
+typedef ushort Output;
+#define widen_output from_half
+INLINE Output narrow(float value) {
+  ushort bits;
+  vstore_half_rte(value, 0, (private half*)&bits);
+  return bits;
+}
+#else
+typedef Value Output;
+#define widen_output
+#define narrow
+#endif
+
+#define ZERO ((Value)(0))
+
+#if COMPLEX
+#define ONE ((Value)(1, 0))
+INLINE Value conjugate(Value z) { return (Value)(z.x, -z.y); }
+INLINE Value real_only(Value z) { return (Value)(z.x, 0); }
+INLINE Real magnitude(Value z) { return fabs(z.x) + fabs(z.y); }
+INLINE bool is_zero(Value z) { return z.x == 0 && z.y == 0; }
+INLINE bool is_finite(Value z) { return isfinite(z.x) && isfinite(z.y); }
+INLINE Value multiply(Value a, Value b) { return (Value)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
+
+// Smith's method: the squares of the textbook formula would overflow.
+INLINE Value divide(Value a, Value b) {
+  if (fabs(b.x) < fabs(b.y)) {
+    a = (Value)(a.y, -a.x);
+    b = (Value)(b.y, -b.x);
+  }
+  const Real ratio = b.y / b.x;
+  return (Value)(a.x + a.y * ratio, a.y - a.x * ratio) / (b.x + b.y * ratio);
+}
+#else
+#define ONE ((Value)(1))
+INLINE Value conjugate(Value x) { return x; }
+INLINE Value real_only(Value x) { return x; }
+INLINE Real magnitude(Value x) { return fabs(x); }
+INLINE bool is_zero(Value x) { return x == 0; }
+INLINE bool is_finite(Value x) { return isfinite(x); }
+INLINE Value divide(Value a, Value b) { return a / b; }
+#define multiply(a, b) ((a) * (b))  // A macro, so that it fuses with the addition that follows.
+#endif
+
+// See Factor in core/operation.hpp.
+#define FACTOR_ABSENT 0
+#define FACTOR_ONE 1
+#define FACTOR_REAL 2
+
+typedef struct {
+  long kind;
+  Real real, imag;
+} Factor;
+
+INLINE bool present(Factor factor) { return factor.kind != FACTOR_ABSENT; }
+
+INLINE Value scale(Factor factor, Value x) {
+#if COMPLEX
+  if (factor.kind > FACTOR_REAL) return multiply((Value)(factor.real, factor.imag), x);
+#endif
+  return factor.kind == FACTOR_ONE ? x : factor.real * x;
+}
+
+// alpha x + beta y, without the terms that are absent.
+INLINE Value combine(Factor alpha, Value x, Factor beta, Value y) {
+  if (!present(beta)) return present(alpha) ? scale(alpha, x) : ZERO;
+  return present(alpha) ? scale(alpha, x) + scale(beta, y) : scale(beta, y);
+}

@@ -1,0 +1,114 @@
+// The GEMM main loop for any device: each work-item keeps ITEM_ROWS by ITEM_COLS sums in registers.
+//
+// With STAGED, the work-group passes the panels through local memory, TILE_DEPTH columns at a time, and
+// fetches the next stage while it multiplies this one. Without, it leaves that to the cache, as suits a CPU.
+
+typedef Real Packed;
+typedef JOIN(Real, VECTOR_WIDTH) Vector;
+
+typedef union {
+  Vector whole;
+  Real at[VECTOR_WIDTH];
+} Lanes;
+
+#define ROW_ITEMS (TILE_ROWS / ITEM_ROWS)
+#define COL_ITEMS (TILE_COLS / ITEM_COLS)
+#define GROUP_SIZE (ROW_ITEMS * COL_ITEMS)
+#define ITEM_VECTORS (ITEM_ROWS / VECTOR_WIDTH)
+
+// Work-items that run in lockstep form a block of at most this many rows, so that they read few addresses.
+#define LOCKSTEP_ROWS (ROW_ITEMS % 8 == 0 ? 8 : ROW_ITEMS)
+
+#if STAGED
+#define PANELS local
+#define COL_RUN VECTOR_WIDTH
+#else
+#define PANELS global
+#define COL_RUN 1
+#endif
+
+// Adds TILE_DEPTH outer products. `a` and `b` point at this work-item's first elements.
+INLINE void accumulate(Lanes sums[ITEM_COLS][ITEM_VECTORS], PANELS const Real* a, PANELS const Real* b) {
+  UNROLLED for (int l = 0; l < TILE_DEPTH; ++l) {
+    Vector column[ITEM_VECTORS];
+    UNROLLED for (int v = 0; v < ITEM_VECTORS; ++v) {
+      column[v] = ((PANELS const Vector*)(a + l * TILE_ROWS))[v * ROW_ITEMS];
+    }
+    UNROLLED for (int run = 0; run < ITEM_COLS / COL_RUN; ++run) {
+      Lanes row;
+#if STAGED
+      row.whole = ((PANELS const Vector*)(b + l * TILE_COLS))[run * COL_ITEMS];
+#else
+      row.at[0] = b[l * TILE_COLS + run * COL_ITEMS];
+#endif
+      UNROLLED for (int e = 0; e < COL_RUN; ++e) {
+        UNROLLED for (int v = 0; v < ITEM_VECTORS; ++v) {
+          sums[run * COL_RUN + e][v].whole += column[v] * row.at[e];
+        }
+      }
+    }
+  }
+}
+
+#if STAGED
+#define A_VECTORS (TILE_ROWS * TILE_DEPTH / VECTOR_WIDTH)
+#define B_VECTORS (TILE_COLS * TILE_DEPTH / VECTOR_WIDTH)
+#define SHARE(vectors) (((vectors) + GROUP_SIZE - 1) / GROUP_SIZE)
+
+// Runs over the vectors of a stage that this work-item moves: its n-th is the stage's v-th.
+#define FOR_SHARE(vectors)                                                                    \
+  UNROLLED for (int n = 0, v = get_local_id(0); n < SHARE(vectors); ++n, v += GROUP_SIZE) \
+    if ((vectors) % GROUP_SIZE == 0 || v < (vectors))
+#endif
+
+KERNEL(GROUP_SIZE) gemm(GEMM_PARAMETERS) {
+#if STAGED
+  local Vector a_stages[2][A_VECTORS];
+  local Vector b_stages[2][B_VECTORS];
+#endif
+  const Tile tile = locate_tile(depth, slice_depth, slice_stride, c_data, c);
+  if (is_empty(tile) || alarm_raised(alarm, ticket)) return;
+  const uint item = get_local_id(0);
+  const int row = (item / (LOCKSTEP_ROWS * COL_ITEMS) * LOCKSTEP_ROWS + item % LOCKSTEP_ROWS) * VECTOR_WIDTH;
+  const int col = item / LOCKSTEP_ROWS % COL_ITEMS * COL_RUN;
+
+  Lanes sums[ITEM_COLS][ITEM_VECTORS];
+  UNROLLED for (int s = 0; s < ITEM_COLS; ++s) {
+    UNROLLED for (int v = 0; v < ITEM_VECTORS; ++v) sums[s][v].whole = 0;
+  }
+
+#if STAGED
+  global const Vector* a = (global const Vector*)(packed_a + tile.a_offset);
+  global const Vector* b = (global const Vector*)(packed_b + tile.b_offset);
+  FOR_SHARE(A_VECTORS) a_stages[0][v] = a[v];
+  FOR_SHARE(B_VECTORS) b_stages[0][v] = b[v];
+  int stage = 0;
+  for (int left = tile.depth; left > 0; left -= TILE_DEPTH, stage ^= 1) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    a += left > TILE_DEPTH ? A_VECTORS : 0;  // The last round fetches its own stage again, to save a branch.
+    b += left > TILE_DEPTH ? B_VECTORS : 0;
+    Vector next_a[SHARE(A_VECTORS)];
+    Vector next_b[SHARE(B_VECTORS)];
+    FOR_SHARE(A_VECTORS) next_a[n] = a[v];
+    FOR_SHARE(B_VECTORS) next_b[n] = b[v];
+    accumulate(sums, (local const Real*)a_stages[stage] + row, (local const Real*)b_stages[stage] + col);
+    FOR_SHARE(A_VECTORS) a_stages[stage ^ 1][v] = next_a[n];
+    FOR_SHARE(B_VECTORS) b_stages[stage ^ 1][v] = next_b[n];
+  }
+#else
+  for (long l = 0; l < tile.depth; l += TILE_DEPTH) {
+    accumulate(sums, packed_a + tile.a_offset + l * TILE_ROWS + row,
+               packed_b + tile.b_offset + l * TILE_COLS + col);
+  }
+#endif
+
+#define VALUES (VECTOR_WIDTH / ROWS_PER_VALUE)
+#define row_at(r) ((row + (r) / VALUES * ROW_ITEMS * VECTOR_WIDTH) / ROWS_PER_VALUE + (r) % VALUES)
+#define col_at(s) (col + (s) / COL_RUN * COL_ITEMS * COL_RUN + (s) % COL_RUN)
+#if COMPLEX
+#define sum_at(r, s) (Value)(sums[s][(r) / VALUES].at[(r) % VALUES * 2], sums[s][(r) / VALUES].at[(r) % VALUES * 2 + 1])
+#else
+#define sum_at(r, s) sums[s][(r) / VALUES].at[(r) % VALUES]
+#endif
+  WRITE_TILE(ITEM_ROWS / ROWS_PER_VALUE, ITEM_COLS)
+}

@@ -1,0 +1,13 @@
+add_library(netlib_api OBJECT binding.cpp cpu_blas.cpp dispatch.cpp exports.cpp faults.cpp libraries.cpp version.cpp)
+add_library(offblas SHARED preload.cpp)
+add_library(blas SHARED auxiliary.cpp rotations.cpp)
+set_target_properties(blas PROPERTIES SOVERSION 3)
+product_library(offblas lib ${CMAKE_CURRENT_SOURCE_DIR}/preload.map)
+product_library(blas lib/offblas ${CMAKE_CURRENT_SOURCE_DIR}/libblas.map)
+
+front_code(netlib_api)
+foreach(front offblas blas)
+  front_code(${front})
+  target_link_libraries(${front} PRIVATE netlib_api offload_front offload_common ${CMAKE_DL_LIBS} -static-libgcc)
+  add_dependencies(${front} offblas_engine)
+endforeach()

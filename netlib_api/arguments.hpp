@@ -1,0 +1,75 @@
+// The parameter types that descriptions are written in. Each type says how its argument is checked.
+#pragma once
+
+#include <string_view>
+
+#include "core/operation.hpp"
+
+namespace offblas {
+
+// Each option has CBLAS's codes, and in Fortran the letters of its spelling, in the same order.
+enum class Layout { row_major = 101, column_major };  // Fortran has no such argument,
+enum class Order { row_major = 101, column_major };   // except in the extensions that take this.
+enum class Trans { none = 111, transpose, conjugate_transpose };
+enum class CopyTrans { none = 111, transpose, conjugate_transpose, conjugate };
+enum class Uplo { upper = 121, lower };
+enum class Diag { non_unit = 131, unit };
+enum class Side { left = 141, right };
+
+struct Spelling {
+  int first_code;
+  std::string_view letters;
+};
+
+constexpr Spelling spelling_of(Layout /*type*/) { return {101, "RC"}; }
+constexpr Spelling spelling_of(Order /*type*/) { return {101, "RC"}; }
+constexpr Spelling spelling_of(Trans /*type*/) { return {111, "NTC"}; }
+constexpr Spelling spelling_of(CopyTrans /*type*/) { return {111, "NTCR"}; }
+constexpr Spelling spelling_of(Uplo /*type*/) { return {121, "UL"}; }
+constexpr Spelling spelling_of(Diag /*type*/) { return {131, "NU"}; }
+constexpr Spelling spelling_of(Side /*type*/) { return {141, "LR"}; }
+
+// The arguments that failed their checks, a bit for each position in the Fortran call. Bit 0 is the layout.
+using Faults = std::uint32_t;
+
+// An argument that only its description can check.
+template <class T>
+struct Checked {
+  T value;
+  Faults* faults;
+  int position;
+
+  void require(bool condition) const { *faults |= Faults{!condition} << position; }
+};
+
+using Leading = Checked<Index>;
+
+// Not negative.
+struct Size {
+  Index value;
+  constexpr operator Index() const { return value; }
+};
+
+// Not zero. A plain Index is not checked.
+struct Stride {
+  Index value;
+  constexpr operator Index() const { return value; }
+};
+
+// What a description may give besides an operation: a reduction, and what to return of it.
+template <class Result, class Sum = Result>
+struct Total {
+  Reduction reduction;
+  double start = 0;
+};
+
+struct Position {
+  Reduction reduction;
+};
+
+// A map whose output lies on its input in another arrangement.
+struct Rearrangement {
+  Map map;
+};
+
+}  // namespace offblas

@@ -1,0 +1,93 @@
+// Choosing the CPU BLAS for a symbol, at its first call.
+#include "netlib_api/binding.hpp"
+
+#include <dlfcn.h>
+
+#include <cerrno>
+#include <cstdlib>
+
+#include "netlib_api/dispatch.hpp"
+
+namespace offblas {
+namespace {
+
+// Some libraries, MKL among them, return a complex number through a hidden first argument. Those write a
+// zero there when asked for an empty dot product; the others take it for a count of zero.
+bool returns_through_argument(void* dot) {
+  std::array<std::int64_t, 2> first{0, 1};
+  std::array<std::int64_t, 2> other{};
+  if (dot == nullptr) return false;
+  using Dot = void(void*, void*, void*, void*, void*, void*);
+  reinterpret_cast<Dot*>(dot)(&first, &other, &other, &other, &other, &other);
+  return first[1] == 0;
+}
+
+bool is_wide(const Library& library, Flavour flavour) {
+  return flavour == Flavour::plain ? library.takes_wide_integers() : has_wide_integers(flavour);
+}
+
+// The program's library for a symbol, or if none has that, the one that has the rest of the BLAS.
+Library own_library(const Symbol& symbol, const char* name, const void* caller, Callers& callers) {
+  if (replaces_libblas) return {};
+  if (const Library library = programs_library(name, caller, callers)) return library;
+  for (const Interface interface : {Interface::fortran, Interface::cblas}) {
+    Callers ignored;
+    const SymbolName gemm = symbol_name("dgemm", interface, symbol.flavour);
+    if (const Library library = programs_library(gemm.data(), caller, ignored)) return library;
+  }
+  return {};
+}
+
+void find_gemm(Binding& binding, Flavour flavour) {
+  if (binding.library.find(symbol_name("dgemm", Interface::fortran, flavour).data()) == nullptr) flavour = Flavour::plain;
+  binding.gemm_is_wide = is_wide(binding.library, flavour);
+  auto* slot = binding.gemm.begin();
+  for (const char* routine : {"sgemm", "dgemm", "cgemm", "zgemm"}) {
+    *slot++ = binding.library.find(symbol_name(routine, Interface::fortran, flavour).data());
+  }
+}
+
+Binding resolve(const Symbol& symbol, const void* caller) {
+  const InsideCpuBlas probing;
+  const SymbolName name = symbol_name(symbol.routine.data(), symbol.interface, symbol.flavour);
+  const auto hides_result = [&](const Library& library) {
+    return symbol.returns_complex && returns_through_argument(library.find(symbol_name("zdotu", Interface::fortran, symbol.flavour).data()));
+  };
+  Binding binding;
+  const Library own = own_library(symbol, name.data(), caller, binding.callers);
+  binding.next = own.find(name.data());
+  binding.passes_through = binding.next != nullptr && (own.is_offblas() || hides_result(own));
+  if (binding.passes_through) return binding;
+
+  binding.wide = is_wide(own, symbol.flavour);
+  binding.library = chosen_library() ? chosen_library() : own ? own : installed_library();
+  // Another library's function can take the call only if it reads the arguments as the caller meant them.
+  void* candidate = binding.library.find(name.data());
+  if (candidate != nullptr && is_wide(binding.library, symbol.flavour) == binding.wide && !hides_result(binding.library)) {
+    binding.next = candidate;
+  }
+  binding.next_checks = binding.next != nullptr && !replaces_libblas;
+  find_gemm(binding, symbol.flavour);
+  binding.counts = counts_for(symbol.routine.data());
+  if (binding.next != nullptr && binding.counts == nullptr) binding.forward_below = least_offered_flops();
+  return binding;
+}
+
+}  // namespace
+
+Binding Symbol::bind(const void* caller) {
+  if (const Binding* known = find(caller)) return *known;
+  const int callers_errno = errno;
+  const Binding binding = resolve(*this, caller);
+  if (void* memory = std::malloc(sizeof(Binding))) {  // Without memory, the next call searches again.
+    auto* kept = new (memory) Binding(binding);
+    kept->older = bindings;
+    while (!bindings.compare_exchange_weak(kept->older, kept)) {
+    }
+  }
+  dlerror();  // The program must not find our searches there.
+  errno = callers_errno;
+  return binding;
+}
+
+}  // namespace offblas

@@ -1,0 +1,46 @@
+// What each exported symbol knows about the CPU BLAS behind it.
+#pragma once
+
+#include "netlib_api/libraries.hpp"
+#include "offload/process.hpp"
+
+namespace offblas {
+
+// Constant once it is published.
+struct Binding {
+  Callers callers;
+  double forward_below = 0;  // Calls with some work, but fewer flops than this, need no further thought.
+  void* next = nullptr;      // The CPU BLAS's own function, if it has one with our signature.
+  bool wide = false;         // The caller's integers have 64 bits.
+
+  bool passes_through = false;  // Every call goes to `next` as it came.
+  bool next_checks = false;     // So does every call with a bad argument.
+
+  // The library's GEMM for each of s, d, c and z, for what has no `next` or is left by a failed device.
+  Library library;
+  std::array<void*, 4> gemm{};
+  bool gemm_is_wide = false;
+
+  RoutineCounts* counts = nullptr;
+  const Binding* older = nullptr;
+};
+
+// It holds no pointer, so that loading the library has nothing to relocate.
+struct Symbol {
+  std::atomic<const Binding*> bindings;
+  std::array<char, 21> routine;
+  Interface interface;
+  Flavour flavour;
+  bool returns_complex;
+
+  const Binding* find(const void* caller) const {
+    const Binding* binding = bindings.load(std::memory_order_acquire);
+    while (binding != nullptr && !binding->callers.include(caller)) binding = binding->older;
+    return binding;
+  }
+
+  // Finds or makes the binding for this caller.
+  Binding bind(const void* caller);
+};
+
+}  // namespace offblas

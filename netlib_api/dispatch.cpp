@@ -1,0 +1,133 @@
+// Offering a call to the engine, timing it if the CPU gets it, and counting it.
+#include "netlib_api/dispatch.hpp"
+
+#include <cstdlib>
+#include <ctime>
+
+#include "core/cost.hpp"
+#include "netlib_api/cpu_blas.hpp"
+#include "offload/plain_loops.hpp"
+
+namespace offblas {
+namespace {
+
+// Even the reference BLAS does less than this within a few round trips to a device.
+constexpr double least_flops_in_auto = 1e6;
+
+double seconds_now() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) * 1e-9;
+}
+
+void count(const Binding& binding, Route route) {
+  if (binding.counts != nullptr) binding.counts->calls[static_cast<size_t>(route)].fetch_add(1, std::memory_order_relaxed);
+}
+
+void note_call(const Binding& binding) {
+  if (binding.counts != nullptr) this_process().made_a_call.store(true, std::memory_order_relaxed);
+}
+
+// Why a call of this size is not offered to the engine, or Route::device if it is.
+Route hurdle(double work) {
+  if (this_process().settings.mode == Mode::cpu) return Route::cpu_mode;
+  if (work < least_offered_flops()) return Route::small;
+  return engine() != nullptr ? Route::device : Route::no_engine;
+}
+
+// Runs `op` on the device, or else calls `on_cpu`.
+Route route(const Binding& binding, const Operation& op, Route allowed, auto&& on_cpu) {
+  const InsideCpuBlas inside;
+  if (allowed != Route::device) {
+    on_cpu();
+    return allowed;
+  }
+  const auto run = [](const Cpu& cpu, const Operation& rest) { run_on_cpu(*static_cast<const Binding*>(cpu.context), rest); };
+  const Cpu cpu{binding.next != nullptr ? binding.next : binding.library.handle, binding.library.handle, run, &binding};
+  const Route taken = engine()->offer(op, cpu);
+  if (taken == Route::device) return taken;
+  const double start = seconds_now();
+  on_cpu();
+  engine()->learn(op, cpu, seconds_now() - start);
+  return taken;
+}
+
+// libblas.so.3 has the reference's quick returns, whatever the library behind it makes of such calls.
+bool dispatch_empty(const Binding& binding, Forward forward) {
+  if (binding.next_checks) forward.function(forward.state);
+  return binding.next_checks;
+}
+
+}  // namespace
+
+double least_offered_flops() {
+  const Settings& settings = this_process().settings;
+  if (settings.mode == Mode::cpu) return std::numeric_limits<double>::infinity();
+  return std::max(settings.min_flops, settings.mode == Mode::automatic ? least_flops_in_auto : 0);
+}
+
+bool dispatch(const Binding& binding, const Operation& op, Forward forward) {
+  note_call(binding);
+  const double work = flops(op);
+  if (work == 0) return dispatch_empty(binding, forward);
+  const bool forwards = binding.next != nullptr;
+  const Route taken = route(binding, op, hurdle(work), [&] { forwards ? forward.function(forward.state) : run_on_cpu(binding, op); });
+  count(binding, taken);
+  return forwards && taken != Route::device;
+}
+
+bool dispatch(const Binding& binding, const Triangular& op, Forward forward) {
+  return dispatch(binding, op.alpha.present() ? Operation(op) : Operation(product({}, zero, op.b)), forward);
+}
+
+bool dispatch(const Binding& binding, const Rearrangement& op, Forward forward) {
+  const Map& map = op.map;
+  const bool stays_in_place = !map.x.transposed && map.x.storage == map.y.storage;
+  const bool only_forwards = binding.next != nullptr && flops(map) > 0 && hurdle(flops(map)) != Route::device;
+  if (stays_in_place || only_forwards || !map.reads_x() || flops(map) == 0) return dispatch(binding, map, forward);
+  // Results would land on elements that are still to be read, so the map reads a copy.
+  View original = map.x;
+  original.transposed = original.conjugated = false;
+  Map from_copy = map;
+  from_copy.x.storage.col_stride = original.rows();
+  from_copy.x.storage.memory = std::malloc(original.bytes());
+  if (from_copy.x.storage.memory == nullptr) {
+    if (binding.next != nullptr) forward.function(forward.state);
+    if (binding.next == nullptr) std::fputs("offblas: imatcopy has no memory for a copy, and leaves the matrix as it is\n", stderr);
+    return true;
+  }
+  View copy = original;
+  copy.storage = from_copy.x.storage;
+  run_plain_loops(Map{original, copy, one});
+  const bool forwarded = dispatch(binding, from_copy, forward);
+  std::free(from_copy.x.storage.memory);
+  return forwarded;
+}
+
+void dispatch_all(const Binding& binding, Index count_of_operations, Operation (*describe)(const void*, Index), const void* state, Forward forward) {
+  note_call(binding);
+  double work = 0;
+  for (Index i = 0; i < count_of_operations; ++i) work += flops(describe(state, i));
+  if (work == 0) {
+    dispatch_empty(binding, forward);
+    return;
+  }
+  const Route allowed = hurdle(work);
+  Route overall = allowed == Route::device ? Route::small : allowed;
+  // The first operation decides whether the whole call is forwarded, since part of one cannot be.
+  bool forwarded = false;
+  bool begun = false;
+  for (Index i = 0; i < count_of_operations && !forwarded; ++i) {
+    const Operation op = describe(state, i);
+    if (flops(op) == 0) continue;
+    const Route taken = route(binding, op, allowed, [&] {
+      forwarded = !begun && binding.next != nullptr;
+      forwarded ? forward.function(forward.state) : run_on_cpu(binding, op);
+    });
+    if (overall != Route::device) overall = taken;
+    begun = true;
+  }
+  count(binding, overall);
+}
+
+}  // namespace offblas

@@ -1,0 +1,43 @@
+// The rest of a call's way, once it is checked and described: to the engine, or to the CPU.
+#pragma once
+
+#include "netlib_api/arguments.hpp"
+#include "netlib_api/binding.hpp"
+
+namespace offblas {
+
+// Reference CBLAS comes back in through the Fortran names, and must then be left alone.
+class InsideCpuBlas {
+ public:
+  InsideCpuBlas() { ++depth; }
+  ~InsideCpuBlas() { --depth; }
+  InsideCpuBlas(const InsideCpuBlas&) = delete;
+  InsideCpuBlas& operator=(const InsideCpuBlas&) = delete;
+
+  static bool now() { return depth > 0; }
+
+ private:
+  [[gnu::tls_model("initial-exec")]] static inline thread_local int depth = 0;
+};
+
+// Makes the call again, as it came, to Binding::next.
+struct Forward {
+  template <class Call>
+  explicit Forward(Call& call) : function([](void* state) { (*static_cast<Call*>(state))(); }), state(&call) {}
+
+  void (*function)(void*);
+  void* state;
+};
+
+// Calls with fewer flops stay on the CPU.
+double least_offered_flops();
+
+// These return whether they forwarded the call. If not, they have done its work.
+bool dispatch(const Binding& binding, const Operation& op, Forward forward);
+bool dispatch(const Binding& binding, const Triangular& op, Forward forward);
+bool dispatch(const Binding& binding, const Rearrangement& op, Forward forward);
+
+// For a call made of several operations. `describe(state, i)` gives each, and is asked in order from 0.
+void dispatch_all(const Binding& binding, Index count, Operation (*describe)(const void*, Index), const void* state, Forward forward);
+
+}  // namespace offblas

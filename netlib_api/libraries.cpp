@@ -1,0 +1,149 @@
+// The dynamic linker's search, done again for a symbol that we took.
+#include "netlib_api/libraries.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstdlib>
+#include <cstring>
+
+#include "offload/process.hpp"
+
+namespace offblas {
+namespace {
+
+const void* base_of(const void* address) {
+  Dl_info info{};
+  return dladdr(address, &info) != 0 ? info.dli_fbase : nullptr;
+}
+
+// If the address is in a library that is loaded.
+Library library_at(const void* address) {
+  Dl_info info{};
+  link_map* object = nullptr;
+  if (dladdr1(address, &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0 || object->l_name[0] == '\0') return {};
+  return {dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD)};
+}
+
+// The library that defines `symbol`, if the one at `address` has it in its scope.
+Library definer_seen_from(const void* address, const char* symbol) {
+  const Library scope = library_at(address);
+  if (!scope) return {};
+  const void* definition = scope.find(symbol);
+  const Library definer = definition != nullptr ? library_at(definition) : Library{};
+  dlclose(scope.handle);
+  return definer;
+}
+
+// Calls visit(first, last) with the addresses of each loadable segment, until it returns true.
+template <class Visit>
+void for_each_segment(Visit visit) {
+  dl_iterate_phdr(
+      [](dl_phdr_info* object, size_t /*size*/, void* state) {
+        for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+          const std::uintptr_t first = object->dlpi_addr + segment.p_vaddr;
+          const bool is_code = segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0;
+          if (is_code && (*static_cast<Visit*>(state))(first, first + segment.p_memsz)) return 1;
+        }
+        return 0;
+      },
+      &visit);
+}
+
+// The caller's code segment, or for generated code, the gap between two libraries.
+Callers neighbours_of(const void* caller) {
+  const auto address = reinterpret_cast<std::uintptr_t>(caller);
+  std::uintptr_t low = 0;
+  std::uintptr_t high = UINTPTR_MAX;
+  for_each_segment([&](std::uintptr_t first, std::uintptr_t last) {
+    const bool inside = first <= address && address <= last;
+    if (inside || last < address) low = inside ? first : std::max(low, last + 1);
+    if (inside || first > address) high = inside ? last : std::min(high, first - 1);
+    return inside;
+  });
+  return {low, high - low};
+}
+
+// dlopen may not be called from within the loader's own iteration, so each library takes a pass of its own.
+const void* code_of_library(int number) {
+  const void* found = nullptr;
+  for_each_segment([&](std::uintptr_t first, std::uintptr_t /*last*/) {
+    if (number-- == 0) found = reinterpret_cast<const void*>(first);  // NOLINT(performance-no-int-to-ptr)
+    return found != nullptr;
+  });
+  return found;
+}
+
+Library open_blas(const char* name) {
+  const Library library{dlopen(name, RTLD_LAZY | RTLD_LOCAL)};
+  return library && !library.is_offblas() ? library : Library{};
+}
+
+}  // namespace
+
+void* Library::find(const char* symbol) const {
+  void* address = handle != nullptr ? dlsym(handle, symbol) : nullptr;
+  return address != nullptr && base_of(address) != base_of(&replaces_libblas) ? address : nullptr;
+}
+
+bool Library::is_offblas() const { return handle != nullptr && dlsym(handle, "offblas_version") != nullptr; }
+
+bool Library::takes_wide_integers() const {
+  // Read as 32 bits this count is 2, and the answer is the second element. Read as 64 it is negative.
+  const auto count = static_cast<std::int64_t>(0xffffffff00000002);
+  const std::int64_t increment = 1;
+  const std::array<float, 2> x{1, 2};
+  if (void* isamax = find("isamax_")) {
+    using Fortran = int(const std::int64_t*, const float*, const std::int64_t*);
+    return reinterpret_cast<Fortran*>(isamax)(&count, x.data(), &increment) == 0;
+  }
+  void* isamax = find("cblas_isamax");
+  using C = int(std::int64_t, const float*, std::int64_t);
+  return isamax != nullptr && reinterpret_cast<C*>(isamax)(count, x.data(), increment) == 0;
+}
+
+Library programs_library(const char* symbol, const void* caller, Callers& callers) {
+  if (const void* next = dlsym(RTLD_NEXT, symbol)) return library_at(next);
+  // Python loads its modules, and with them their BLAS, out of the global scope: each may have its own.
+  callers = neighbours_of(caller);
+  if (const Library own = definer_seen_from(caller, symbol)) return own;
+  // The caller may have come by way of another module's tail call, as scikit-learn does through SciPy.
+  for (int number = 0; const void* code = code_of_library(number); ++number) {
+    if (const Library other = definer_seen_from(code, symbol)) return other;
+  }
+  return {};
+}
+
+Library chosen_library() {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  static Library library;
+  pthread_once(&once, [] {
+    const char* path = this_process().settings.cpu_blas.data();
+    if (path[0] == '\0') return;
+    library = open_blas(path);
+    if (library) return;
+    const char* cause = dlerror();
+    std::fprintf(stderr, "offblas: ignoring OFFBLAS_CPU_BLAS: expected the path of another BLAS library (%s)\n",
+                 cause != nullptr && std::strstr(cause, path) != nullptr ? cause : path);
+  });
+  return library;
+}
+
+Library installed_library() {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  static Library library;
+  pthread_once(&once, [] {
+    // The last few are by path, since asking for libblas.so.3 would get ourselves.
+    for (const char* name : {"libopenblas.so.0", "libmkl_rt.so.2", "libmkl_rt.so", "libblis.so.4", "libflexiblas.so.3",
+                             "/usr/lib/" OFFBLAS_MULTIARCH "/atlas/libblas.so.3", "/usr/lib/" OFFBLAS_MULTIARCH "/blas/libblas.so.3",
+                             "/usr/lib64/libblas.so.3", "/usr/lib/libblas.so.3"}) {
+      library = open_blas(name);
+      if (library) return;
+    }
+  });
+  return library;
+}
+
+}  // namespace offblas

@@ -1,0 +1,44 @@
+// Finding BLAS libraries: among those that are loaded, and those that are installed.
+#pragma once
+
+#include <cstdint>
+
+#include "netlib_api/flavour.hpp"
+
+namespace offblas {
+
+// Whether this front is libblas.so.3, and not the preload. Each of the two defines it.
+extern const bool replaces_libblas;
+
+// The code addresses that a search holds for.
+struct Callers {
+  std::uintptr_t first = 0;
+  std::uintptr_t span = UINTPTR_MAX;
+
+  bool include(const void* caller) const { return reinterpret_cast<std::uintptr_t>(caller) - first <= span; }
+};
+
+// A handle on a library and those that it needs. They stay loaded for good.
+struct Library {
+  void* handle = nullptr;
+
+  explicit operator bool() const { return handle != nullptr; }
+
+  // Null if it has none, or only this front's.
+  void* find(const char* symbol) const;
+
+  // Whether it is libblas.so.3 of offblas, which does all that we would.
+  bool is_offblas() const;
+
+  // Whether its plain names take 64-bit integers.
+  bool takes_wide_integers() const;
+};
+
+// The library that would have got `symbol` from `caller` without the preload, and who else that goes for.
+Library programs_library(const char* symbol, const void* caller, Callers& callers);
+
+// What OFFBLAS_CPU_BLAS names, and the best one installed. Either may be empty.
+Library chosen_library();
+Library installed_library();
+
+}  // namespace offblas

@@ -1,0 +1,13 @@
+add_library(offload_common STATIC plain_loops.cpp settings.cpp)
+front_code(offload_common)
+
+add_library(offload_front OBJECT process.cpp report.cpp)
+front_code(offload_front)
+
+add_library(offload STATIC default_device.cpp device_thread.cpp overlap.cpp pipeline.cpp router.cpp tiling.cpp)
+target_link_libraries(offload PUBLIC host_cache offload_common)
+
+# The program may bring an older libstdc++ than ours.
+add_library(offblas_engine MODULE engine.cpp)
+target_link_libraries(offblas_engine PRIVATE offload -static-libstdc++ -static-libgcc)
+product_library(offblas_engine lib/offblas ${CMAKE_CURRENT_SOURCE_DIR}/engine.map)

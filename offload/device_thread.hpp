@@ -1,0 +1,37 @@
+// The private thread that makes every OpenCL call.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <future>
+#include <mutex>
+
+namespace offblas {
+
+// Drivers and their compilers need a deep stack, and their threads inherit the signal mask and
+// floating-point traps of the thread that first calls them. This one has a large stack, no signals and no
+// traps. It lasts as long as the process.
+class DeviceThread {
+ public:
+  DeviceThread();
+
+  // Jobs run one at a time, in order.
+  std::shared_future<void> post(std::function<void()> job);
+
+  // Posts, waits, and rethrows.
+  void run(std::function<void()> job);
+
+ private:
+  [[noreturn]] void serve();
+
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::deque<std::packaged_task<void()>> jobs_;
+  std::atomic<bool> has_jobs_ = false;
+};
+
+// Runs `start`, then puts back the signal handlers that libraries loaded by it have replaced.
+void keeping_signal_handlers(const std::function<void()>& start);
+
+}  // namespace offblas

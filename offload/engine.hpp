@@ -1,0 +1,64 @@
+// What passes between a front and the engine. They are built and installed together.
+#pragma once
+
+#include <atomic>
+
+#include "core/operation.hpp"
+#include "offload/settings.hpp"
+
+namespace offblas {
+
+// Where a call ran and, if on the CPU, why.
+enum class Route : std::uint8_t {
+  device,
+  small,
+  cpu_mode,
+  cpu_is_faster,
+  too_little_work,
+  device_starting,
+  no_engine,
+  no_device,
+  no_fp64,
+  memory_cap,
+  operands_overlap,
+  device_failed,
+  forked,
+  exiting
+};
+
+// As the report spells them.
+inline constexpr std::array<std::array<char, 20>, 14> route_names{
+    {{"device"}, {"small"}, {"cpu_mode"}, {"cpu_is_faster"}, {"too_little_work"}, {"device_starting"}, {"no_engine"},
+     {"no_device"}, {"no_fp64"}, {"memory_cap"}, {"operands_overlap"}, {"device_failed"}, {"forked"}, {"exiting"}}};
+
+// What the engine adds to the report.
+struct DeviceUse {
+  std::array<char, 256> name{};
+  std::atomic<bool> named = false;
+  std::atomic<Index> bytes_up = 0;
+  std::atomic<Index> bytes_down = 0;
+  std::atomic<Index> pinned_bytes = 0;
+  std::atomic<Index> peak_device_bytes = 0;
+};
+
+// The CPU's side of one call.
+struct Cpu {
+  const void* routine;  // Tells apart the code whose speed is learned,
+  const void* library;  // and the libraries it is in.
+  void (*run)(const Cpu&, const Operation&);
+  const void* context;
+};
+
+struct Engine {
+  // Unless this gives Route::device, host memory is untouched.
+  Route (*offer)(const Operation&, const Cpu&) noexcept;
+
+  // How long a call took that offer() left to the CPU.
+  void (*learn)(const Operation&, const Cpu&, double seconds) noexcept;
+};
+
+// The engine's one exported function. The arguments must last as long as the process.
+using OpenEngine = const Engine*(const Settings&, DeviceUse&) noexcept;
+inline constexpr const char* open_engine_symbol = "offblas_open_engine_" OFFBLAS_VERSION_TAG;
+
+}  // namespace offblas

@@ -1,0 +1,12 @@
+// Finding calls whose output shares memory with another operand.
+#pragma once
+
+#include "core/operation.hpp"
+
+namespace offblas {
+
+// BLAS forbids these, but programs rely on what their library's order of work makes of them. Disjoint
+// blocks, rows and columns of one array do not count, nor does a map of a vector onto itself.
+bool operands_overlap(const Operation& op);
+
+}  // namespace offblas

@@ -1,0 +1,102 @@
+// Nothing here runs before the first BLAS call.
+#include "offload/process.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "offload/report.hpp"
+
+namespace offblas {
+
+// Exported, so that where both fronts are loaded, the dynamic linker gives them one copy.
+[[gnu::visibility("default")]] constinit Process process asm("offblas_process_" OFFBLAS_VERSION_TAG);
+
+namespace {
+
+// A child reports its own calls, if it makes any.
+void forget_parents_calls() {
+  process.made_a_call = false;
+  process.device_use.bytes_up = process.device_use.bytes_down = 0;
+  for (RoutineCounts* counts = process.counts; counts != nullptr; counts = counts->next) {
+    for (auto& calls : counts->calls) calls = 0;
+  }
+}
+
+// The name that the loader has for this library may be relative to a directory that the program has left,
+// or a link from elsewhere. The kernel knows the real one.
+bool find_own_directory(std::array<char, PATH_MAX>& path) {
+  std::FILE* maps = std::fopen("/proc/self/maps", "re");
+  const auto here = reinterpret_cast<unsigned long>(&find_own_directory);
+  bool found = false;
+  char* line = nullptr;
+  for (size_t capacity = 0; maps != nullptr && !found && getline(&line, &capacity, maps) > 0;) {
+    char* rest = nullptr;
+    const char* name = std::strchr(line, '/');
+    found = name != nullptr && std::strtoul(line, &rest, 16) <= here && here < std::strtoul(rest + 1, nullptr, 16);
+    if (found) std::snprintf(path.data(), path.size(), "%s", name);
+  }
+  std::free(line);
+  if (maps != nullptr) std::fclose(maps);
+  if (found) *std::strrchr(path.data(), '/') = '\0';
+  return found;
+}
+
+void load_engine() {
+  static std::array<char, PATH_MAX> path;  // Not on a stack that may be small.
+  if (!find_own_directory(path)) return;
+  const size_t length = std::strlen(path.data());
+  // libblas.so.3 lies beside the engine, and the preload one directory up.
+  for (const char* relative : {"/offblas/" OFFBLAS_ENGINE_FILE, "/" OFFBLAS_ENGINE_FILE}) {
+    std::snprintf(path.data() + length, path.size() - length, "%s", relative);
+    void* library = dlopen(path.data(), RTLD_NOW | RTLD_LOCAL);
+    if (void* open = library != nullptr ? dlsym(library, open_engine_symbol) : nullptr) {
+      process.engine = reinterpret_cast<OpenEngine*>(open)(process.settings, process.device_use);
+      break;
+    }
+  }
+  dlerror();  // The program must not find our failure there.
+}
+
+// After the atexit handlers, which may still call BLAS.
+[[gnu::destructor]] void report_at_exit() {
+  if (process.made_a_call.exchange(false)) write_report(process);
+}
+
+}  // namespace
+
+Process& this_process() {
+  pthread_once(&process.settings_once, [] {
+    read_settings(process.settings);
+    if (process.settings.report[0] == '\0') return;
+    anchor_report_path(process.settings.report);
+    pthread_atfork(nullptr, nullptr, forget_parents_calls);
+  });
+  return process;
+}
+
+const Engine* engine() {
+  pthread_once(&this_process().engine_once, load_engine);
+  return process.engine;
+}
+
+RoutineCounts* counts_for(const char* routine) {
+  if (this_process().settings.report[0] == '\0') return nullptr;
+  for (RoutineCounts* first = process.counts;;) {
+    for (RoutineCounts* counts = first; counts != nullptr; counts = counts->next) {
+      if (std::strcmp(counts->name.data(), routine) == 0) return counts;
+    }
+    void* memory = std::malloc(sizeof(RoutineCounts));
+    if (memory == nullptr) return nullptr;
+    auto* fresh = new (memory) RoutineCounts{.next = first};
+    std::snprintf(fresh->name.data(), fresh->name.size(), "%s", routine);
+    if (process.counts.compare_exchange_strong(first, fresh)) return fresh;
+    std::free(memory);
+  }
+}
+
+}  // namespace offblas

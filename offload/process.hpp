@@ -1,0 +1,37 @@
+// The fronts' process-wide state. Part of the front, so libc is all that it may use.
+#pragma once
+
+#include <pthread.h>
+
+#include "offload/engine.hpp"
+
+namespace offblas {
+
+struct RoutineCounts {
+  std::array<char, 32> name{};
+  std::array<std::atomic<Index>, route_names.size()> calls{};
+  RoutineCounts* next = nullptr;
+};
+
+struct Process {
+  pthread_once_t settings_once = PTHREAD_ONCE_INIT;
+  Settings settings;
+
+  pthread_once_t engine_once = PTHREAD_ONCE_INIT;
+  const Engine* engine = nullptr;
+  DeviceUse device_use;
+
+  std::atomic<RoutineCounts*> counts = nullptr;
+  std::atomic<bool> made_a_call = false;
+};
+
+// Reads the settings on first use.
+Process& this_process();
+
+// Loads the engine on first use. Null if it cannot be loaded.
+const Engine* engine();
+
+// Where a routine's calls are counted. Null if no report is wanted.
+RoutineCounts* counts_for(const char* routine);
+
+}  // namespace offblas

@@ -1,0 +1,40 @@
+// How an operation on host memory is cut up: into blocks that fit the device, tiles that overlap the link
+// with the kernels, and parts that are committed to host memory whole.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "core/operation.hpp"
+#include "host_cache/image.hpp"
+
+namespace offblas {
+
+// The images that an operation needs. Inputs that are the same storage share one.
+struct Footprint {
+  explicit Footprint(const Operation& op);
+
+  std::vector<ImageLayout> layouts;
+  std::vector<size_t> layout_of_operand;  // In the order of for_each_operand.
+};
+
+struct Room {
+  Index total_bytes;
+  Index buffer_bytes;
+  Index commit_bytes;
+};
+
+// Calls visit(block, fits) for blocks that do what `op` does, in order. One that cannot be cut to fit is
+// left to the CPU.
+void for_each_block(const Operation& op, const Room& room, const std::function<void(const Operation&, bool)>& visit);
+
+// Independent tiles, in an order that lets the first start after little has been uploaded.
+std::vector<Operation> tiles_of(const Operation& block);
+
+// Independent parts whose outputs have at most `bytes`, or as few as they can.
+std::vector<Operation> commits_of(const Operation& tile, Index bytes);
+
+// The bytes that cross the link if everything fits.
+double traffic(const Operation& op);
+
+}  // namespace offblas
