@@ -51,7 +51,7 @@ function(product_library target directory version_script)
 endfunction()
 
 # From the bottom up: a folder includes only from those before it.
-foreach(folder database kernels core host_cache offload netlib_api cli)
+foreach(folder database kernels core host_cache offload netlib_api cli bench)
   add_subdirectory(${folder})
 endforeach()
 install(DIRECTORY include/ DESTINATION include)

@@ -50,17 +50,14 @@ Index ImageLayout::pitch() const {
   return line_bytes < 256 ? line_length() : round_up(line_bytes, line_bytes < 2048 ? 64 : 128) / size;
 }
 
-View Image::on_device(View host) const {
-  const Index pitch = layout_.pitch();
-  const Index first_line = layout_.box.cols.begin;
-  Storage& storage = host.storage;
-  storage = {.memory = lease_->buffer(),
-             .element = storage.element,
-             .offset = -layout_.first_row(0) - first_line * pitch,
-             .row_stride = storage.row_stride == 0 ? 0 : 1,
-             .col_stride = layout_.skewed() ? pitch - 1 : pitch,
-             .member_cols = storage.member_cols};
-  return host;
+View ImageLayout::on_device(View view, cl_mem buffer) const {
+  view.storage = {.memory = buffer,
+                  .element = host.element,
+                  .offset = -first_row(0) - box.cols.begin * pitch(),
+                  .row_stride = host.row_stride == 0 ? 0 : 1,
+                  .col_stride = skewed() ? pitch() - 1 : pitch(),
+                  .member_cols = host.member_cols};
+  return view;
 }
 
 void Image::cut(Box box, Index chunk_bytes, std::vector<Piece>& pieces) const {

@@ -24,6 +24,9 @@ struct ImageLayout {
   // The row that position 0 of a line stands for.
   Index first_row(Index line) const { return skewed() ? line - structure.above : box.rows.begin; }
 
+  // The same view, of a buffer with this layout.
+  View on_device(View view, cl_mem buffer) const;
+
   Storage host;
   Structure structure;
   Box box;
@@ -46,7 +49,7 @@ class Image {
  public:
   Image(const ImageLayout& layout, BufferPool& pool) : layout_(layout), lease_(pool.lend(layout.bytes())) {}
 
-  View on_device(View host) const;
+  View on_device(const View& view) const { return layout_.on_device(view, lease_->buffer()); }
 
   // What `view` needs and has not been claimed before, in pieces of at most `chunk_bytes`.
   std::vector<Piece> claim(const View& view, Index chunk_bytes);

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "netlib_api/installed.hpp"
 #include "offload/process.hpp"
 
 namespace offblas {
@@ -135,10 +136,7 @@ Library installed_library() {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   static Library library;
   pthread_once(&once, [] {
-    // The last few are by path, since asking for libblas.so.3 would get ourselves.
-    for (const char* name : {"libopenblas.so.0", "libmkl_rt.so.2", "libmkl_rt.so", "libblis.so.4", "libflexiblas.so.3",
-                             "/usr/lib/" OFFBLAS_MULTIARCH "/atlas/libblas.so.3", "/usr/lib/" OFFBLAS_MULTIARCH "/blas/libblas.so.3",
-                             "/usr/lib64/libblas.so.3", "/usr/lib/libblas.so.3"}) {
+    for (const char* name : installed_blas_names) {
       library = open_blas(name);
       if (library) return;
     }

@@ -163,7 +163,9 @@ Pipeline::Pipeline(Device& device, std::optional<Index> memory_cap, const Link& 
       up_(device, copiers_, Direction::up, ring_bytes(link)),
       down_(device, copiers_, Direction::down, ring_bytes(link)),
       room_{pool_.capacity(), device.info().largest_buffer, down_.ring_bytes() / 2} {
-  const Index count = std::clamp(memory_cap_ / memory_for_each_queue, Index{1}, most_queues);
+  // A CPU has no waves to fill, and PoCL 3.1 aborts if one kernel runs on two queues at once.
+  const bool gpu = device.info().identity.type == "gpu";
+  const Index count = gpu ? std::clamp(memory_cap_ / memory_for_each_queue, Index{1}, most_queues) : 1;
   for (Index i = 0; i < count; ++i) queues_.emplace_back(device, memory_cap_ / scratch_share / count);
 }
 
