@@ -31,7 +31,8 @@ class Peer {
 int trans_index(char letter) { return static_cast<int>(std::string_view("NTC").find(letter)); }
 
 // 16-bit products sum in float, as ours do. cuBLAS's default mode has TF32 off.
-Json time_cublas(const Peer& cublas, const Peer& driver, void* handle, const Case& wanted, const BenchOptions& options) {
+Json time_cublas(const Peer& cublas, const Peer& driver, void* handle, const Case& wanted,
+                 const BenchOptions& options) {
   Problem problem(wanted);
   problem.predict();
   std::vector<void*> copies;
@@ -49,9 +50,11 @@ Json time_cublas(const Peer& cublas, const Peer& driver, void* handle, const Cas
   const std::string& letters = problem.what().options;
   const auto times = repeat(options, false, [&] {
     return seconds_for([&] {
-      cublas("cublasGemmEx", handle, trans_index(letters[0]), trans_index(letters[1]), static_cast<int>(wanted.m),
-             static_cast<int>(wanted.n), static_cast<int>(wanted.k), in_double ? static_cast<const void*>(&double_one) : &single_one,
-             copies[1], type, leading(op.slots[0].a), copies[2], type, leading(op.slots[0].b), &beta, copies[0], type, leading(op.c),
+      cublas("cublasGemmEx", handle, trans_index(letters[0]), trans_index(letters[1]),
+             static_cast<int>(wanted.m), static_cast<int>(wanted.n), static_cast<int>(wanted.k),
+             in_double ? static_cast<const void*>(&double_one) : &single_one, copies[1], type,
+             leading(op.slots[0].a), copies[2], type, leading(op.slots[0].b), &beta, copies[0], type,
+             leading(op.c),
              /*cublasComputeType_t*/ in_double ? 70 : 68, /*the default algorithm*/ -1);
       driver("cuCtxSynchronize");
     });
@@ -68,9 +71,10 @@ Json time_clblast(const Peer& clblast, Queue& queue, const Case& wanted, const B
   cl_command_queue handle = queue.handle()();
   const auto call = [&](const char* name, auto alpha) {
     const auto &a = op.slots[0].a.storage, &b = op.slots[0].b.storage, &c = op.c.storage;
-    clblast(name, /*column-major*/ 102, 111 + trans_index(letters[0]), 111 + trans_index(letters[1]), wanted.m, wanted.n, wanted.k, alpha,
-            a.memory, a.offset, a.col_stride, b.memory, b.offset, b.col_stride, decltype(alpha){}, c.memory, c.offset, c.col_stride,
-            &handle, static_cast<cl_event*>(nullptr));
+    clblast(name, /*column-major*/ 102, 111 + trans_index(letters[0]), 111 + trans_index(letters[1]),
+            wanted.m, wanted.n, wanted.k, alpha, a.memory, a.offset, a.col_stride, b.memory, b.offset,
+            b.col_stride, decltype(alpha){}, c.memory, c.offset, c.col_stride, &handle,
+            static_cast<cl_event*>(nullptr));
   };
   const auto work = [&] {
     switch (op.c.element()) {
@@ -82,7 +86,9 @@ Json time_clblast(const Peer& clblast, Queue& queue, const Case& wanted, const B
     }
   };
   const double error_share = resident.check(queue, work);
-  return result_of(resident.problem(), repeat(options, false, [&] { return ResidentProblem::seconds(queue, work); }), error_share);
+  return result_of(resident.problem(),
+                   repeat(options, false, [&] { return ResidentProblem::seconds(queue, work); }),
+                   error_share);
 }
 
 }  // namespace
@@ -110,12 +116,14 @@ int main(int count, char** arguments) try {
     const Peer driver("libcuda.so.1");
     void* handle = nullptr;
     cublas("cublasCreate_v2", &handle);
-    for (const Case& wanted : options.cases()) results.add("cuBLAS", time_cublas(cublas, driver, handle, wanted, options));
+    for (const Case& wanted : options.cases())
+      results.add("cuBLAS", time_cublas(cublas, driver, handle, wanted, options));
   }
   if (!clblast_path.empty()) {
     const Peer clblast(clblast_path);
     Queue queue(device, 0);
-    for (const Case& wanted : options.cases()) results.add("CLBlast", time_clblast(clblast, queue, wanted, options));
+    for (const Case& wanted : options.cases())
+      results.add("CLBlast", time_clblast(clblast, queue, wanted, options));
   }
   return results.finish("resident", options);
 } catch (const std::exception& error) {

@@ -20,7 +20,8 @@ struct Library {
     std::istringstream fields(text);
     std::getline(fields, path, ',');
     const size_t equals = path.find('=');
-    label = equals == std::string::npos ? std::filesystem::path(path).filename().string() : path.substr(0, equals);
+    label = equals == std::string::npos ? std::filesystem::path(path).filename().string()
+                                        : path.substr(0, equals);
     path.erase(0, equals + 1);
     for (std::string variable; std::getline(fields, variable, ',');) environment.push_back(variable);
   }
@@ -66,13 +67,18 @@ Json time_device_copy(Queue& queue, const BenchOptions& options) {
   std::ranges::sort(times);
   cl_uint last = 0;
   queue.handle().enqueueReadBuffer(to, CL_TRUE, bytes - sizeof last, sizeof last, &last);
-  return {{"routine", "copy"}, {"seconds", times[times.size() / 2]}, {"all_seconds", times}, {"bytes", 2 * bytes}, {"correct", last == 0x3f9d70a4}};
+  return {{"routine", "copy"},
+          {"seconds", times[times.size() / 2]},
+          {"all_seconds", times},
+          {"bytes", 2 * bytes},
+          {"correct", last == 0x3f9d70a4}};
 }
 
 }  // namespace
 
 int bench_libraries(std::vector<std::string> libraries, const BenchOptions& options) {
-  if (libraries.empty()) libraries = {"offblas=" + (library_directory() / "liboffblas.so").string() + ",OFFBLAS_MODE=device"};
+  if (libraries.empty())
+    libraries = {"offblas=" + (library_directory() / "liboffblas.so").string() + ",OFFBLAS_MODE=device"};
   const std::vector<Case> cases = options.cases();
   std::string report = std::filesystem::temp_directory_path() / "offblas-bench-XXXXXX";
   close(mkstemp(report.data()));
@@ -86,7 +92,8 @@ int bench_libraries(std::vector<std::string> libraries, const BenchOptions& opti
       if (handle == nullptr) throw std::runtime_error(dlerror());
       return [&, handle](const Json& index) { return time_library(handle, cases.at(index), options); };
     });
-    for (size_t index = 0; index < cases.size(); ++index) results.add(library.label, worker.ask(index, INFINITY));
+    for (size_t index = 0; index < cases.size(); ++index)
+      results.add(library.label, worker.ask(index, INFINITY));
     worker.finish();
     const Json use = Json::parse(std::ifstream(report), nullptr, false);
     if (use.is_object()) results.add_report(library.label, use);

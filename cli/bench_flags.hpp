@@ -14,8 +14,12 @@ inline void add_bench_flags(CLI::App& app, BenchOptions& options) {
   add_list("--routines", options.routines, "Routines, such as dgemm,ztrsm");
   add_list("--sizes", options.sizes, "Sizes, each N, MxN or MxNxK");
   add_list("--options", options.options, "The routines' option letters, such as NN,TN");
-  app.add_option("--repetitions", options.repetitions, "The most timed runs of a case")->check(CLI::PositiveNumber)->capture_default_str();
-  app.add_option("--seconds", options.seconds, "Stop repeating a case after this long")->check(CLI::PositiveNumber)->capture_default_str();
+  app.add_option("--repetitions", options.repetitions, "The most timed runs of a case")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
+  app.add_option("--seconds", options.seconds, "Stop repeating a case after this long")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
   app.add_option("--json", options.json, "Write the results to this file too");
 }
 

@@ -17,10 +17,13 @@ void print_cpu_blas(const Settings& settings) {
     void* library = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
     if (library == nullptr || dlsym(library, "offblas_version") != nullptr) return "";
     Dl_info place{};
-    return dladdr(dlsym(library, "dgemm_"), &place) != 0 ? std::filesystem::canonical(place.dli_fname).string() : name;
+    return dladdr(dlsym(library, "dgemm_"), &place) != 0
+               ? std::filesystem::canonical(place.dli_fname).string()
+               : name;
   };
   if (const char* chosen = settings.cpu_blas.data(); chosen[0] != '\0') {
-    if (const std::string path = path_of(chosen); !path.empty()) return fmt::print("CPU BLAS: {}, from OFFBLAS_CPU_BLAS\n", path);
+    if (const std::string path = path_of(chosen); !path.empty())
+      return fmt::print("CPU BLAS: {}, from OFFBLAS_CPU_BLAS\n", path);
     fmt::print("OFFBLAS_CPU_BLAS is ignored: {} is not another BLAS library that loads\n", chosen);
   }
   for (const char* name : installed_blas_names) {
@@ -28,39 +31,48 @@ void print_cpu_blas(const Settings& settings) {
       return fmt::print("CPU BLAS: the program's own under the preload; otherwise {}\n", path);
     }
   }
-  fmt::print("CPU BLAS: the program's own under the preload; otherwise slow plain loops.\n"
-             "  Install one for libblas.so.3 to use: apt install libopenblas0\n");
+  fmt::print(
+      "CPU BLAS: the program's own under the preload; otherwise slow plain loops.\n"
+      "  Install one for libblas.so.3 to use: apt install libopenblas0\n");
 }
 
 void advise_on_drivers(bool has_any_device) {
   namespace fs = std::filesystem;
   const char* override = std::getenv("OCL_ICD_VENDORS");
   if (override != nullptr) fmt::print("  OCL_ICD_VENDORS is set, so the loader looks only at {}\n", override);
-  if (!fs::exists("/etc/OpenCL/vendors/nvidia.icd") && dlopen("libnvidia-opencl.so.1", RTLD_LAZY | RTLD_LOCAL) != nullptr) {
-    fmt::print("  NVIDIA's OpenCL driver is installed, but not registered. As root:\n"
-               "    mkdir -p /etc/OpenCL/vendors && echo libnvidia-opencl.so.1 > /etc/OpenCL/vendors/nvidia.icd\n");
+  if (!fs::exists("/etc/OpenCL/vendors/nvidia.icd") &&
+      dlopen("libnvidia-opencl.so.1", RTLD_LAZY | RTLD_LOCAL) != nullptr) {
+    fmt::print(
+        "  NVIDIA's OpenCL driver is installed, but not registered. As root:\n"
+        "    mkdir -p /etc/OpenCL/vendors && echo libnvidia-opencl.so.1 > /etc/OpenCL/vendors/nvidia.icd\n");
     return;
   }
-  fmt::print("  For a GPU, install its OpenCL driver (nvidia-opencl-icd, rocm-opencl-icd or intel-opencl-icd), and check that\n"
-             "  a file in /etc/OpenCL/vendors registers it.\n");
-  fmt::print("  To try offblas without one, {}set OFFBLAS_MODE=device.\n", has_any_device ? "" : "install pocl-opencl-icd and ");
+  fmt::print(
+      "  For a GPU, install its OpenCL driver (nvidia-opencl-icd, rocm-opencl-icd or intel-opencl-icd), and "
+      "check that\n"
+      "  a file in /etc/OpenCL/vendors registers it.\n");
+  fmt::print("  To try offblas without one, {}set OFFBLAS_MODE=device.\n",
+             has_any_device ? "" : "install pocl-opencl-icd and ");
 }
 
 void print_parameters(const DeviceInfo& device) {
   const Database database(all_sources(), device.identity, device.limits);
   const Link& link = database.link();
   fmt::print("\nParameters (your own files go in {})\n", tuning_directory().string());
-  fmt::print("  {:<18} {:<6} {}, {}: {:.1f} GB/s, {:.0f} us\n", "link", "", describe(database.link_source()), name_of(link.origin.kind),
-             link.bytes_per_second / 1e9, link.latency_seconds * 1e6);
+  fmt::print("  {:<18} {:<6} {}, {}: {:.1f} GB/s, {:.0f} us\n", "link", "", describe(database.link_source()),
+             name_of(link.origin.kind), link.bytes_per_second / 1e9, link.latency_seconds * 1e6);
   for (const std::string_view name : family_names) {
     std::map<std::string, std::string> precisions_by_source;
     for (const char precision : precisions) {
       const auto choices = database.choices(family_named(name), precision);
       const std::string source = choices.empty() ? "nothing fits this device"
-                                                 : fmt::format("{}, {}, {}", describe(*choices[0].source), name_of(choices[0].entry->origin.kind), choices[0].entry->tuning.variant);
+                                                 : fmt::format("{}, {}, {}", describe(*choices[0].source),
+                                                               name_of(choices[0].entry->origin.kind),
+                                                               choices[0].entry->tuning.variant);
       precisions_by_source[source] += precision;
     }
-    for (const auto& [source, letters] : precisions_by_source) fmt::print("  {:<18} {:<6} {}\n", name, letters, source);
+    for (const auto& [source, letters] : precisions_by_source)
+      fmt::print("  {:<18} {:<6} {}\n", name, letters, source);
   }
 }
 
@@ -76,7 +88,8 @@ int info() {
   fmt::print("\nDevices\n{}", devices.empty() ? "  none\n" : "");
   for (size_t i = 0; i < devices.size(); ++i) {
     const DeviceInfo& device = devices[i];
-    fmt::print("  {}: {} ({} {}, {:.1f} GiB; {}, driver {})\n", i, device.reported_name, device.identity.vendor, device.identity.type,
+    fmt::print("  {}: {} ({} {}, {:.1f} GiB; {}, driver {})\n", i, device.reported_name,
+               device.identity.vendor, device.identity.type,
                static_cast<double>(device.memory_bytes) / (1 << 30), device.platform, device.driver);
   }
 
@@ -97,7 +110,10 @@ int info() {
   if (!choice.index) choice = choose_device(devices, "", true);
   if (!choice.index) return 0;
   const DeviceInfo& device = devices[*choice.index];
-  if (!device.has_fp64) fmt::print("  This device has no FP64, so d and z routines stay on the CPU. Use single precision, or another device.\n");
+  if (!device.has_fp64)
+    fmt::print(
+        "  This device has no FP64, so d and z routines stay on the CPU. Use single precision, or another "
+        "device.\n");
   print_parameters(device);
   return 0;
 }

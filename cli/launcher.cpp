@@ -14,7 +14,8 @@ int main(int /*count*/, char** arguments) {
     return 1;
   }
   std::error_code shows_below;
-  const auto tool = std::filesystem::canonical("/proc/self/exe", shows_below).parent_path() / "../lib/offblas/offblas-tool";
+  const auto tool =
+      std::filesystem::canonical("/proc/self/exe", shows_below).parent_path() / "../lib/offblas/offblas-tool";
   execv(tool.c_str(), arguments);
   std::perror(tool.c_str());
   return 1;

@@ -11,32 +11,44 @@ int main(int count, char** arguments) try {
   app.require_subcommand(1);
   int status = 0;
 
-  app.add_subcommand("info", "Show the devices, the CPU BLAS and where the parameters come from")->callback([&] { status = info(); });
+  app.add_subcommand("info", "Show the devices, the CPU BLAS and where the parameters come from")
+      ->callback([&] { status = info(); });
 
   BenchOptions timing;
   std::vector<std::string> libraries;
   bool resident = false;
   auto* bench = app.add_subcommand("bench", "Time BLAS libraries side by side, checking each result");
-  auto* listed = bench->add_option("libraries", libraries, "Each is [LABEL=]PATH[,VARIABLE=VALUE]... (default: offblas, on the device)");
-  bench->add_flag("--resident", resident, "Time the kernels alone, on data already on the device")->excludes(listed);
+  auto* listed = bench->add_option(
+      "libraries", libraries, "Each is [LABEL=]PATH[,VARIABLE=VALUE]... (default: offblas, on the device)");
+  bench->add_flag("--resident", resident, "Time the kernels alone, on data already on the device")
+      ->excludes(listed);
   add_bench_flags(*bench, timing);
   bench->callback([&] { status = resident ? bench_resident(timing) : bench_libraries(libraries, timing); });
 
   TuneOptions tuning;
   std::vector<std::string> kernels(family_names.begin(), family_names.end());
   kernels.emplace_back("link");
-  auto* tuner = app.add_subcommand("tune", "Search for the device's best parameters, and save them for this user");
-  tuner->add_option("--kernel", tuning.kernels, "Only these")->delimiter(',')->transform(CLI::IsMember(kernels, CLI::ignore_case));
-  tuner->add_option("--precision", tuning.precisions, "Only these")->delimiter(',')->transform(CLI::IsMember({"h", "s", "d", "c", "z"}, CLI::ignore_case));
-  tuner->add_option("--seconds", tuning.seconds, "The time to spend in all")->check(CLI::PositiveNumber)->capture_default_str();
-  tuner->add_flag("--from-scratch", tuning.from_scratch, "Start from the global default, not from what is known of the device");
+  auto* tuner =
+      app.add_subcommand("tune", "Search for the device's best parameters, and save them for this user");
+  tuner->add_option("--kernel", tuning.kernels, "Only these")
+      ->delimiter(',')
+      ->transform(CLI::IsMember(kernels, CLI::ignore_case));
+  tuner->add_option("--precision", tuning.precisions, "Only these")
+      ->delimiter(',')
+      ->transform(CLI::IsMember({"h", "s", "d", "c", "z"}, CLI::ignore_case));
+  tuner->add_option("--seconds", tuning.seconds, "The time to spend in all")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
+  tuner->add_flag("--from-scratch", tuning.from_scratch,
+                  "Start from the global default, not from what is known of the device");
   tuner->add_option("--output", tuning.output, "Write here, not to the user's tuning directory");
   tuner->add_flag("--verbose", tuning.verbose, "Show every candidate");
   tuner->callback([&] { status = tune(tuning); });
 
   std::vector<std::filesystem::path> files;
   std::filesystem::path database = "database/devices";
-  auto* merger = app.add_subcommand("merge", "Add tuning files to a source tree's database, and derive its defaults anew");
+  auto* merger = app.add_subcommand(
+      "merge", "Add tuning files to a source tree's database, and derive its defaults anew");
   merger->add_option("files", files, "Files that `offblas tune` wrote");
   merger->add_option("--database", database, "The database's directory")->capture_default_str();
   merger->callback([&] { status = merge(files, database); });

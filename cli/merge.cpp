@@ -31,8 +31,10 @@ int merge(const std::vector<fs::path>& files, const fs::path& directory) {
 
   for (const fs::path& file : files) {
     const Sheet news = read_or_explain(file);
-    if (level_of(news.device) != Level::device) throw std::runtime_error(file.string() + ": it names no device");
-    auto sheet = std::ranges::find(sheets, lower_case(news.device.name), [](const Sheet& each) { return lower_case(each.device.name); });
+    if (level_of(news.device) != Level::device)
+      throw std::runtime_error(file.string() + ": it names no device");
+    auto sheet = std::ranges::find(sheets, lower_case(news.device.name),
+                                   [](const Sheet& each) { return lower_case(each.device.name); });
     if (sheet == sheets.end()) sheet = sheets.insert(sheet, {news.device, {}, {}});
     overlay(*sheet, news);
   }

@@ -17,9 +17,19 @@ namespace {
 
 // For each option of a routine, the letters that it takes. The first is the default.
 const std::map<std::string, std::vector<std::string>, std::less<>> option_letters{
-    {"gemm", {"NTC", "NTC"}}, {"symm", {"LR", "LU"}}, {"syrk", {"LU", "NT"}}, {"syr2k", {"LU", "NT"}},
-    {"trmm", {"LR", "LU", "NTC", "NU"}}, {"trsm", {"LR", "LU", "NTC", "NU"}}, {"gemv", {"NTC"}}, {"symv", {"LU"}},
-    {"omatcopy", {"NT"}}, {"ger", {}}, {"axpy", {}}, {"dot", {}}, {"amin", {}}};
+    {"gemm", {"NTC", "NTC"}},
+    {"symm", {"LR", "LU"}},
+    {"syrk", {"LU", "NT"}},
+    {"syr2k", {"LU", "NT"}},
+    {"trmm", {"LR", "LU", "NTC", "NU"}},
+    {"trsm", {"LR", "LU", "NTC", "NU"}},
+    {"gemv", {"NTC"}},
+    {"symv", {"LU"}},
+    {"omatcopy", {"NT"}},
+    {"ger", {}},
+    {"axpy", {}},
+    {"dot", {}},
+    {"amin", {}}};
 
 void store(std::byte* place, Element element, Complex64 value) {
   const auto put = [&](auto typed) { std::memcpy(place, &typed, sizeof typed); };
@@ -52,13 +62,16 @@ const std::vector<std::byte>& random_elements(Element element) {
     pool.resize(262147 * size_of(element));
     std::mt19937_64 random(1);
     std::uniform_real_distribution<double> uniform(-1, 1);
-    for (size_t at = 0; at < pool.size(); at += size_of(element)) store(&pool[at], element, {uniform(random), uniform(random)});
+    for (size_t at = 0; at < pool.size(); at += size_of(element))
+      store(&pool[at], element, {uniform(random), uniform(random)});
   }
   return pool;
 }
 
 // Large enough to make a random triangle well conditioned.
-double diagonal_of(const View& triangle) { return std::exp2(std::ceil(std::log2(4 * std::sqrt(triangle.rows())))); }
+double diagonal_of(const View& triangle) {
+  return std::exp2(std::ceil(std::log2(4 * std::sqrt(triangle.rows()))));
+}
 
 View output_of(const Operation& op) {
   View output;
@@ -68,7 +81,8 @@ View output_of(const Operation& op) {
 
 void for_each_place(const View& view, auto&& visit) {
   for (Index col = view.window.cols.begin; col < view.window.cols.end; ++col) {
-    for (Index row = view.window.rows.begin; row < view.window.rows.end; ++row) visit(host_address(view.storage, row, col));
+    for (Index row = view.window.rows.begin; row < view.window.rows.end; ++row)
+      visit(host_address(view.storage, row, col));
   }
 }
 
@@ -89,7 +103,8 @@ Problem::Problem(const Case& wanted) : case_(wanted) {
   if (precision == std::string::npos || name[at] == ' ' || letters == option_letters.end()) {
     std::string known;
     for (const auto& [kind, options] : option_letters) known += (kind == "amin" ? " i?" : " ?") + kind;
-    throw std::invalid_argument("unknown routine " + name + "; with h, s, d, c or z for ?, these are known:" + known);
+    throw std::invalid_argument("unknown routine " + name +
+                                "; with h, s, d, c or z for ?, these are known:" + known);
   }
   element_ = static_cast<Element>(precision);
   case_.options.resize(letters->second.size());
@@ -98,7 +113,8 @@ Problem::Problem(const Case& wanted) : case_(wanted) {
     char& letter = case_.options[i];
     letter = letter == '\0' ? allowed[0] : static_cast<char>(std::toupper(letter));
     if (allowed.find(letter) == std::string::npos) {
-      throw std::invalid_argument("option " + std::to_string(i + 1) + " of " + name + " is one of " + allowed);
+      throw std::invalid_argument("option " + std::to_string(i + 1) + " of " + name + " is one of " +
+                                  allowed);
     }
   }
   op_ = describe();
@@ -124,7 +140,8 @@ Operation Problem::describe() {
   if (kind_ == "dot" || kind_ == "amin") {
     const Index tally_bytes = is_double(element_) ? sizeof(Tally<double>) : sizeof(Tally<float>);
     View tally = matrix(tally_bytes / size_of(element_), 1);
-    tally = column_major(tally.storage.memory, widened(element_), tally_bytes / size_of(widened(element_)), 1, 0);
+    tally =
+        column_major(tally.storage.memory, widened(element_), tally_bytes / size_of(widened(element_)), 1, 0);
     if (kind_ == "amin") return Reduction{Reduction::Kind::smallest_magnitude, matrix(m * n, 1), {}, tally};
     return Reduction{Reduction::Kind::dot, matrix(m * n, 1), matrix(m * n, 1), tally};
   }
@@ -135,7 +152,8 @@ Operation Problem::describe() {
   if (kind_ == "omatcopy") return Map{matrix(m, n, option[0]), c, one, zero};
   if (kind_ == "ger") return product({factor(0x1p-4), matrix(m, 1), matrix(1, n, 'T')}, one, c);
   if (kind_ == "gemv") return product({one, matrix(m, n, option[0]), matrix(n, 1)}, zero, c);
-  if (kind_ == "symv") return product({one, symmetric(triangle(uplo(option[0]), matrix(m, m))), matrix(m, 1)}, zero, c);
+  if (kind_ == "symv")
+    return product({one, symmetric(triangle(uplo(option[0]), matrix(m, m))), matrix(m, 1)}, zero, c);
   if (kind_ == "gemm") return product({one, matrix(m, k, option[0]), matrix(k, n, option[1])}, zero, c);
   if (square) {
     const View a = matrix(n, k, option[1]);
@@ -149,12 +167,15 @@ Operation Problem::describe() {
     const View b = matrix(m, n);
     return product({one, left ? symmetric(a) : b, left ? b : symmetric(a)}, zero, c);
   }
-  a = applied(option[2] == 'N' ? Trans::none : option[2] == 'T' ? Trans::transpose : Trans::conjugate_transpose,
+  a = applied(option[2] == 'N'   ? Trans::none
+              : option[2] == 'T' ? Trans::transpose
+                                 : Trans::conjugate_transpose,
               with_diagonal(option[3] == 'U' ? Diag::unit : Diag::non_unit, a));
   // This alpha keeps B's size from one repetition to the next.
   const bool solves = kind_ == "trsm";
   return Triangular{solves ? Triangular::Action::solve : Triangular::Action::multiply,
-                    factor(solves ? diagonal_of(a) : 1 / diagonal_of(a)), left ? a : transposed(a), left ? c : transposed(c)};
+                    factor(solves ? diagonal_of(a) : 1 / diagonal_of(a)), left ? a : transposed(a),
+                    left ? c : transposed(c)};
 }
 
 Index Problem::operand_bytes() const {
@@ -179,19 +200,22 @@ void Problem::refill() {
   } else if (const auto* reduction = std::get_if<Reduction>(&op_)) {
     const float start = kind_ == "dot" ? 0 : -INFINITY;
     void* tally = reduction->tally.storage.memory;
-    is_double(element_) ? void(new (tally) Tally<double>{.parts = {start}}) : void(new (tally) Tally<float>{.parts = {start}});
+    is_double(element_) ? void(new (tally) Tally<double>{.parts = {start}})
+                        : void(new (tally) Tally<float>{.parts = {start}});
   }
 }
 
 std::vector<Operation> Problem::samples() const {
   // A small problem is checked whole.
   if (std::holds_alternative<Reduction>(op_) || flops(op_) < 2e7) return {op_};
-  if (const auto* triangular = std::get_if<Triangular>(&op_)) return {part(*triangular, spots(triangular->b.cols(), 1)[2])};
+  if (const auto* triangular = std::get_if<Triangular>(&op_))
+    return {part(*triangular, spots(triangular->b.cols(), 1)[2])};
   std::vector<Operation> parts;
   for (const Range rows : spots(output_of(op_).rows(), 16)) {
     for (const Range cols : spots(output_of(op_).cols(), 2)) {
       const auto* map = std::get_if<Map>(&op_);
-      parts.push_back(map != nullptr ? Operation(part(*map, rows, cols)) : part(std::get<Product>(op_), rows, cols));
+      parts.push_back(map != nullptr ? Operation(part(*map, rows, cols))
+                                     : part(std::get<Product>(op_), rows, cols));
     }
   }
   return parts;
@@ -240,11 +264,13 @@ double Problem::error_share() const {
 
 void Problem::call(void* function) const {
   const auto invoke = [&](auto... arguments) {
-    reinterpret_cast<void (*)(decltype(arguments)..., size_t, size_t, size_t, size_t)>(function)(arguments..., 1, 1, 1, 1);
+    reinterpret_cast<void (*)(decltype(arguments)..., size_t, size_t, size_t, size_t)>(function)(arguments...,
+                                                                                                 1, 1, 1, 1);
   };
   std::vector<int> leading(3);
   for_each_operand(op_, [&](const View& view, Access /*access*/) {
-    const auto array = std::ranges::find(arrays_, view.storage.memory, [](const Array& each) -> void* { return each.data.get(); });
+    const auto array = std::ranges::find(arrays_, view.storage.memory,
+                                         [](const Array& each) -> void* { return each.data.get(); });
     leading[array - arrays_.begin()] = static_cast<int>(view.storage.col_stride);
   });
   const auto data = [&](size_t operand) { return arrays_.at(operand).data.get(); };
@@ -252,14 +278,19 @@ void Problem::call(void* function) const {
   alignas(16) std::array<std::byte, 16> alpha{};
   alignas(16) const std::array<std::byte, 16> beta{};
   store(alpha.data(), element_, triangular != nullptr ? triangular->alpha.real : 1);
-  const std::array<int, 3> sizes{static_cast<int>(case_.m), static_cast<int>(case_.n), static_cast<int>(case_.k)};
+  const std::array<int, 3> sizes{static_cast<int>(case_.m), static_cast<int>(case_.n),
+                                 static_cast<int>(case_.k)};
   const int *m = sizes.data(), *n = m + 1, *k = m + 2, *ldc = leading.data(), *lda = ldc + 1, *ldb = ldc + 2;
   const char* option = case_.options.data();
-  if (kind_ == "gemm") return invoke(option, option + 1, m, n, k, &alpha, data(1), lda, data(2), ldb, &beta, data(0), ldc);
-  if (kind_ == "symm") return invoke(option, option + 1, m, n, &alpha, data(1), lda, data(2), ldb, &beta, data(0), ldc);
+  if (kind_ == "gemm")
+    return invoke(option, option + 1, m, n, k, &alpha, data(1), lda, data(2), ldb, &beta, data(0), ldc);
+  if (kind_ == "symm")
+    return invoke(option, option + 1, m, n, &alpha, data(1), lda, data(2), ldb, &beta, data(0), ldc);
   if (kind_ == "syrk") return invoke(option, option + 1, n, k, &alpha, data(1), lda, &beta, data(0), ldc);
-  if (kind_ == "syr2k") return invoke(option, option + 1, n, k, &alpha, data(1), lda, data(2), ldb, &beta, data(0), ldc);
-  if (triangular == nullptr) throw std::invalid_argument(case_.routine + " can only be timed with --resident");
+  if (kind_ == "syr2k")
+    return invoke(option, option + 1, n, k, &alpha, data(1), lda, data(2), ldb, &beta, data(0), ldc);
+  if (triangular == nullptr)
+    throw std::invalid_argument(case_.routine + " can only be timed with --resident");
   invoke(option, option + 1, option + 2, option + 3, m, n, &alpha, data(1), lda, data(0), ldc);
 }
 

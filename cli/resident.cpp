@@ -7,7 +7,8 @@
 
 namespace offblas {
 
-ResidentProblem::ResidentProblem(const Device& device, const Case& wanted) : problem_(wanted), on_device_(problem_.operation()) {
+ResidentProblem::ResidentProblem(const Device& device, const Case& wanted)
+    : problem_(wanted), on_device_(problem_.operation()) {
   const Footprint footprint(on_device_);
   for (const ImageLayout& layout : footprint.layouts) {
     copies_.push_back({layout, cl::Buffer(device.context(), CL_MEM_READ_WRITE, layout.bytes())});
@@ -22,7 +23,8 @@ ResidentProblem::ResidentProblem(const Device& device, const Case& wanted) : pro
 void ResidentProblem::transfer(const Queue& queue, const Copy& copy, bool up) const {
   const ImageLayout& layout = copy.layout;
   const size_t size = size_of(layout.host.element);
-  const std::array<size_t, 3> region{layout.line_length() * size, static_cast<size_t>(layout.box.cols.size()), 1};
+  const std::array<size_t, 3> region{layout.line_length() * size, static_cast<size_t>(layout.box.cols.size()),
+                                     1};
   const size_t pitch = layout.pitch() * size;
   void* host = layout.host.memory;
   const cl::CommandQueue& handle = queue.handle();

@@ -12,7 +12,8 @@ Search::Search(Family family, char precision, const Limits& limits, std::vector<
 
 Tuning Search::random_tuning(const std::string& variant) {
   Tuning tuning{variant, {}};
-  for (const auto& [name, values] : variants_of(family_).at(variant)) tuning.parameters[name] = values[below(values.size())];
+  for (const auto& [name, values] : variants_of(family_).at(variant))
+    tuning.parameters[name] = values[below(values.size())];
   return tuning;
 }
 
@@ -33,8 +34,9 @@ std::optional<Tuning> Search::propose() {
   // The variant is drawn once for many attempts, or the one with fewer constraints would nearly always win.
   for (int round = 0; round < 20; ++round) {
     const bool favourite = !outcomes_.empty() && below(3) == 0;
-    const std::string& variant = favourite ? outcomes_.front().tuning.variant
-                                           : std::next(variants.begin(), static_cast<std::ptrdiff_t>(below(variants.size())))->first;
+    const std::string& variant =
+        favourite ? outcomes_.front().tuning.variant
+                  : std::next(variants.begin(), static_cast<std::ptrdiff_t>(below(variants.size())))->first;
     std::vector<Tuning> parents;
     for (const Outcome& outcome : outcomes_) {
       if (outcome.tuning.variant == variant && parents.size() < 3) parents.push_back(outcome.tuning);
@@ -61,7 +63,8 @@ void Search::record(const Outcome& outcome) {
 std::vector<Search::Outcome> Search::winners() const {
   std::vector<Outcome> best;
   std::set<std::string> seen;
-  std::ranges::copy_if(outcomes_, std::back_inserter(best), [&](const Outcome& outcome) { return seen.insert(outcome.tuning.variant).second; });
+  std::ranges::copy_if(outcomes_, std::back_inserter(best),
+                       [&](const Outcome& outcome) { return seen.insert(outcome.tuning.variant).second; });
   return best;
 }
 

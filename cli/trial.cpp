@@ -6,12 +6,6 @@
 #include "offload/pipeline.hpp"
 
 namespace offblas {
-namespace {
-
-struct Workload {
-  std::vector<Case> checked;  // Small and odd, and checked whole.
-  std::vector<Case> timed;    // Checked in samples. The first gives the rate.
-};
 
 Workload workload_of(const Entry& entry, const DeviceInfo& device) {
   const std::string p(1, entry.precision);
@@ -19,7 +13,10 @@ Workload workload_of(const Entry& entry, const DeviceInfo& device) {
   const bool large = gpu && device.compute_units >= 40 && device.memory_bytes > Index{12} << 30;
   const Index n = large ? 4096 : gpu ? 2048 : 768;
   // Rows of a matrix that is well beyond any cache.
-  const Index rows = (large ? 512 << 20 : gpu ? 128 << 20 : 64 << 20) / (2 * n) /
+  const Index rows = (large ? 512 << 20
+                      : gpu ? 128 << 20
+                            : 64 << 20) /
+                     (2 * n) /
                      size_of(static_cast<Element>(std::string_view("h sdcz").find(entry.precision)));
   const auto streaming = [&](const std::string& routine, const char* options) {
     return Workload{{{routine, 301, 523, 1, options}}, {{routine, rows, 2 * n, 1, options}}};
@@ -47,6 +44,8 @@ Workload workload_of(const Entry& entry, const DeviceInfo& device) {
           {{p + "trsm", n, n / 4, 1, "LL"}}};
 }
 
+namespace {
+
 class Trials {
  public:
   explicit Trials(std::vector<Source> sources)
@@ -54,7 +53,8 @@ class Trials {
 
   Json answer(const Json& request) {
     if (request["do"] == "describe") return describe();
-    if (request["do"] == "build") return build(parse_sheet(request["sheet"].get<std::string>()).entries.at(0));
+    if (request["do"] == "build")
+      return build(parse_sheet(request["sheet"].get<std::string>()).entries.at(0));
     if (request["do"] == "time") return time();
     return time_link({0, 0, request["chunk_kib"], request["copy_threads"], {}});
   }
@@ -62,8 +62,11 @@ class Trials {
  private:
   Json describe() const {
     const DeviceInfo& info = device_.info();
-    return {{"sheet", format_sheet({info.identity, {}, {}})}, {"driver", info.driver}, {"fp64", info.has_fp64},
-            {"group_size", info.limits.group_size}, {"local_bytes", info.limits.local_bytes},
+    return {{"sheet", format_sheet({info.identity, {}, {}})},
+            {"driver", info.driver},
+            {"fp64", info.has_fp64},
+            {"group_size", info.limits.group_size},
+            {"local_bytes", info.limits.local_bytes},
             {"compute_capability", info.limits.compute_capability}};
   }
 
@@ -81,7 +84,8 @@ class Trials {
     candidate_ = entry;
     for (auto* problems : {&checked_, &timed_}) {
       for (ResidentProblem& problem : *problems) {
-        if (!(problem.check(queue_, [&] { run(queue_, problem.on_device()); }) <= 1)) throw std::runtime_error("a wrong result");
+        if (!(problem.check(queue_, [&] { run(queue_, problem.on_device()); }) <= 1))
+          throw std::runtime_error("a wrong result");
       }
     }
     return Json::object();
@@ -90,12 +94,15 @@ class Trials {
   Json time() {
     std::vector<double> best;
     for (const ResidentProblem& problem : timed_) {
-      const auto once = [&] { return ResidentProblem::seconds(queue_, [&] { run(queue_, problem.on_device()); }); };
+      const auto once = [&] {
+        return ResidentProblem::seconds(queue_, [&] { run(queue_, problem.on_device()); });
+      };
       best.push_back(std::ranges::min(repeat({.repetitions = 7, .seconds = 0.02}, true, once)));
     }
     const Operation& first = timed_.front().problem().operation();
     const bool arithmetic = candidate_->family == Family::gemm || candidate_->family == Family::invert;
-    return {{"seconds", std::accumulate(best.begin(), best.end(), 0.0)}, {"rate", (arithmetic ? flops(first) : traffic(first)) / best[0]}};
+    return {{"seconds", std::accumulate(best.begin(), best.end(), 0.0)},
+            {"rate", (arithmetic ? flops(first) : traffic(first)) / best[0]}};
   }
 
   // An axpy has a product's share of traffic in each direction, and next to no arithmetic.
@@ -105,7 +112,8 @@ class Trials {
       problem.predict();
       const auto once = [&] {
         return seconds_for([&] {
-          if (const auto failure = pipeline.run(problem.operation())) throw std::runtime_error(failure->cause);
+          if (const auto failure = pipeline.run(problem.operation()))
+            throw std::runtime_error(failure->cause);
         });
       };
       once();
@@ -114,9 +122,11 @@ class Trials {
       std::ranges::sort(times);
       return times[times.size() / 2];
     };
-    Problem large({"saxpy", 1 << 20, std::clamp(device_.info().memory_bytes >> 29, Index{4}, Index{64}), 1, ""});
+    Problem large(
+        {"saxpy", 1 << 20, std::clamp(device_.info().memory_bytes >> 29, Index{4}, Index{64}), 1, ""});
     Problem tiny({"saxpy", 64, 1, 1, ""});
-    return {{"bytes_per_second", traffic(large.operation()) / seconds(large, 5)}, {"latency_seconds", seconds(tiny, 101)}};
+    return {{"bytes_per_second", traffic(large.operation()) / seconds(large, 5)},
+            {"latency_seconds", seconds(tiny, 101)}};
   }
 
   Device device_;
@@ -129,7 +139,9 @@ class Trials {
 }  // namespace
 
 Worker::Handler open_trials(std::vector<Source> sources) {
-  return [trials = std::make_shared<Trials>(std::move(sources))](const Json& request) { return trials->answer(request); };
+  return [trials = std::make_shared<Trials>(std::move(sources))](const Json& request) {
+    return trials->answer(request);
+  };
 }
 
 }  // namespace offblas

@@ -2,14 +2,23 @@
 #pragma once
 
 #include "cli/worker.hpp"
+#include "core/survey.hpp"
 #include "database/database.hpp"
 
 namespace offblas {
 
+struct Workload {
+  std::vector<Case> checked;  // Small and odd, and checked whole.
+  std::vector<Case> timed;    // Checked in samples. The first gives the rate.
+};
+
+Workload workload_of(const Entry& entry, const DeviceInfo& device);
+
 // Answers these requests:
 //   {"do": "describe"}                                      the device
 //   {"do": "build", "sheet": text}                          makes the sheet's one entry the candidate
-//   {"do": "time"}                                          {"seconds", "rate"} of the candidate, if it is right
+//   {"do": "time"}                                          {"seconds", "rate"} of the candidate, if it is
+//   right
 //   {"do": "link", "chunk_kib": n, "copy_threads": n}       {"bytes_per_second", "latency_seconds"}
 Worker::Handler open_trials(std::vector<Source> sources);
 

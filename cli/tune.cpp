@@ -35,7 +35,9 @@ class Progress {
  public:
   explicit Progress(double budget) : budget_(budget) {}
 
-  double elapsed() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
+  double elapsed() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
   double left() const { return budget_ - elapsed(); }
 
   std::string bar() const {
@@ -61,9 +63,12 @@ class Progress {
 
 class Tuner {
  public:
-  explicit Tuner(const TuneOptions& options) : options_(options), sources_(all_sources()), progress_(options.seconds) {
+  explicit Tuner(const TuneOptions& options)
+      : options_(options), sources_(all_sources()), progress_(options.seconds) {
     if (options.from_scratch) {
-      std::erase_if(sources_, [](const Source& source) { return source.users || level_of(source.sheet.device) != Level::global; });
+      std::erase_if(sources_, [](const Source& source) {
+        return source.users || level_of(source.sheet.device) != Level::global;
+      });
     }
     add_worker();
     const Json device = workers_[0].ask({{"do", "describe"}}, patience_seconds);
@@ -73,7 +78,9 @@ class Tuner {
     has_fp64_ = device["fp64"];
     origin_ = {Origin::Kind::measured, device["driver"], "offblas " OFFBLAS_VERSION, ""};
     // A CPU device needs its processors for the timing.
-    while (sheet_.device.type != "cpu" && std::ssize(workers_) < std::min(most_workers, usable_processors() / 2)) add_worker();
+    while (sheet_.device.type != "cpu" &&
+           std::ssize(workers_) < std::min(most_workers, usable_processors() / 2))
+      add_worker();
     open_output();
   }
 
@@ -89,7 +96,8 @@ class Tuner {
       weight_left -= jobs[done].weight();
     }
     if (done < jobs.size()) {
-      fmt::print("{}: {} of {} kernels keep the parameters they had\n", interrupted != 0 ? "Interrupted" : "Out of time", jobs.size() - done, jobs.size());
+      fmt::print("{}: {} of {} kernels keep the parameters they had\n",
+                 interrupted != 0 ? "Interrupted" : "Out of time", jobs.size() - done, jobs.size());
     }
     fmt::print("{}\n", saved_ ? "Wrote " + path_.string() : "Nothing was measured, so nothing was written");
     return interrupted != 0 ? 128 + interrupted : saved_ ? 0 : 1;
@@ -101,27 +109,35 @@ class Tuner {
   }
 
   void open_output() {
-    if (options_.output.empty() && tuning_directory().empty()) throw std::runtime_error("there is no home directory; give --output");
-    path_ = std::filesystem::absolute(options_.output.empty() ? tuning_directory() / file_name_for(sheet_.device) : options_.output);
+    if (options_.output.empty() && tuning_directory().empty())
+      throw std::runtime_error("there is no home directory; give --output");
+    path_ = std::filesystem::absolute(
+        options_.output.empty() ? tuning_directory() / file_name_for(sheet_.device) : options_.output);
     std::filesystem::create_directories(path_.parent_path());
-    if (access(path_.parent_path().c_str(), W_OK) != 0) throw std::runtime_error("cannot write to " + path_.parent_path().string());
+    if (access(path_.parent_path().c_str(), W_OK) != 0)
+      throw std::runtime_error("cannot write to " + path_.parent_path().string());
     if (!std::filesystem::exists(path_)) return;
     try {
       const Sheet earlier = read_sheet(path_);
-      if (lower_case(earlier.device.name) != lower_case(sheet_.device.name)) throw std::runtime_error("it is not for this device");
+      if (lower_case(earlier.device.name) != lower_case(sheet_.device.name))
+        throw std::runtime_error("it is not for this device");
       overlay(sheet_, earlier);
     } catch (const std::exception& error) {
-      throw std::runtime_error(fmt::format("will not replace {}: {}. Mend or move it, or give --output", path_.string(), error.what()));
+      throw std::runtime_error(fmt::format("will not replace {}: {}. Mend or move it, or give --output",
+                                           path_.string(), error.what()));
     }
   }
 
-  bool wants(std::string_view kernel) const { return options_.kernels.empty() || std::ranges::count(options_.kernels, kernel) > 0; }
+  bool wants(std::string_view kernel) const {
+    return options_.kernels.empty() || std::ranges::count(options_.kernels, kernel) > 0;
+  }
 
   // The most valuable first, in case time runs out.
   std::vector<Job> list_jobs() const {
     std::vector<Job> jobs;
     for (const char precision : std::string_view("dszch")) {
-      const bool listed = options_.precisions.empty() || std::ranges::count(options_.precisions, std::string(1, precision)) > 0;
+      const bool listed = options_.precisions.empty() ||
+                          std::ranges::count(options_.precisions, std::string(1, precision)) > 0;
       if (!listed || (!has_fp64_ && (precision == 'd' || precision == 'z'))) continue;
       for (const std::string_view name : family_names) {
         if (wants(name)) jobs.push_back({family_named(name), precision});
@@ -137,13 +153,16 @@ class Tuner {
     saved_ = true;
   }
 
-  // What is in use now comes first, so the result is never worse. A sibling precision's winner is a good guess.
+  // What is in use now comes first, so the result is never worse. A sibling precision's winner is a good
+  // guess.
   std::vector<Tuning> seeds(const Job& job) const {
     std::vector<Tuning> list;
     const Database database(sources_, sheet_.device, limits_);
-    for (const auto& choice : database.choices(job.family, job.precision)) list.push_back(choice.entry->tuning);
+    for (const auto& choice : database.choices(job.family, job.precision))
+      list.push_back(choice.entry->tuning);
     for (const Entry& entry : sheet_.entries) {
-      if (entry.family == job.family && (!options_.from_scratch || tuned_.contains({entry.family, entry.precision}))) {
+      if (entry.family == job.family &&
+          (!options_.from_scratch || tuned_.contains({entry.family, entry.precision}))) {
         list.insert(list.begin() + (list.empty() ? 0 : 1), entry.tuning);
       }
     }
@@ -156,19 +175,24 @@ class Tuner {
     for (Worker& worker : workers_) {
       const auto tuning = search.propose();
       if (!tuning) break;
-      worker.send({{"do", "build"}, {"sheet", format_sheet({{}, {}, {{job.family, job.precision, *tuning, 0, {}}}})}});
+      worker.send({{"do", "build"},
+                   {"sheet", format_sheet({{}, {}, {{job.family, job.precision, *tuning, 0, {}}}})}});
       candidates.push_back(*tuning);
     }
     // Once there is a result, a slow compiler may not hold up the end for long.
-    const double limit = search.winners().empty() ? patience_seconds : std::clamp(progress_.left(), 1.0, patience_seconds / 4);
+    const double limit =
+        search.winners().empty() ? patience_seconds : std::clamp(progress_.left(), 1.0, patience_seconds / 4);
     const double deadline = progress_.elapsed() + limit;
     std::vector<Json> answers;
-    for (size_t i = 0; i < candidates.size(); ++i) answers.push_back(workers_[i].receive(interrupted != 0 ? 0 : deadline - progress_.elapsed()));
+    for (size_t i = 0; i < candidates.size(); ++i)
+      answers.push_back(workers_[i].receive(interrupted != 0 ? 0 : deadline - progress_.elapsed()));
     for (size_t i = 0; i < candidates.size() && interrupted == 0; ++i) {
       if (!answers[i].contains("failure")) answers[i] = workers_[i].ask({{"do", "time"}}, limit);
-      if (!answers[i].contains("failure")) search.record({candidates[i], answers[i]["seconds"], answers[i]["rate"]});
+      if (!answers[i].contains("failure"))
+        search.record({candidates[i], answers[i]["seconds"], answers[i]["rate"]});
       failures += answers[i].contains("failure") ? 1 : 0;
-      if (options_.verbose) progress_.keep(fmt::format("  {}: {}", describe(candidates[i]), answers[i].dump()));
+      if (options_.verbose)
+        progress_.keep(fmt::format("  {}: {}", describe(candidates[i]), answers[i].dump()));
     }
     return candidates.size();
   }
@@ -181,19 +205,25 @@ class Tuner {
     Sheet news;
     size_t tried = 0;
     int failures = 0;
-    for (double round_seconds = 0; interrupted == 0 && (tried == 0 || progress_.elapsed() + round_seconds / 2 < end);) {
-      progress_.show(fmt::format("{}: {} tried, best {:.0f} {}", name, tried, news.entries.empty() ? 0 : news.entries[0].rate / 1e9, unit));
+    for (double round_seconds = 0;
+         interrupted == 0 && (tried == 0 || progress_.elapsed() + round_seconds / 2 < end);) {
+      progress_.show(fmt::format("{}: {} tried, best {:.0f} {}", name, tried,
+                                 news.entries.empty() ? 0 : news.entries[0].rate / 1e9, unit));
       size_t count = 0;
       round_seconds = seconds_for([&] { count = run_round(job, search, failures); });
       if (count == 0) break;
       tried += count;
       news.entries.clear();
-      for (const auto& winner : search.winners()) news.entries.push_back({job.family, job.precision, winner.tuning, winner.rate, origin_});
+      for (const auto& winner : search.winners())
+        news.entries.push_back({job.family, job.precision, winner.tuning, winner.rate, origin_});
       if (!news.entries.empty()) save(news);
     }
-    if (news.entries.empty()) return progress_.keep(fmt::format("{}: none of {} candidates worked", name, tried));
+    if (news.entries.empty())
+      return progress_.keep(fmt::format("{}: none of {} candidates worked", name, tried));
     tuned_.insert({job.family, job.precision});
-    progress_.keep(fmt::format("{}: {:.1f} {} with {} ({} tried, {} failed)", name, news.entries[0].rate / 1e9, unit, describe(news.entries[0].tuning), tried, failures));
+    progress_.keep(fmt::format("{}: {:.1f} {} with {} ({} tried, {} failed)", name,
+                               news.entries[0].rate / 1e9, unit, describe(news.entries[0].tuning), tried,
+                               failures));
   }
 
   void tune_link(double seconds) {
@@ -208,14 +238,20 @@ class Tuner {
     for (const auto& [chunk_kib, threads] : candidates) {
       if (interrupted != 0 || (news.link && progress_.elapsed() > end)) break;
       progress_.show("link");
-      const Json answer = workers_[0].ask({{"do", "link"}, {"chunk_kib", chunk_kib}, {"copy_threads", threads}}, patience_seconds);
-      if (answer.contains("failure") || (news.link && answer["bytes_per_second"] <= news.link->bytes_per_second)) continue;
-      news.link = Link{answer["bytes_per_second"], std::round(answer.value("latency_seconds", 0.0) * 1e6) / 1e6, chunk_kib, threads, origin_};
+      const Json answer = workers_[0].ask(
+          {{"do", "link"}, {"chunk_kib", chunk_kib}, {"copy_threads", threads}}, patience_seconds);
+      if (answer.contains("failure") ||
+          (news.link && answer["bytes_per_second"] <= news.link->bytes_per_second))
+        continue;
+      news.link =
+          Link{answer["bytes_per_second"], std::round(answer.value("latency_seconds", 0.0) * 1e6) / 1e6,
+               chunk_kib, threads, origin_};
       save(news);
     }
     if (!news.link) return progress_.keep("link: no candidate worked");
-    progress_.keep(fmt::format("link: {:.1f} GB/s and {:.0f} us with chunk_kib={} copy_threads={}", news.link->bytes_per_second / 1e9,
-                               news.link->latency_seconds * 1e6, news.link->chunk_kib, news.link->copy_threads));
+    progress_.keep(fmt::format("link: {:.1f} GB/s and {:.0f} us with chunk_kib={} copy_threads={}",
+                               news.link->bytes_per_second / 1e9, news.link->latency_seconds * 1e6,
+                               news.link->chunk_kib, news.link->copy_threads));
   }
 
   const TuneOptions& options_;
@@ -234,7 +270,8 @@ class Tuner {
 }  // namespace
 
 int tune(const TuneOptions& options) {
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) std::signal(number, [](int received) { interrupted = received; });
+  for (const int number : {SIGINT, SIGTERM, SIGHUP})
+    std::signal(number, [](int received) { interrupted = received; });
   return Tuner(options).run();
 }
 

@@ -18,7 +18,9 @@ namespace fs = std::filesystem;
 
 constexpr size_t most_cache_bytes = 256 << 20;
 
-std::string digest(std::string_view text) { return fmt::format("{:016x}", std::hash<std::string_view>{}(text)); }
+std::string digest(std::string_view text) {
+  return fmt::format("{:016x}", std::hash<std::string_view>{}(text));
+}
 
 // Drivers crash on damaged binaries, so the checksum covers the contents; it covers the key as well, so that
 // another program's file is refused.
@@ -27,7 +29,8 @@ std::string header(const std::string& key, std::string_view binary) {
 }
 
 std::string build_options(const DeviceInfo& device) {
-  const bool exact = (device.handle.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+  const bool exact =
+      (device.handle.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
   // Some drivers print their warnings on the program's stderr.
   return exact ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
 }
@@ -36,7 +39,8 @@ std::string build_options(const DeviceInfo& device) {
 void require_waitable_children(const DeviceInfo& device) {
   struct sigaction action {};
   sigaction(SIGCHLD, nullptr, &action);
-  if (device.identity.architecture == "pocl" && (action.sa_handler == SIG_IGN || (action.sa_flags & SA_NOCLDWAIT) != 0)) {
+  if (device.identity.architecture == "pocl" &&
+      (action.sa_handler == SIG_IGN || (action.sa_flags & SA_NOCLDWAIT) != 0)) {
     throw std::runtime_error("PoCL cannot compile while the program ignores SIGCHLD");
   }
 }
@@ -47,7 +51,8 @@ bool prepare_private(const fs::path& directory) {
   fs::create_directories(directory.parent_path(), checked_below);
   mkdir(directory.c_str(), S_IRWXU);
   struct stat status {};
-  return stat(directory.c_str(), &status) == 0 && status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+  return stat(directory.c_str(), &status) == 0 && status.st_uid == geteuid() &&
+         (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
 std::optional<cl::Program> load(const cl::Context& context, const DeviceInfo& device, const std::string& key,
@@ -90,8 +95,9 @@ cl::Program compile(const cl::Context& context, const DeviceInfo& device, const 
                     const fs::path& cache) {
   require_waitable_children(device);
   const std::string options = build_options(device);
-  const std::string key = fmt::format("{}\n{}\n{}\n{}\n{}\n{}", device.platform, device.reported_name, device.driver,
-                                      device.handle.getInfo<CL_DEVICE_VERSION>(), options, source);
+  const std::string key =
+      fmt::format("{}\n{}\n{}\n{}\n{}\n{}", device.platform, device.reported_name, device.driver,
+                  device.handle.getInfo<CL_DEVICE_VERSION>(), options, source);
   const fs::path file = cache / (digest(key) + ".bin");
   const bool cached = !cache.empty() && prepare_private(cache);
   if (cached) {

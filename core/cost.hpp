@@ -23,9 +23,8 @@ constexpr double flops(const Product& op) {
   const double outputs = population(op.c);
   if (op.term_count == 0) return op.beta.is_one() ? 0 : outputs;
   const Term& term = op.slots[0];
-  const double per_output =
-      std::min(population(term.a, true) * static_cast<double>(op.c.cols()),
-               population(term.b, true) * static_cast<double>(op.c.rows()));
+  const double per_output = std::min(population(term.a, true) * static_cast<double>(op.c.cols()),
+                                     population(term.b, true) * static_cast<double>(op.c.rows()));
   const double share = outputs < static_cast<double>(op.c.window.area()) ? 0.5 : 1;
   return flops_per_multiply_add(op.c) * op.term_count * per_output * share;
 }

@@ -67,7 +67,8 @@ Device::Device(DeviceInfo info, std::vector<Source> sources, std::filesystem::pa
 
 Kernels Device::build(Program program, Types types, const Entry& entry) const {
   std::vector<cl::Kernel> handles;
-  compile(context_, info_, source_of(program, types, entry, info_.limits), kernel_cache_).createKernels(&handles);
+  compile(context_, info_, source_of(program, types, entry, info_.limits), kernel_cache_)
+      .createKernels(&handles);
   Kernels kernels{&entry, {}};
   for (const cl::Kernel& handle : handles) {
     const size_t group_size = handle.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(info_.handle)[0];
@@ -102,7 +103,8 @@ Kernels& Device::kernels(Program program, Types types) {
 void Device::impose(const Entry& entry) {
   std::erase_if(built_, [&](const auto& built) {
     const Entry* used = built.second.entry;
-    return (imposed_ && used == &*imposed_) || (used->family == entry.family && used->precision == entry.precision);
+    return (imposed_ && used == &*imposed_) ||
+           (used->family == entry.family && used->precision == entry.precision);
   });
   imposed_ = entry;
 }

@@ -36,7 +36,8 @@ void run(Queue& queue, const Reduction& op) {
   const Index groups = divide_up(op.x.rows(), share);
   cl_mem partials = queue.scratch(Scratch::partials, groups * tally_bytes);
   const auto kind = static_cast<cl_int>(op.kind);
-  queue.launch(kernels["reduce"], groups, kind, op.x, op.kind == Reduction::Kind::dot ? op.y : op.x, share, partials);
+  queue.launch(kernels["reduce"], groups, kind, op.x, op.kind == Reduction::Kind::dot ? op.y : op.x, share,
+               partials);
   queue.launch(kernels["reduce_partials"], 1, kind, partials, static_cast<cl_int>(groups), op.tally);
 }
 

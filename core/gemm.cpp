@@ -21,7 +21,9 @@ struct Plan {
         depth(round_up(op.depth() * span, round)) {}
 
   Index tiles() const { return rows / tile_rows * (cols / tile_cols); }
-  Index packed_bytes() const { return std::max(rows, cols) * depth * size_of(keeps_narrow ? input : widened(input)) / span; }
+  Index packed_bytes() const {
+    return std::max(rows, cols) * depth * size_of(keeps_narrow ? input : widened(input)) / span;
+  }
 
   Element input;
   Index span;
@@ -45,17 +47,21 @@ Index count_slices(const Queue& queue, const Kernels& kernels, const Plan& plan,
                                       queue.scratch_limit() / wide_bytes(c)}));
 }
 
-void multiply_term(Queue& queue, const Product& op, const Term& term, Factor beta, Index slices, Alarm alarm) {
+void multiply_term(Queue& queue, const Product& op, const Term& term, Factor beta, Index slices,
+                   Alarm alarm) {
   const Element input = term.a.element();
-  Kernels& kernels = queue.kernels(Program::gemm, {input, slices > 1 ? widened(op.c.element()) : op.c.element()});
+  Kernels& kernels =
+      queue.kernels(Program::gemm, {input, slices > 1 ? widened(op.c.element()) : op.c.element()});
   const Plan plan(kernels.tuning(), op);
   cl_mem a = pack(queue, term.a, {Scratch::left, plan.tile_rows, plan.depth, plan.keeps_narrow}, alarm);
-  cl_mem b = pack(queue, transposed(term.b), {Scratch::right, plan.tile_cols, plan.depth, plan.keeps_narrow}, alarm);
+  cl_mem b =
+      pack(queue, transposed(term.b), {Scratch::right, plan.tile_cols, plan.depth, plan.keeps_narrow}, alarm);
   const Index slice_depth = round_up(divide_up(plan.depth, slices), plan.round);
   const Index count = divide_up(plan.depth, slice_depth);
   const auto main_loop = [&](const View& target, Factor alpha, Factor keep) {
     queue.launch(kernels["gemm"], plan.tiles() * count, a, b, static_cast<cl_int>(plan.depth),
-                 static_cast<cl_int>(slice_depth), op.c.window.area(), target, alpha, keep, alarm.flag, alarm.ticket);
+                 static_cast<cl_int>(slice_depth), op.c.window.area(), target, alpha, keep, alarm.flag,
+                 alarm.ticket);
   };
   if (slices == 1) return main_loop(op.c, term.alpha, beta);
   cl_mem partials = queue.scratch(Scratch::partials, count * wide_bytes(op.c));
@@ -92,12 +98,12 @@ cl_mem pack(Queue& queue, const View& factor, const Packing& packing, Alarm alar
   const Index rows = round_up(factor.rows() * row_span, packing.width);
   const Element stored = packing.keeps_narrow ? input : widened(input);
   cl_mem packed = queue.scratch(packing.use, rows * packing.depth * size_of(stored) / span);
-  Kernels& kernels = queue.kernels(packing.keeps_narrow ? Program::pad_narrow : Program::pad,
-                                   packing_types(input));
+  Kernels& kernels =
+      queue.kernels(packing.keeps_narrow ? Program::pad_narrow : Program::pad, packing_types(input));
   const Index tile = kernels.tuning()["tile_size"];
-  queue.launch(kernels["pad"], divide_up(rows / row_span, tile) * divide_up(packing.depth / span, tile), factor, packed,
-               static_cast<cl_int>(rows), static_cast<cl_int>(packing.depth), static_cast<cl_int>(packing.width),
-               static_cast<cl_int>(is_left), alarm.flag, alarm.ticket);
+  queue.launch(kernels["pad"], divide_up(rows / row_span, tile) * divide_up(packing.depth / span, tile),
+               factor, packed, static_cast<cl_int>(rows), static_cast<cl_int>(packing.depth),
+               static_cast<cl_int>(packing.width), static_cast<cl_int>(is_left), alarm.flag, alarm.ticket);
   return packed;
 }
 
@@ -105,7 +111,8 @@ void multiply_matrices(Queue& queue, const Product& op) {
   const Types types = types_of(op);
   const Kernels& kernels = queue.kernels(Program::gemm, types);
   const Plan plan(kernels.tuning(), op);
-  const bool is_least = plan.depth == plan.round && std::max(op.c.rows(), op.c.cols()) <= std::max(plan.tile_rows, plan.tile_cols);
+  const bool is_least = plan.depth == plan.round &&
+                        std::max(op.c.rows(), op.c.cols()) <= std::max(plan.tile_rows, plan.tile_cols);
   if (plan.packed_bytes() > queue.scratch_limit() && !is_least) return multiply_in_parts(queue, op, plan);
 
   const Index slices = count_slices(queue, kernels, plan, op.c);
@@ -117,8 +124,8 @@ void multiply_matrices(Queue& queue, const Product& op) {
     multiply_term(queue, op, term, beta, slices, alarm);
     if (alarm.ticket == 0) continue;
     const Index items = std::min(op.c.window.area(), queue.device().info().compute_units * 2048);
-    queue.launch_items(queue.kernels(Program::by_definition, types)["by_definition"], items, term, other.a, other.b,
-                       op.c, beta, alarm.flag, alarm.ticket);
+    queue.launch_items(queue.kernels(Program::by_definition, types)["by_definition"], items, term, other.a,
+                       other.b, op.c, beta, alarm.flag, alarm.ticket);
   }
 }
 

@@ -25,7 +25,8 @@ struct Blue {
     const auto [of_small, of_medium, of_large] = tally.parts;
     if (std::isnan(of_medium)) return of_medium;
     if (of_large > 0) return std::sqrt(of_large + of_medium * scale_down * scale_down) / scale_down;
-    return of_small > 0 ? std::hypot(std::sqrt(of_small) / scale_up, std::sqrt(of_medium)) : std::sqrt(of_medium);
+    return of_small > 0 ? std::hypot(std::sqrt(of_small) / scale_up, std::sqrt(of_medium))
+                        : std::sqrt(of_medium);
   }
 };
 

@@ -12,7 +12,8 @@ std::vector<Program> programs(const Product& op) {
 
 std::vector<Program> programs(const Triangular& op) {
   if (op.b.cols() > 1) return {Program::invert, Program::gemm, Program::sum_slices, Program::by_definition};
-  return {Program::invert, Program::gemv, Program::gemv_fast, Program::gemv_fast_rotated, Program::sum_slices};
+  return {Program::invert, Program::gemv, Program::gemv_fast, Program::gemv_fast_rotated,
+          Program::sum_slices};
 }
 
 std::vector<Program> programs(const Map& op) { return {main_program(op)}; }
@@ -24,7 +25,8 @@ std::vector<Program> programs(const Batch& /*op*/) { return {Program::by_definit
 Programs programs_for(const Operation& op) {
   const Types types = types_of(op);
   Programs list;
-  for (const Program program : std::visit([](const auto& alternative) { return programs(alternative); }, op)) {
+  for (const Program program :
+       std::visit([](const auto& alternative) { return programs(alternative); }, op)) {
     list.emplace_back(program, program == Program::sum_slices ? Types{types.output, types.output} : types);
   }
   return list;

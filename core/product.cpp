@@ -10,20 +10,23 @@ constexpr Index least_slice_cols = 32;
 constexpr Index most_slices = 256;
 
 bool has_dense_factors(const Product& op) {
-  return std::ranges::all_of(op.terms(), [](const Term& term) { return is_dense(term.a) && is_dense(term.b); });
+  return std::ranges::all_of(op.terms(),
+                             [](const Term& term) { return is_dense(term.a) && is_dense(term.b); });
 }
 
 Program vector_program(const Product& op) {
   const Term& term = op.slots[0];
   if (!has_dense_factors(op) || term.a.skips_zeros || term.a.storage.row_stride != 1) return Program::gemv;
   if (!term.a.transposed) return Program::gemv_fast;
-  return term.b.skips_zeros || term.a.cols() < least_rotated_cols ? Program::gemv : Program::gemv_fast_rotated;
+  return term.b.skips_zeros || term.a.cols() < least_rotated_cols ? Program::gemv
+                                                                  : Program::gemv_fast_rotated;
 }
 
 void update_by_vectors(Queue& queue, const Product& op) {
   Kernels& kernels = queue.kernels(Program::ger, types_of(op));
   const Tuning& tuning = kernels.tuning();
-  const Index items = divide_up(op.c.rows(), tuning["vector_width"]) * divide_up(op.c.cols(), tuning["item_cols"]);
+  const Index items =
+      divide_up(op.c.rows(), tuning["vector_width"]) * divide_up(op.c.cols(), tuning["item_cols"]);
   const Term& first = op.slots[0];
   const Term second = op.term_count == 2 ? op.slots[1] : Term{zero, first.a, first.b};
   queue.launch_items(kernels["ger"], items, first, second, op.c, op.beta);
@@ -46,9 +49,11 @@ Program main_program(const Product& op) {
   return vector_program(op.c.cols() == 1 ? op : transposed(op));
 }
 
-void sum_slices(Queue& queue, cl_mem partials, Index slices, Factor alpha, Factor beta, const View& c, Alarm alarm) {
-  queue.launch_items(queue.kernels(Program::sum_slices, {c.element(), c.element()})["sum_slices"], c.window.area(),
-                     partials, static_cast<cl_int>(slices), c, alpha, beta, alarm.flag, alarm.ticket);
+void sum_slices(Queue& queue, cl_mem partials, Index slices, Factor alpha, Factor beta, const View& c,
+                Alarm alarm) {
+  queue.launch_items(queue.kernels(Program::sum_slices, {c.element(), c.element()})["sum_slices"],
+                     c.window.area(), partials, static_cast<cl_int>(slices), c, alpha, beta, alarm.flag,
+                     alarm.ticket);
 }
 
 void multiply_vector(Queue& queue, const Product& op, Program program) {
@@ -56,7 +61,10 @@ void multiply_vector(Queue& queue, const Product& op, Program program) {
   const Index rows = op.c.rows();
   const Index column_bytes = rows * size_of(widened(op.c.element()));
   if (column_bytes > queue.scratch_limit() && rows > 1) {
-    for (const Range half : halves(rows, 64)) multiply_vector(queue, {{Term{term.alpha, rows_of(term.a, half), term.b}}, 1, op.beta, rows_of(op.c, half)}, program);
+    for (const Range half : halves(rows, 64))
+      multiply_vector(queue,
+                      {{Term{term.alpha, rows_of(term.a, half), term.b}}, 1, op.beta, rows_of(op.c, half)},
+                      program);
     return;
   }
   Kernels& kernels = queue.kernels(program, types_of(op));
@@ -65,8 +73,10 @@ void multiply_vector(Queue& queue, const Product& op, Program program) {
   const bool rotated = program == Program::gemv_fast_rotated;
   const Index run_of_group = kernel.group_size * (program == Program::gemv ? 1 : tuning["vector_width"]);
   const Index row_groups = divide_up(rows, rotated ? tuning["group_rows"] : run_of_group);
-  const Index wanted = std::min({divide_up(queue.full_load(kernels), row_groups), most_slices, queue.scratch_limit() / column_bytes});
-  const Index slice_cols = round_up(divide_up(op.depth(), std::max(wanted, Index{1})), rotated ? run_of_group : least_slice_cols);
+  const Index wanted = std::min(
+      {divide_up(queue.full_load(kernels), row_groups), most_slices, queue.scratch_limit() / column_bytes});
+  const Index slice_cols =
+      round_up(divide_up(op.depth(), std::max(wanted, Index{1})), rotated ? run_of_group : least_slice_cols);
   const Index slices = divide_up(op.depth(), slice_cols);
   cl_mem partials = queue.scratch(Scratch::partials, slices * column_bytes);
   queue.launch(kernel, row_groups * slices, term.a, term.b, slice_cols, partials);

@@ -33,7 +33,8 @@ Index Queue::scratch_in_use() const {
 cl_mem Queue::scratch(Scratch use, Index bytes) {
   auto& [buffer, size] = scratch_[use];
   if (bytes > size) {
-    const Index roomy = std::min(static_cast<Index>(std::bit_ceil(static_cast<size_t>(bytes))), scratch_limit_);
+    const Index roomy =
+        std::min(static_cast<Index>(std::bit_ceil(static_cast<size_t>(bytes))), scratch_limit_);
     size = 0;
     buffer = {};  // OpenCL keeps it until the kernels that use it have run.
     buffer = cl::Buffer(device_.context(), CL_MEM_READ_WRITE, std::max(bytes, roomy));

@@ -30,14 +30,17 @@ struct Packing {
 cl_mem pack(Queue& queue, const View& factor, const Packing& packing, Alarm alarm);
 
 // C = alpha S + beta C, where S is the sum of `slices` dense matrices of C's widened type.
-void sum_slices(Queue& queue, cl_mem partials, Index slices, Factor alpha, Factor beta, const View& c, Alarm alarm);
+void sum_slices(Queue& queue, cl_mem partials, Index slices, Factor alpha, Factor beta, const View& c,
+                Alarm alarm);
 
 // The program that does most of the work.
 Program main_program(const Product& op);
 Program main_program(const Map& op);
 
 // The 16-bit types are packed by way of a type that holds them exactly.
-constexpr Types packing_types(Element input) { return {input, input == Element::bf16 ? Element::f32 : input}; }
+constexpr Types packing_types(Element input) {
+  return {input, input == Element::bf16 ? Element::f32 : input};
+}
 
 // What an operation of this kind and shape will run, so that it can be built beforehand.
 using Programs = std::vector<std::pair<Program, Types>>;

@@ -78,7 +78,8 @@ constexpr void halve_triangle(const Triangular& op, Index grain, auto&& run) {
     return Triangular{op.action, alpha, block(op.a, rows, rows), rows_of(op.b, rows)};
   };
   const auto coupling = [&](Factor alpha, Factor beta) {
-    return trimmed(product({alpha, block(op.a, bound, free), rows_of(op.b, free)}, beta, rows_of(op.b, bound)));
+    return trimmed(
+        product({alpha, block(op.a, bound, free), rows_of(op.b, free)}, beta, rows_of(op.b, bound)));
   };
   if (op.action == Triangular::Action::solve) {
     run(diagonal(free, op.alpha));

@@ -23,8 +23,8 @@ DeviceInfo inspect(const cl::Platform& platform, const cl::Device& device) {
   info.driver = device.getInfo<CL_DRIVER_VERSION>();
   info.identity = {device_name(info.reported_name), "", vendor_name(device.getInfo<CL_DEVICE_VENDOR>()),
                    type_name(device.getInfo<CL_DEVICE_TYPE>())};
-  info.limits.group_size = static_cast<Index>(
-      std::min(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(), device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>()[0]));
+  info.limits.group_size = static_cast<Index>(std::min(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
+                                                       device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>()[0]));
   info.limits.local_bytes = static_cast<Index>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>());
   info.compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
   info.megahertz = device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>();
@@ -36,8 +36,9 @@ DeviceInfo inspect(const cl::Platform& platform, const cl::Device& device) {
   info.has_fp64 = has("cl_khr_fp64");
 
   if (info.platform == "NVIDIA CUDA" && has("cl_nv_device_attribute_query")) {
-    info.limits.compute_capability = static_cast<int>(device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() * 10 +
-                                                      device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV>());
+    info.limits.compute_capability =
+        static_cast<int>(device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() * 10 +
+                         device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV>());
     info.identity.architecture = "sm_" + std::to_string(info.limits.compute_capability);
   } else if (info.identity.vendor == "AMD" && info.identity.type == "gpu") {
     info.identity.architecture = amd_architecture(info.reported_name);
@@ -79,7 +80,8 @@ std::vector<DeviceInfo> survey_devices() {
       std::vector<cl::Device> devices;
       platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
       for (const cl::Device& device : devices) {
-        if (device.getInfo<CL_DEVICE_AVAILABLE>() == CL_TRUE && device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>() == CL_TRUE) {
+        if (device.getInfo<CL_DEVICE_AVAILABLE>() == CL_TRUE &&
+            device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>() == CL_TRUE) {
           found.push_back(inspect(platform, device));
         }
       }

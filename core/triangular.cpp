@@ -27,7 +27,9 @@ class TriangularRun {
   }
 
  private:
-  Index inverse_bytes(const View& a) const { return round_up(a.rows(), block_size_) * block_size_ * size_of(widened(a.element())); }
+  Index inverse_bytes(const View& a) const {
+    return round_up(a.rows(), block_size_) * block_size_ * size_of(widened(a.element()));
+  }
 
   // Inverting a block costs as much as substituting for as many columns as it has.
   bool repays_inverting(const Triangular& op) const {

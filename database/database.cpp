@@ -80,7 +80,8 @@ std::vector<Database::Choice> Database::choices(Family family, char precision) c
   std::vector<Choice> found;
   for (const Source& source : sources_) {
     for (const Entry& entry : source.sheet.entries) {
-      if (entry.family == family && entry.precision == precision && fits(family, precision, entry.tuning, limits_)) {
+      if (entry.family == family && entry.precision == precision &&
+          fits(family, precision, entry.tuning, limits_)) {
         found.push_back({&entry, &source});
       }
     }
@@ -89,7 +90,8 @@ std::vector<Database::Choice> Database::choices(Family family, char precision) c
 }
 
 const Source& Database::link_source() const {
-  const auto found = std::ranges::find_if(sources_, [](const Source& source) { return source.sheet.link.has_value(); });
+  const auto found =
+      std::ranges::find_if(sources_, [](const Source& source) { return source.sheet.link.has_value(); });
   if (found == sources_.end()) throw std::logic_error("the global default has no link");
   return *found;
 }

@@ -36,9 +36,11 @@ Sheet consensus(const std::vector<const Sheet*>& members, bool portable_only) {
   }
   Sheet sheet;
   for (const auto& [slot, candidates] : votes) {
-    const auto& [tuning, support] = *std::ranges::max_element(
-        candidates, {}, [](const auto& candidate) { return std::pair(candidate.second.devices.size(), candidate.second.rate); });
-    sheet.entries.push_back({std::get<0>(slot), std::get<1>(slot), tuning, support.rate, derived_from(support.devices)});
+    const auto& [tuning, support] = *std::ranges::max_element(candidates, {}, [](const auto& candidate) {
+      return std::pair(candidate.second.devices.size(), candidate.second.rate);
+    });
+    sheet.entries.push_back(
+        {std::get<0>(slot), std::get<1>(slot), tuning, support.rate, derived_from(support.devices)});
   }
   std::ranges::stable_sort(sheet.entries, std::greater{}, &Entry::rate);  // The faster variant is preferred.
   for (Entry& entry : sheet.entries) entry.rate = 0;
@@ -49,12 +51,16 @@ Sheet consensus(const std::vector<const Sheet*>& members, bool portable_only) {
 
 void overlay(Sheet& sheet, const Sheet& news) {
   if (news.link) sheet.link = news.link;
-  std::erase_if(sheet.entries, [&](const Entry& old) { return std::ranges::count(news.entries, slot_of(old), slot_of) > 0; });
+  std::erase_if(sheet.entries, [&](const Entry& old) {
+    return std::ranges::count(news.entries, slot_of(old), slot_of) > 0;
+  });
   // What is new is preferred, unless it is portable and an older entry uses the vendor's instructions.
   const auto is_special = [](const Entry& entry) { return entry.tuning.variant != "portable"; };
   const auto portable = std::stable_partition(sheet.entries.begin(), sheet.entries.end(), is_special);
   sheet.entries.insert(portable, news.entries.begin(), news.entries.end());
-  std::ranges::stable_sort(sheet.entries, {}, [](const Entry& entry) { return std::pair(entry.family, precisions.find(entry.precision)); });
+  std::ranges::stable_sort(sheet.entries, {}, [](const Entry& entry) {
+    return std::pair(entry.family, precisions.find(entry.precision));
+  });
 }
 
 void derive_defaults(std::vector<Sheet>& sheets) {

@@ -5,7 +5,8 @@
 
 namespace offblas {
 
-// Gives `sheet` the link and entries of `news`, in place of its own for the same family, precision and variant.
+// Gives `sheet` the link and entries of `news`, in place of its own for the same family, precision and
+// variant.
 void overlay(Sheet& sheet, const Sheet& news);
 
 // Updates the architecture and vendor defaults among `sheets`, or adds them, from the devices among them.

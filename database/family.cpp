@@ -25,7 +25,8 @@ std::map<Family, Variants> make_variants() {
       {Family::axpy, portable({group_size, vector_width})},
       {Family::dot, portable({group_size, vector_width, groups_per_unit})},
       {Family::gemv, portable({group_size, groups_per_unit})},
-      {Family::gemv_fast, portable({group_size, vector_width, groups_per_unit, {"unroll", {1, 2, 4, 8, 16}}})},
+      {Family::gemv_fast,
+       portable({group_size, vector_width, groups_per_unit, {"unroll", {1, 2, 4, 8, 16}}})},
       {Family::gemv_fast_rotated,
        portable({group_size, vector_width, groups_per_unit, {"group_rows", {1, 2, 4, 8}}})},
       {Family::ger, portable({group_size, vector_width, {"item_cols", {1, 2, 4, 8}}})},
@@ -86,7 +87,8 @@ Needs portable_gemm_needs(Sizes sizes, const Tuning& t) {
   return {t["tile_rows"] / t["item_rows"] * (t["tile_cols"] / t["item_cols"]),
           staged ? 2 * (t["tile_rows"] + t["tile_cols"]) * t["tile_depth"] * sizes.real : 0,
           t["tile_rows"] % t["item_rows"] == 0 && t["tile_cols"] % t["item_cols"] == 0 &&
-              t["item_rows"] % t["vector_width"] == 0 && (!staged || t["item_cols"] % t["vector_width"] == 0) &&
+              t["item_rows"] % t["vector_width"] == 0 &&
+              (!staged || t["item_cols"] % t["vector_width"] == 0) &&
               t["item_rows"] * t["item_cols"] * sizes.real <= most_sum_bytes};
 }
 
@@ -116,7 +118,8 @@ Needs needs_of(Family family, char precision, const Tuning& t, const Limits& lim
     case Family::pad:
       return {t["tile_size"] * t["tile_size"] / t["item_cols"],
               t["tile_size"] * (t["tile_size"] + 1) * sizes.value, t["item_cols"] <= t["tile_size"]};
-    case Family::invert: return {t["block_size"], t["block_size"] * std::max(t["item_cols"], 2) * sizes.value + 4};
+    case Family::invert:
+      return {t["block_size"], t["block_size"] * std::max(t["item_cols"], 2) * sizes.value + 4};
     default: return with_runs(0);
   }
 }
@@ -133,8 +136,8 @@ std::string names_in(const auto& map) {
 Family family_named(std::string_view name) {
   const auto* found = std::ranges::find(family_names, name);
   if (found == family_names.end()) {
-    throw std::invalid_argument(
-        fmt::format("unknown family {:?}; the families are {}", name.substr(0, 40), fmt::join(family_names, ", ")));
+    throw std::invalid_argument(fmt::format("unknown family {:?}; the families are {}", name.substr(0, 40),
+                                            fmt::join(family_names, ", ")));
   }
   return static_cast<Family>(found - family_names.begin());
 }
@@ -146,7 +149,8 @@ std::string describe(const Tuning& tuning) {
 }
 
 const Variants& variants_of(Family family) {
-  static const auto* variants = new std::map(make_variants());  // Never destroyed: BLAS is called during exit.
+  static const auto* variants =
+      new std::map(make_variants());  // Never destroyed: BLAS is called during exit.
   return variants->at(family);
 }
 
@@ -154,7 +158,8 @@ void check_in_space(Family family, const Tuning& tuning) {
   const Variants& variants = variants_of(family);
   const auto variant = variants.find(tuning.variant);
   if (variant == variants.end()) {
-    throw std::invalid_argument(fmt::format("the variants of {} are {}", name_of(family), names_in(variants)));
+    throw std::invalid_argument(
+        fmt::format("the variants of {} are {}", name_of(family), names_in(variants)));
   }
   const ParameterSpace& space = variant->second;
   if (names_in(tuning.parameters) != names_in(space) || tuning.parameters.size() != space.size()) {

@@ -25,8 +25,9 @@ enum class Family : std::uint8_t {
   invert
 };
 
-inline constexpr auto family_names = std::to_array<std::string_view>(
-    {"axpy", "dot", "gemv", "gemv_fast", "gemv_fast_rotated", "ger", "gemm", "copy", "transpose", "pad", "invert"});
+inline constexpr auto family_names =
+    std::to_array<std::string_view>({"axpy", "dot", "gemv", "gemv_fast", "gemv_fast_rotated", "ger", "gemm",
+                                     "copy", "transpose", "pad", "invert"});
 
 constexpr std::string_view name_of(Family family) { return family_names.at(static_cast<size_t>(family)); }
 

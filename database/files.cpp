@@ -38,7 +38,8 @@ fs::path kernel_cache_directory() { return xdg_directory("XDG_CACHE_HOME", ".cac
 std::string read_file(const fs::path& path, size_t most_bytes) {
   if (!fs::is_regular_file(path)) throw std::invalid_argument("it is missing, or not a regular file");
   const auto size = fs::file_size(path);
-  if (size > most_bytes) throw std::invalid_argument(fmt::format("it is larger than {} MiB", most_bytes >> 20));
+  if (size > most_bytes)
+    throw std::invalid_argument(fmt::format("it is larger than {} MiB", most_bytes >> 20));
   const File file(std::fopen(path.c_str(), "re"));
   if (!file) throw std::system_error(errno, std::generic_category());
   std::string contents(size, '\0');
@@ -52,7 +53,8 @@ void replace_file(const fs::path& path, std::string_view contents) {
   if (descriptor < 0) throw std::system_error(errno, std::generic_category(), path.string());
   const File file(fdopen(descriptor, "w"));
   if (!file || std::fwrite(contents.data(), 1, contents.size(), file.get()) != contents.size() ||
-      std::fflush(file.get()) != 0 || fsync(descriptor) != 0 || std::rename(draft.c_str(), path.c_str()) != 0) {
+      std::fflush(file.get()) != 0 || fsync(descriptor) != 0 ||
+      std::rename(draft.c_str(), path.c_str()) != 0) {
     const int error = errno;
     unlink(draft.c_str());
     throw std::system_error(error, std::generic_category(), path.string());

@@ -18,11 +18,24 @@ constexpr auto vendors = std::to_array<Alias>({{"nvidia", "NVIDIA"},
                                                {"qualcomm", "Qualcomm"}});
 
 // The first match counts. Older drivers report a code name, newer ones an instruction set.
-constexpr auto amd_architectures = std::to_array<Alias>(
-    {{"gfx908", "cdna"},  {"gfx90a", "cdna"}, {"gfx94", "cdna"},  {"gfx95", "cdna"},    {"gfx1", "rdna"},
-     {"navi", "rdna"},    {"gfx", "gcn"},     {"ellesmere", "gcn"}, {"baffin", "gcn"},  {"polaris", "gcn"},
-     {"vega", "gcn"},     {"fiji", "gcn"},    {"tonga", "gcn"},   {"hawaii", "gcn"},    {"tahiti", "gcn"},
-     {"pitcairn", "gcn"}, {"bonaire", "gcn"}, {"oland", "gcn"}});
+constexpr auto amd_architectures = std::to_array<Alias>({{"gfx908", "cdna"},
+                                                         {"gfx90a", "cdna"},
+                                                         {"gfx94", "cdna"},
+                                                         {"gfx95", "cdna"},
+                                                         {"gfx1", "rdna"},
+                                                         {"navi", "rdna"},
+                                                         {"gfx", "gcn"},
+                                                         {"ellesmere", "gcn"},
+                                                         {"baffin", "gcn"},
+                                                         {"polaris", "gcn"},
+                                                         {"vega", "gcn"},
+                                                         {"fiji", "gcn"},
+                                                         {"tonga", "gcn"},
+                                                         {"hawaii", "gcn"},
+                                                         {"tahiti", "gcn"},
+                                                         {"pitcairn", "gcn"},
+                                                         {"bonaire", "gcn"},
+                                                         {"oland", "gcn"}});
 
 std::string first_match(const auto& aliases, std::string_view reported, std::string_view otherwise) {
   const std::string text = lower_case(reported);
@@ -46,9 +59,13 @@ std::string lower_case(std::string_view text) {
   return result;
 }
 
-std::string vendor_name(std::string_view reported) { return first_match(vendors, reported, trimmed(reported)); }
+std::string vendor_name(std::string_view reported) {
+  return first_match(vendors, reported, trimmed(reported));
+}
 
-std::string amd_architecture(std::string_view reported) { return first_match(amd_architectures, reported, ""); }
+std::string amd_architecture(std::string_view reported) {
+  return first_match(amd_architectures, reported, "");
+}
 
 std::string device_name(std::string_view reported) {
   // PoCL: "pthread-skylake-avx512-Intel(R) Xeon(R)", where the processor's own name has the first capital.

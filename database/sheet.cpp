@@ -59,7 +59,8 @@ Origin origin_of(const nlohmann::json& json, const Origin& of_file) {
 }
 
 Link parse_link(const nlohmann::json& json, const Origin& of_file) {
-  require_keys_among(json, "link", {"bytes_per_second", "latency_seconds", "chunk_kib", "copy_threads", "origin"});
+  require_keys_among(json, "link",
+                     {"bytes_per_second", "latency_seconds", "chunk_kib", "copy_threads", "origin"});
   return {number(json, "bytes_per_second", 1e3, 1e15), number(json, "latency_seconds", 0, 10),
           whole_number(json, "chunk_kib", 4, 16384), whole_number(json, "copy_threads", 0, 256),
           origin_of(json, of_file)};
@@ -80,7 +81,8 @@ void parse_entries(const nlohmann::json& json, const Origin& of_file, std::vecto
   require(!letters.empty() && letters.size() <= precisions.size() &&
               letters.find_first_not_of(precisions) == std::string::npos,
           fmt::format("precisions are letters from {}", precisions));
-  for (const char precision : letters) entries.push_back({family, precision, tuning, rate, origin_of(json, of_file)});
+  for (const char precision : letters)
+    entries.push_back({family, precision, tuning, rate, origin_of(json, of_file)});
 }
 
 Json without_blanks(std::initializer_list<std::pair<const char*, std::string>> fields) {
@@ -161,8 +163,8 @@ std::string format_sheet(const Sheet& sheet) {
   const Json device = without_blanks(
       {{"name", id.name}, {"architecture", id.architecture}, {"vendor", id.vendor}, {"type", id.type}});
   const Origin origin = sheet.entries.empty() ? Origin{} : sheet.entries.front().origin;
-  std::string text = fmt::format("{{\n  \"version\": {},\n  \"device\": {},\n  \"origin\": {},\n", format_version,
-                                 device.dump(), to_json(origin).dump());
+  std::string text = fmt::format("{{\n  \"version\": {},\n  \"device\": {},\n  \"origin\": {},\n",
+                                 format_version, device.dump(), to_json(origin).dump());
   if (sheet.link) {
     Json link = {{"bytes_per_second", std::llround(sheet.link->bytes_per_second)},
                  {"latency_seconds", sheet.link->latency_seconds},
@@ -171,7 +173,8 @@ std::string format_sheet(const Sheet& sheet) {
     if (sheet.link->origin != origin) link["origin"] = to_json(sheet.link->origin);
     text += fmt::format("  \"link\": {},\n", link.dump());
   }
-  return text + fmt::format("  \"kernels\": [{}\n  ]\n}}\n", fmt::join(entry_lines(sheet.entries, origin), ","));
+  return text +
+         fmt::format("  \"kernels\": [{}\n  ]\n}}\n", fmt::join(entry_lines(sheet.entries, origin), ","));
 }
 
 std::string file_name_for(const Identity& device) {

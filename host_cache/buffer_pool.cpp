@@ -14,7 +14,8 @@ constexpr size_t most_buffers = 24;
 }  // namespace
 
 Index BufferPool::allotment(Index bytes) {
-  return round_up(bytes, std::max(Index{256}, static_cast<Index>(std::bit_floor(static_cast<size_t>(bytes))) / 8));
+  return round_up(bytes,
+                  std::max(Index{256}, static_cast<Index>(std::bit_floor(static_cast<size_t>(bytes))) / 8));
 }
 
 Index BufferPool::bytes_held() const {
@@ -25,7 +26,8 @@ Index BufferPool::bytes_held() const {
 
 BufferPool::Lease BufferPool::lend(Index bytes) {
   bytes = allotment(bytes);
-  const auto idle = std::ranges::find_if(slots_, [&](const Slot& slot) { return !slot.lent && slot.bytes == bytes; });
+  const auto idle =
+      std::ranges::find_if(slots_, [&](const Slot& slot) { return !slot.lent && slot.bytes == bytes; });
   if (idle != slots_.end()) {
     slots_.splice(slots_.end(), slots_, idle);
   } else {

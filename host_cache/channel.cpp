@@ -35,7 +35,8 @@ bool Channel::find_room(Transit& transit) {
   Index bytes = 0;
   for (const Piece& piece : transit.pieces) bytes += room_for(piece);
   if (bytes > ring_bytes_) throw std::logic_error("a parcel is larger than the ring");
-  transit.start = ring_end_ % ring_bytes_ + bytes <= ring_bytes_ ? ring_end_ : round_up(ring_end_, ring_bytes_);
+  transit.start =
+      ring_end_ % ring_bytes_ + bytes <= ring_bytes_ ? ring_end_ : round_up(ring_end_, ring_bytes_);
   if (transit.start + bytes - transits_.front().start > ring_bytes_) return false;
   ring_end_ = transit.start + bytes;
   return true;
@@ -46,8 +47,10 @@ cl::Event Channel::transfer(const Piece& piece, std::byte* staged) {
   const cl::Buffer buffer(piece.buffer, true);
   const size_t size = size_of(piece.layout->host.element);
   const size_t pitch = piece.layout->pitch() * size;
-  const std::array<size_t, 3> origin{piece.positions.begin * size, static_cast<size_t>(piece.lines.begin - piece.layout->box.cols.begin), 0};
-  const std::array<size_t, 3> region{piece.positions.size() * size, static_cast<size_t>(piece.lines.size()), 1};
+  const std::array<size_t, 3> origin{
+      piece.positions.begin * size, static_cast<size_t>(piece.lines.begin - piece.layout->box.cols.begin), 0};
+  const std::array<size_t, 3> region{piece.positions.size() * size, static_cast<size_t>(piece.lines.size()),
+                                     1};
   const size_t offset = origin[1] * pitch + origin[0];
   const bool contiguous = piece.has_whole_lines() || piece.lines.size() == 1;
   cl::Event event;
@@ -56,9 +59,11 @@ cl::Event Channel::transfer(const Piece& piece, std::byte* staged) {
   } else if (contiguous) {
     queue_->enqueueReadBuffer(buffer, CL_FALSE, offset, piece.staged_bytes(), staged, nullptr, &event);
   } else if (up) {
-    queue_->enqueueWriteBufferRect(buffer, CL_FALSE, origin, {}, region, pitch, 0, region[0], 0, staged, nullptr, &event);
+    queue_->enqueueWriteBufferRect(buffer, CL_FALSE, origin, {}, region, pitch, 0, region[0], 0, staged,
+                                   nullptr, &event);
   } else {
-    queue_->enqueueReadBufferRect(buffer, CL_FALSE, origin, {}, region, pitch, 0, region[0], 0, staged, nullptr, &event);
+    queue_->enqueueReadBufferRect(buffer, CL_FALSE, origin, {}, region, pitch, 0, region[0], 0, staged,
+                                  nullptr, &event);
   }
   bytes_moved_ += piece.staged_bytes();
   return event;
@@ -87,8 +92,10 @@ bool Channel::advance(size_t cleared) {
   };
   const size_t before = arrived_ + on_second_leg_ + on_first_leg_;
   for (; arrived_ < on_second_leg_ && leg_is_over(at(arrived_)); ++arrived_) transits_.pop_front();
-  for (; on_first_leg_ < sent() && find_room(at(on_first_leg_)); ++on_first_leg_) start_leg(at(on_first_leg_), up);
-  for (; on_second_leg_ < std::min(on_first_leg_, cleared) && leg_is_over(at(on_second_leg_)); ++on_second_leg_) {
+  for (; on_first_leg_ < sent() && find_room(at(on_first_leg_)); ++on_first_leg_)
+    start_leg(at(on_first_leg_), up);
+  for (; on_second_leg_ < std::min(on_first_leg_, cleared) && leg_is_over(at(on_second_leg_));
+       ++on_second_leg_) {
     start_leg(at(on_second_leg_), !up);
   }
   return arrived_ + on_second_leg_ + on_first_leg_ != before;

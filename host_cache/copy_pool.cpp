@@ -18,12 +18,15 @@ constexpr std::chrono::microseconds patience(500);
 
 int usable_processors() {
   cpu_set_t mask;
-  return sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask) : static_cast<int>(std::thread::hardware_concurrency());
+  return sched_getaffinity(0, sizeof mask, &mask) == 0
+             ? CPU_COUNT(&mask)
+             : static_cast<int>(std::thread::hardware_concurrency());
 }
 
 CopyPool::CopyPool(int most_threads) {
   try {
-    while (std::ssize(threads_) < std::min(most_threads, usable_processors() - 1)) threads_.emplace_back([this] { work(); });
+    while (std::ssize(threads_) < std::min(most_threads, usable_processors() - 1))
+      threads_.emplace_back([this] { work(); });
   } catch (const std::system_error&) {
     // At the process's limit on threads, fewer will do.
   }
@@ -37,12 +40,14 @@ CopyPool::~CopyPool() {
 
 void CopyPool::start(const Piece& piece, std::byte* staged, Direction direction, Countdown& countdown) {
   const Index total = piece.lines.size() * piece.positions.size();
-  if (threads_.empty() || piece.staged_bytes() <= most_inline_bytes) return copy_staged(piece, staged, direction, {0, total});
+  if (threads_.empty() || piece.staged_bytes() <= most_inline_bytes)
+    return copy_staged(piece, staged, direction, {0, total});
   const Index each = slice_bytes / size_of(piece.layout->host.element);
   {
     const std::lock_guard lock(mutex_);
     for (Index first = 0; first < total; first += each) {
-      (direction == Direction::up ? uploads_ : downloads_).push_back({piece, staged, direction, {first, std::min(first + each, total)}, &countdown});
+      (direction == Direction::up ? uploads_ : downloads_)
+          .push_back({piece, staged, direction, {first, std::min(first + each, total)}, &countdown});
       ++countdown;
       ++waiting_;
     }
@@ -51,6 +56,7 @@ void CopyPool::start(const Piece& piece, std::byte* staged, Direction direction,
 }
 
 void CopyPool::work() {
+  pthread_setname_np(pthread_self(), "offblas-copy");
   using Clock = std::chrono::steady_clock;
   for (auto give_up = Clock::now();;) {
     while (waiting_ == 0 && Clock::now() < give_up) std::this_thread::yield();

@@ -26,7 +26,8 @@ inline Product member_product(const Batch& batch, Index member) {
     const Storage& storage = view.storage;
     view.window.cols = {0, storage.member_cols};
     if (!view.window.empty()) {
-      const Index first_col = (batch.c.window.cols.begin / batch.c.storage.member_cols + member) * storage.member_cols;
+      const Index first_col =
+          (batch.c.window.cols.begin / batch.c.storage.member_cols + member) * storage.member_cols;
       view.storage = {host_address(storage, 0, first_col), storage.element, 0, 1, storage.col_stride};
     }
     return view;

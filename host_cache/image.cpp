@@ -10,7 +10,9 @@ Box collapsed(const Storage& storage, Box box) {
   return box;
 }
 
-Box storage_box(const View& view) { return collapsed(view.storage, hull(direct_box(view), mirrored_box(view))); }
+Box storage_box(const View& view) {
+  return collapsed(view.storage, hull(direct_box(view), mirrored_box(view)));
+}
 
 // What is left of the boxes outside `hole`.
 std::vector<Box> without(const std::vector<Box>& boxes, Box hole) {
@@ -32,11 +34,13 @@ std::vector<Box> without(const std::vector<Box>& boxes, Box hole) {
 
 }  // namespace
 
-ImageLayout::ImageLayout(const View& view) : host(view.storage), structure(view.structure), box(storage_box(view)) {}
+ImageLayout::ImageLayout(const View& view)
+    : host(view.storage), structure(view.structure), box(storage_box(view)) {}
 
 bool ImageLayout::absorb(const View& view) {
   const Box other = storage_box(view);
-  if (view.storage != host || view.structure != structure || hull(box, other).area() > box.area() + other.area()) {
+  if (view.storage != host || view.structure != structure ||
+      hull(box, other).area() > box.area() + other.area()) {
     return false;
   }
   box = hull(box, other);
@@ -70,8 +74,10 @@ void Image::cut(Box box, Index chunk_bytes, std::vector<Piece>& pieces) const {
   }
   for (Index line = box.cols.begin; line < box.cols.end; line += lines_each) {
     const Range lines{line, std::min(line + lines_each, box.cols.end)};
-    const Range positions = skewed ? Range{0, layout_.line_length()}
-                                   : intersection(box.rows, layout_.structure.stored_rows(lines)).shifted(-layout_.box.rows.begin);
+    const Range positions =
+        skewed
+            ? Range{0, layout_.line_length()}
+            : intersection(box.rows, layout_.structure.stored_rows(lines)).shifted(-layout_.box.rows.begin);
     for (Index first = positions.begin; first < positions.end; first += chunk) {
       pieces.push_back({&layout_, lease_->buffer(), lines, {first, std::min(first + chunk, positions.end)}});
     }

@@ -18,13 +18,17 @@ constexpr Index least_streamed_run = 256;
 constexpr Index cache_line = 64;
 
 #ifdef __x86_64__
-int knob(const char* n, int d) { const char* v = getenv(n); return v ? atoi(v) : d; }
+int knob(const char* n, int d) {
+  const char* v = getenv(n);
+  return v ? atoi(v) : d;
+}
 const int stream_mask = knob("X_STREAM", 3);
 const int prefetch_mode = knob("X_PREFETCH", 1);
 
 // Stores that bypass the cache do not first read what they overwrite, which saves a third of the traffic.
 // `ahead` is what will be read next: the hardware does not prefetch across pages or from line to line.
-[[gnu::target("avx")]] void stream_avx(std::byte* to, const std::byte* from, Index bytes, const std::byte* ahead) {
+[[gnu::target("avx")]] void stream_avx(std::byte* to, const std::byte* from, Index bytes,
+                                       const std::byte* ahead) {
   const Index head = static_cast<Index>(-reinterpret_cast<std::uintptr_t>(to) % cache_line);
   std::memcpy(to, from, head);
   Index done = head;
@@ -38,7 +42,9 @@ const int prefetch_mode = knob("X_PREFETCH", 1);
   std::memcpy(to + done, from + done, bytes - done);
 }
 
-bool can_stream(Direction direction) { return (stream_mask >> (direction == Direction::down) & 1) && __builtin_cpu_supports("avx"); }
+bool can_stream(Direction direction) {
+  return (stream_mask >> (direction == Direction::down) & 1) && __builtin_cpu_supports("avx");
+}
 void finish_streaming() { _mm_sfence(); }
 #else
 void stream_avx(std::byte*, const std::byte*, Index, const std::byte*) {}
@@ -51,7 +57,8 @@ void copy_strided(std::byte* to, Index to_stride, const std::byte* from, Index f
   for (Index i = 0; i < count; ++i) std::memcpy(to + i * to_stride, from + i * from_stride, size);
 }
 
-void copy_strided(std::byte* to, Index to_stride, const std::byte* from, Index from_stride, Index count, Index size) {
+void copy_strided(std::byte* to, Index to_stride, const std::byte* from, Index from_stride, Index count,
+                  Index size) {
   switch (size) {
     case 2: return copy_strided<2>(to, to_stride, from, from_stride, count);
     case 4: return copy_strided<4>(to, to_stride, from, from_stride, count);
@@ -74,7 +81,8 @@ void copy_staged(const Piece& piece, std::byte* staged, Direction direction, Ran
     const Index line = piece.lines.begin + index;
     const Index first_row = layout.first_row(line) + piece.positions.begin;
     const Range wanted = intersection(elements.shifted(-index * length), {0, length}).shifted(first_row);
-    const Range rows = intersection(wanted, intersection(layout.box.rows, layout.structure.stored_rows({line, line + 1})));
+    const Range rows =
+        intersection(wanted, intersection(layout.box.rows, layout.structure.stored_rows({line, line + 1})));
     if (rows.empty()) continue;
     std::byte* host = host_address(layout.host, rows.begin, line);
     std::byte* pinned = staged + (index * pitch + rows.begin - first_row) * size;

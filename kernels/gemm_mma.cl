@@ -19,7 +19,8 @@ INLINE void start_copy(local Packed* stage, global const Packed* panel, int widt
   UNROLLED for (uint first = 0; first < copies; first += GROUP_SIZE) {
     const uint index = (first + (uint)get_local_id(0) % GROUP_SIZE) * COPY_SIZE;
     if (copies % GROUP_SIZE != 0 && index >= width * STAGE_DEPTH) break;
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(stage + index + index / width * SKEW)),
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(
+                     shared_address(stage + index + index / width * SKEW)),
                  "l"(panel + index)
                  : "memory");
   }
@@ -34,7 +35,7 @@ INLINE void start_stage(local Packed* stage, global const Packed* a, global cons
   asm volatile("cp.async.commit_group;" ::: "memory");
 }
 
-#define AWAIT_STAGES(still_in_flight)                                            \
+#define AWAIT_STAGES(still_in_flight)                                        \
   asm volatile("cp.async.wait_group %0;" ::"n"(still_in_flight) : "memory"); \
   barrier(CLK_LOCAL_MEM_FENCE)
 
@@ -66,8 +67,8 @@ KERNEL(GROUP_SIZE) gemm(GEMM_PARAMETERS) {
   global const Packed* a = packed_a + tile.a_offset;
   global const Packed* b = packed_b + tile.b_offset;
   int unfetched = tile.depth;
-#define FETCH_INTO(offset)                              \
-  start_stage(ring + (offset), a, b, unfetched > 0);    \
+#define FETCH_INTO(offset)                           \
+  start_stage(ring + (offset), a, b, unfetched > 0); \
   a += TILE_ROWS * STAGE_DEPTH, b += TILE_COLS * STAGE_DEPTH, unfetched -= STAGE_DEPTH
 
   UNROLLED for (int s = 0; s < STAGES; ++s) { FETCH_INTO(s * STAGE_SIZE); }
@@ -86,7 +87,9 @@ KERNEL(GROUP_SIZE) gemm(GEMM_PARAMETERS) {
         stage = stage == (STAGES - 1) * STAGE_SIZE ? 0 : stage + STAGE_SIZE;
       }
       load_step(&fragments[(step + 1) % 2], my_a + stage, my_b + stage, next);
-      if (next == 0) { FETCH_INTO(spent); }
+      if (next == 0) {
+        FETCH_INTO(spent);
+      }
       UNROLLED for (int j = 0; j < 2 * COL_FRAGMENTS; ++j) {
         UNROLLED for (int i = 0; i < ROW_FRAGMENTS; ++i) {
           multiply_add(sums[i][j], fragments[step % 2].a[i], fragments[step % 2].b[j / 2], j % 2);

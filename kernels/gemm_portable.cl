@@ -56,9 +56,9 @@ INLINE void accumulate(Lanes sums[ITEM_COLS][ITEM_VECTORS], PANELS const Real* a
 #define SHARE(vectors) (((vectors) + GROUP_SIZE - 1) / GROUP_SIZE)
 
 // Runs over the vectors of a stage that this work-item moves: its n-th is the stage's v-th.
-#define FOR_SHARE(vectors)                                                                    \
-  UNROLLED for (int n = 0, v = get_local_id(0); n < SHARE(vectors); ++n, v += GROUP_SIZE) \
-    if ((vectors) % GROUP_SIZE == 0 || v < (vectors))
+#define FOR_SHARE(vectors)                                          \
+  UNROLLED for (int n = 0, v = get_local_id(0); n < SHARE(vectors); \
+                ++n, v += GROUP_SIZE) if ((vectors) % GROUP_SIZE == 0 || v < (vectors))
 #endif
 
 KERNEL(GROUP_SIZE) gemm(GEMM_PARAMETERS) {
@@ -106,7 +106,8 @@ KERNEL(GROUP_SIZE) gemm(GEMM_PARAMETERS) {
 #define row_at(r) ((row + (r) / VALUES * ROW_ITEMS * VECTOR_WIDTH) / ROWS_PER_VALUE + (r) % VALUES)
 #define col_at(s) (col + (s) / COL_RUN * COL_ITEMS * COL_RUN + (s) % COL_RUN)
 #if COMPLEX
-#define sum_at(r, s) (Value)(sums[s][(r) / VALUES].at[(r) % VALUES * 2], sums[s][(r) / VALUES].at[(r) % VALUES * 2 + 1])
+#define sum_at(r, s) \
+  (Value)(sums[s][(r) / VALUES].at[(r) % VALUES * 2], sums[s][(r) / VALUES].at[(r) % VALUES * 2 + 1])
 #else
 #define sum_at(r, s) sums[s][(r) / VALUES].at[(r) % VALUES]
 #endif

@@ -6,9 +6,9 @@
 
 #define ROWS_PER_VALUE (COMPLEX ? 2 : 1)
 
-#define GEMM_PARAMETERS                                                                                    \
-  global const Packed *restrict packed_a, global const Packed *restrict packed_b, int depth,               \
-      int slice_depth, long slice_stride, global Output *c_data, View c, Factor alpha, Factor beta,        \
+#define GEMM_PARAMETERS                                                                             \
+  global const Packed *restrict packed_a, global const Packed *restrict packed_b, int depth,        \
+      int slice_depth, long slice_stride, global Output *c_data, View c, Factor alpha, Factor beta, \
       global const int *alarm, int ticket
 
 typedef struct {
@@ -66,17 +66,17 @@ INLINE Value on_tile(Tile tile, int i, int j, Value value) {
 
 // The epilogue. A main loop gives each work-item a block of `row_count` by `col_count` values, and defines
 // sum_at(r, s), row_at(r) and col_at(s) over it. A column's loads all precede its stores, to overlap.
-#define WRITE_TILE(row_count, col_count)                                                     \
-  UNROLLED for (int s = 0; s < (col_count); ++s) {                                           \
-    global Output* column = tile.c + col_at(s) * tile.col_stride;                            \
-    Value old[row_count];                                                                    \
-    UNROLLED for (int r = 0; r < (row_count); ++r) {                                         \
-      const bool wanted = present(beta) && holds(tile, row_at(r), col_at(s));                \
-      old[r] = wanted ? widen_output(column[row_at(r)]) : ZERO;                              \
-    }                                                                                        \
-    UNROLLED for (int r = 0; r < (row_count); ++r) {                                         \
-      const Value kept = scale(beta, on_tile(tile, row_at(r), col_at(s), old[r]));           \
+#define WRITE_TILE(row_count, col_count)                                                          \
+  UNROLLED for (int s = 0; s < (col_count); ++s) {                                                \
+    global Output* column = tile.c + col_at(s) * tile.col_stride;                                 \
+    Value old[row_count];                                                                         \
+    UNROLLED for (int r = 0; r < (row_count); ++r) {                                              \
+      const bool wanted = present(beta) && holds(tile, row_at(r), col_at(s));                     \
+      old[r] = wanted ? widen_output(column[row_at(r)]) : ZERO;                                   \
+    }                                                                                             \
+    UNROLLED for (int r = 0; r < (row_count); ++r) {                                              \
+      const Value kept = scale(beta, on_tile(tile, row_at(r), col_at(s), old[r]));                \
       const Value value = on_tile(tile, row_at(r), col_at(s), scale(alpha, sum_at(r, s)) + kept); \
-      if (holds(tile, row_at(r), col_at(s))) column[row_at(r)] = narrow(value);              \
-    }                                                                                        \
+      if (holds(tile, row_at(r), col_at(s))) column[row_at(r)] = narrow(value);                   \
+    }                                                                                             \
   }

@@ -15,10 +15,13 @@ KERNEL(GROUP_SIZE) gemv_fast(GEMV_PARAMETERS) {
   if (is_whole_run(a_data + address(a, i, j), 1, a.rows - i) && a.col_stride % VECTOR_WIDTH == 0) {
     for (; j + UNROLL <= slice.end; j += UNROLL) {
       Run columns[UNROLL];
-      UNROLLED for (int u = 0; u < UNROLL; ++u) columns[u] = *(global const Run*)(a_data + address(a, i, j + u));
-      UNROLLED for (int u = 0; u < UNROLL; ++u) add_column(sums, a, columns[u], x, dense_element(x_data, x, j + u, 0));
+      UNROLLED for (int u = 0; u < UNROLL; ++u) columns[u] =
+          *(global const Run*)(a_data + address(a, i, j + u));
+      UNROLLED for (int u = 0; u < UNROLL; ++u)
+          add_column(sums, a, columns[u], x, dense_element(x_data, x, j + u, 0));
     }
   }
-  for (; j < slice.end; ++j) add_column(sums, a, read_down(a_data, a, i, j), x, dense_element(x_data, x, j, 0));
+  for (; j < slice.end; ++j)
+    add_column(sums, a, read_down(a_data, a, i, j), x, dense_element(x_data, x, j, 0));
   FOR_RUN(e) if (i + e < a.rows) partials[slice.partials + i + e] = sums[e];
 }

@@ -14,7 +14,8 @@ KERNEL(GROUP_SIZE) gemv_fast_rotated(GEMV_PARAMETERS) {
     const Run weights = read_run(x_data + address(x, j, 0), x.row_stride, slice.end - j);
     UNROLLED for (int r = 0; r < GROUP_ROWS; ++r) {
       FOR_RUN(e) {
-        sums[r] += multiply(as_viewed(a, widen_input(rows[r].at[e])), as_viewed(x, widen_input(weights.at[e])));
+        sums[r] +=
+            multiply(as_viewed(a, widen_input(rows[r].at[e])), as_viewed(x, widen_input(weights.at[e])));
       }
     }
   }
@@ -26,6 +27,7 @@ KERNEL(GROUP_SIZE) gemv_fast_rotated(GEMV_PARAMETERS) {
     }
   }
   if (item == 0) {
-    for (int r = 0; r < GROUP_ROWS && slice.row + r < a.rows; ++r) partials[slice.partials + slice.row + r] = shared[r][0];
+    for (int r = 0; r < GROUP_ROWS && slice.row + r < a.rows; ++r)
+      partials[slice.partials + slice.row + r] = shared[r][0];
   }
 }

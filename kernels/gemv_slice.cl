@@ -1,9 +1,9 @@
 // What the three matrix-vector kernels share. A work-group takes some rows and one slice of the columns,
 // and leaves its sums in partials[slice * rows + row] for sum_slices.
 
-#define GEMV_PARAMETERS                                                                              \
-  global const Input *restrict a_data, View a, global const Input *restrict x_data, View x,          \
-      long slice_cols, global Value *restrict partials
+#define GEMV_PARAMETERS                                                                                      \
+  global const Input *restrict a_data, View a, global const Input *restrict x_data, View x, long slice_cols, \
+      global Value *restrict partials
 
 typedef struct {
   long row, begin, end, partials;

@@ -33,7 +33,8 @@ ger(global const Input* restrict a_data, View a, global const Input* restrict b_
     if (is_stored(c, i, j) && is_stored(c, i + VECTOR_WIDTH - 1, j)) {
       write_down(c_data, c, i, j, columns[s]);
     } else {
-      FOR_RUN(e) if (i + e < c.rows && is_stored(c, i + e, j)) c_data[address(c, i + e, j)] = columns[s].at[e];
+      FOR_RUN(e)
+      if (i + e < c.rows && is_stored(c, i + e, j)) c_data[address(c, i + e, j)] = columns[s].at[e];
     }
   }
 }

@@ -21,7 +21,8 @@ INLINE View diagonal_block(View a, long index) {
 
 // Substitutes through the first `steps` unknowns. Each work-item brings its row of B and leaves with its
 // row of X.
-INLINE void substitute(global const Input* a_data, View a, bool skips_zeros, int steps, Row x, local Row* solved) {
+INLINE void substitute(global const Input* a_data, View a, bool skips_zeros, int steps, Row x,
+                       local Row* solved) {
   const int i = get_local_id(0);
   const int row = min(i, (int)a.rows - 1);
   const int direction = a.below == 0 ? -1 : 1;
@@ -55,7 +56,8 @@ KERNEL(BLOCK_SIZE) invert_blocks(global const Input* a_data, View whole, global 
   FOR_COLS(s) inverses[(index * BLOCK_SIZE + col + s) * BLOCK_SIZE + i] = x[s];
 }
 
-// An inverse is trusted if |A| |A^-1| and |A^-1| |A| are both small, and nothing is near the ends of the range.
+// An inverse is trusted if |A| |A^-1| and |A^-1| |A| are both small, and nothing is near the ends of the
+// range.
 KERNEL(BLOCK_SIZE)
 judge_inverses(global const Input* a_data, View whole, global const Value* inverses, global int* trusted) {
   local Real row_sums[BLOCK_SIZE];
@@ -81,7 +83,8 @@ judge_inverses(global const Input* a_data, View whole, global const Value* inver
     left += magnitude(element(a_data, a, i, l)) * inverse_row_sums[l];
     right += magnitude(inverse[l * BLOCK_SIZE + i]) * row_sums[l];
   }
-  if (!(left <= CONDITION_LIMIT && right <= CONDITION_LIMIT && sum <= SAFE_MAGNITUDE && inverse_sum <= SAFE_MAGNITUDE)) {
+  if (!(left <= CONDITION_LIMIT && right <= CONDITION_LIMIT && sum <= SAFE_MAGNITUDE &&
+        inverse_sum <= SAFE_MAGNITUDE)) {
     atomic_xchg(&sound, 0);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -134,7 +137,8 @@ solve_block(global const Input* a_data, View a, global Input* b_data, View b, Fa
 }
 
 // B = alpha A B. The other triangle takes no part, so its zeros cannot meet an Inf.
-KERNEL(BLOCK_SIZE) multiply_block(global const Input* a_data, View a, global Input* b_data, View b, Factor alpha) {
+KERNEL(BLOCK_SIZE)
+multiply_block(global const Input* a_data, View a, global Input* b_data, View b, Factor alpha) {
   local Row shared[BLOCK_SIZE];
   const int i = min((int)get_local_id(0), (int)a.rows - 1);
   Row x;

@@ -12,7 +12,9 @@ typedef uint4 Fragment;  // 16 rows of A, or 16 columns of B.
 #define SKEW 8  // Elements of padding after each column of a stage, against bank conflicts.
 
 // Where in a stage this lane's loads begin.
-INLINE int a_lane_offset(int lane, int pitch) { return (lane % 8 + lane / 16 * 8) * pitch + lane / 8 % 2 * 8; }
+INLINE int a_lane_offset(int lane, int pitch) {
+  return (lane % 8 + lane / 16 * 8) * pitch + lane / 8 % 2 * 8;
+}
 INLINE int b_lane_offset(int lane, int pitch) { return lane % 16 * pitch + lane / 16 * 8; }
 
 INLINE Fragment load_fragment(local const Packed* source) {
@@ -34,7 +36,8 @@ INLINE void multiply_add(Real sums[4], Fragment a, Fragment b, int half_of_b) {
   asm volatile("mma.sync.aligned.m16n8k16.row.col.f32." FACTOR_TYPES
                ".f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
                : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
-               : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(half_of_b ? b.z : b.x), "r"(half_of_b ? b.w : b.y));
+               : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(half_of_b ? b.z : b.x),
+                 "r"(half_of_b ? b.w : b.y));
 }
 
 // Where a sum belongs in the 16 by 16 block of one pair of fragments.
@@ -60,8 +63,9 @@ INLINE void multiply_add(Real sums[4], Fragment a, Fragment b, int half_of_b) {
 #if COMPUTE_CAPABILITY >= 90
   asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
 #else
-  asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%4}, {%6}, {%0,%1};"
-               "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%2,%3}, {%5}, {%6}, {%2,%3};"
+  asm volatile(
+      "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%4}, {%6}, {%0,%1};"
+      "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%2,%3}, {%5}, {%6}, {%2,%3};"
 #endif
                : "+d"(sums[0]), "+d"(sums[1]), "+d"(sums[2]), "+d"(sums[3])
                : "d"(a.x), "d"(a.y), "d"(half_of_b ? b.y : b.x));

@@ -89,14 +89,17 @@ INLINE void merge_group(int kind, local Tally* shared, Tally mine) {
   }
 }
 
-INLINE Tally scan(int kind, global const Input* x_data, View x, global const Input* y_data, View y, long share) {
+INLINE Tally scan(int kind, global const Input* x_data, View x, global const Input* y_data, View y,
+                  long share) {
   Tally tally = empty_tally(kind);
   const long end = min(x.rows, (long)(get_group_id(0) + 1) * share);
-  for (long i = get_group_id(0) * share + get_local_id(0) * VECTOR_WIDTH; i < end; i += GROUP_SIZE * VECTOR_WIDTH) {
+  for (long i = get_group_id(0) * share + get_local_id(0) * VECTOR_WIDTH; i < end;
+       i += GROUP_SIZE * VECTOR_WIDTH) {
     const Run xs = read_down(x_data, x, i, 0);
     const Run ys = kind == DOT ? read_down(y_data, y, i, 0) : xs;
     FOR_RUN(e) {
-      if (i + e < end) absorb(kind, &tally, as_viewed(x, widen_input(xs.at[e])), widen_input(ys.at[e]), x.shift + i + e);
+      if (i + e < end)
+        absorb(kind, &tally, as_viewed(x, widen_input(xs.at[e])), widen_input(ys.at[e]), x.shift + i + e);
     }
   }
   return tally;
@@ -109,9 +112,11 @@ reduce(int kind, global const Input* x_data, View x, global const Input* y_data,
   local Tally shared[GROUP_SIZE];
   Tally mine;
   switch (kind) {
-#define CASE(k) case k: mine = scan(k, x_data, x, y_data, y, share); break;
-    CASE(DOT) CASE(SUM) CASE(SUM_OF_MAGNITUDES) CASE(SUM_OF_SQUARES) CASE(LARGEST_MAGNITUDE)
-    CASE(SMALLEST_MAGNITUDE) CASE(LARGEST) default: CASE(SMALLEST)
+#define CASE(k) \
+  case k: mine = scan(k, x_data, x, y_data, y, share); break;
+    CASE(DOT)
+    CASE(SUM) CASE(SUM_OF_MAGNITUDES) CASE(SUM_OF_SQUARES) CASE(LARGEST_MAGNITUDE) CASE(SMALLEST_MAGNITUDE)
+        CASE(LARGEST) default : CASE(SMALLEST)
   }
   merge_group(kind, shared, mine);
   if (get_local_id(0) == 0) partials[get_group_id(0)] = shared[0];

@@ -4,8 +4,9 @@
 #define TILE_PITCH (TILE_SIZE + 1)  // Odd, so that neither direction has bank conflicts.
 
 // The columns of its tile that a work-item takes.
-#define FOR_ITEM_COLS(j) \
-  UNROLLED for (int pass = 0, j = get_local_id(0) / TILE_SIZE; pass < ITEM_COLS; ++pass, j += TILE_SIZE / ITEM_COLS)
+#define FOR_ITEM_COLS(j)                                                         \
+  UNROLLED for (int pass = 0, j = get_local_id(0) / TILE_SIZE; pass < ITEM_COLS; \
+                ++pass, j += TILE_SIZE / ITEM_COLS)
 
 INLINE int item_row(void) { return get_local_id(0) % TILE_SIZE; }
 
@@ -16,7 +17,8 @@ INLINE void read_tile(local Value* tile, global const Input* data, View view, lo
   Value values[ITEM_COLS];
   if (is_dense(view, row, col, TILE_SIZE, TILE_SIZE)) {
     FOR_ITEM_COLS(across) {
-      values[pass] = dense_element(data, view, row + (by_rows ? across : along), col + (by_rows ? along : across));
+      values[pass] =
+          dense_element(data, view, row + (by_rows ? across : along), col + (by_rows ? along : across));
     }
   } else {
     FOR_ITEM_COLS(across) {
@@ -25,6 +27,7 @@ INLINE void read_tile(local Value* tile, global const Input* data, View view, lo
       values[pass] = i < view.rows && j < view.cols ? element(data, view, i, j) : ZERO;
     }
   }
-  FOR_ITEM_COLS(across) tile[by_rows ? along * TILE_PITCH + across : across * TILE_PITCH + along] = values[pass];
+  FOR_ITEM_COLS(across)
+  tile[by_rows ? along * TILE_PITCH + across : across * TILE_PITCH + along] = values[pass];
   barrier(CLK_LOCAL_MEM_FENCE);
 }

@@ -60,8 +60,7 @@ INLINE Value element(global const Input* data, View view, long i, long j) {
 
 // Whether the reference passes over this element. It never does so on the diagonal of a triangle.
 INLINE bool is_skipped(View view, long i, long j, Value value) {
-  return view.skips_zeros && is_zero(value) &&
-         !(min(view.below, view.above) == 0 && on_diagonal(view, i, j));
+  return view.skips_zeros && is_zero(value) && !(min(view.below, view.above) == 0 && on_diagonal(view, i, j));
 }
 
 // What C holds at (i, j), as far as it is to be kept.

@@ -8,7 +8,9 @@ const bool offblas::replaces_libblas = true;
 
 namespace {
 
-char upper_case(char letter) { return letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter; }
+char upper_case(char letter) {
+  return letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
+}
 
 template <class Real>
 Real sum_of_parts(const Real* z) {
@@ -27,7 +29,8 @@ int RowMajorStrg = 0;
 // Unlike the reference's, these two return: ending the program is not for a library to decide.
 void cblas_xerbla(int position, const char* routine, const char* format, ...) {
   const bool renumbered = RowMajorStrg != 0 && std::strncmp(routine, "cblas_", 6) == 0 && routine[6] != '\0';
-  offblas::print_bad_argument(routine, renumbered ? offblas::column_major_position(routine + 6, position - 1) + 1 : position);
+  offblas::print_bad_argument(
+      routine, renumbered ? offblas::column_major_position(routine + 6, position - 1) + 1 : position);
   std::va_list arguments;
   va_start(arguments, format);
   std::vfprintf(stderr, format, arguments);
@@ -43,7 +46,8 @@ void xerbla_(const char* name, const int* position) {
   while (length < 24 && continues(upper_case(name[length]))) ++length;
   if (CBLAS_CallFromC == 0) return offblas::print_bad_argument({name, length}, *position);
   std::array<char, 32> c_name{"cblas_"};
-  for (size_t i = 0; i < length; ++i) c_name[6 + i] = name[i] >= 'A' && name[i] <= 'Z' ? static_cast<char>(name[i] - 'A' + 'a') : name[i];
+  for (size_t i = 0; i < length; ++i)
+    c_name[6 + i] = name[i] >= 'A' && name[i] <= 'Z' ? static_cast<char>(name[i] - 'A' + 'a') : name[i];
   cblas_xerbla(*position + 1, c_name.data(), "");
 }
 

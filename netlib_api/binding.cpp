@@ -39,7 +39,8 @@ Library own_library(const Symbol& symbol, const char* name, const void* caller, 
 }
 
 void find_gemm(Binding& binding, Flavour flavour) {
-  if (binding.library.find(symbol_name("dgemm", Interface::fortran, flavour).data()) == nullptr) flavour = Flavour::plain;
+  if (binding.library.find(symbol_name("dgemm", Interface::fortran, flavour).data()) == nullptr)
+    flavour = Flavour::plain;
   binding.gemm_is_wide = is_wide(binding.library, flavour);
   auto* slot = binding.gemm.begin();
   for (const char* routine : {"sgemm", "dgemm", "cgemm", "zgemm"}) {
@@ -51,7 +52,8 @@ Binding resolve(const Symbol& symbol, const void* caller) {
   const InsideCpuBlas probing;
   const SymbolName name = symbol_name(symbol.routine.data(), symbol.interface, symbol.flavour);
   const auto hides_result = [&](const Library& library) {
-    return symbol.returns_complex && returns_through_argument(library.find(symbol_name("zdotu", Interface::fortran, symbol.flavour).data()));
+    return symbol.returns_complex && returns_through_argument(library.find(
+                                         symbol_name("zdotu", Interface::fortran, symbol.flavour).data()));
   };
   Binding binding;
   const Library own = own_library(symbol, name.data(), caller, binding.callers);
@@ -63,7 +65,8 @@ Binding resolve(const Symbol& symbol, const void* caller) {
   binding.library = chosen_library() ? chosen_library() : own ? own : installed_library();
   // Another library's function can take the call only if it reads the arguments as the caller meant them.
   void* candidate = binding.library.find(name.data());
-  if (candidate != nullptr && is_wide(binding.library, symbol.flavour) == binding.wide && !hides_result(binding.library)) {
+  if (candidate != nullptr && is_wide(binding.library, symbol.flavour) == binding.wide &&
+      !hides_result(binding.library)) {
     binding.next = candidate;
   }
   binding.next_checks = binding.next != nullptr && !replaces_libblas;

@@ -15,11 +15,14 @@ constexpr Index loop_block = 16;
 // A view as GEMM takes it, if it can. Integers are passed as 64 bits, whose low half comes first.
 struct GemmOperand {
   GemmOperand(const View& view, Index most)
-      : trans(!view.transposed ? 'N' : view.conjugated ? 'C' : 'T'),
+      : trans(!view.transposed  ? 'N'
+              : view.conjugated ? 'C'
+                                : 'T'),
         data(host_address(view.storage, view.window.rows.begin, view.window.cols.begin)),
         leading(view.storage.col_stride),
-        usable(is_dense(view) && view.storage.row_stride == 1 && view.storage.growth == 0 && (view.transposed || !view.conjugated) &&
-               leading >= view.window.rows.size() && std::max(leading, view.window.cols.size()) <= most) {}
+        usable(is_dense(view) && view.storage.row_stride == 1 && view.storage.growth == 0 &&
+               (view.transposed || !view.conjugated) && leading >= view.window.rows.size() &&
+               std::max(leading, view.window.cols.size()) <= most) {}
 
   char trans;
   void* data;
@@ -47,17 +50,21 @@ struct GemmScalar {
 class CpuRun {
  public:
   CpuRun(const Binding& binding, Types types)
-      : gemm_(is_narrow(types.input) ? nullptr : binding.gemm[static_cast<size_t>(types.input) - static_cast<size_t>(Element::f32)]),
+      : gemm_(is_narrow(types.input)
+                  ? nullptr
+                  : binding.gemm[static_cast<size_t>(types.input) - static_cast<size_t>(Element::f32)]),
         most_(binding.gemm_is_wide ? INT64_MAX : INT32_MAX) {}
 
   void operator()(const Product& op) const {
     if (flops(op) == 0) return;
-    if (gemm_ == nullptr || op.term_count == 0 || std::min(op.c.rows(), op.c.cols()) == 1) return run_plain_loops(op);
+    if (gemm_ == nullptr || op.term_count == 0 || std::min(op.c.rows(), op.c.cols()) == 1)
+      return run_plain_loops(op);
     if (try_gemm(op)) return;
     // Only a structure is worth halving away, and the depth only to get past a mirrored factor's diagonal.
     const bool dense_factors = is_dense(unmirrored(op.slots[0].a)) && is_dense(unmirrored(op.slots[0].b));
     const Index longest = std::max({op.c.rows(), op.c.cols(), dense_factors ? 0 : op.depth()});
-    if (longest <= loop_block || op.depth() == 1 || (dense_factors && is_dense(op.c))) return run_plain_loops(op);
+    if (longest <= loop_block || op.depth() == 1 || (dense_factors && is_dense(op.c)))
+      return run_plain_loops(op);
     halve(op, loop_block, !dense_factors, *this);
   }
 
@@ -75,8 +82,9 @@ class CpuRun {
 
  private:
   bool try_gemm(const Product& op) const {
-    using Gemm = void(const char*, const char*, const Index*, const Index*, const Index*, const void*, const void*,
-                      const Index*, const void*, const Index*, const void*, void*, const Index*, size_t, size_t);
+    using Gemm =
+        void(const char*, const char*, const Index*, const Index*, const Index*, const void*, const void*,
+             const Index*, const void*, const Index*, const void*, void*, const Index*, size_t, size_t);
     const auto operand = [&](const View& view) { return GemmOperand(unmirrored(view), most_); };
     const GemmOperand c = operand(op.c);
     const auto usable = [&](const Term& term) { return operand(term.a).usable && operand(term.b).usable; };
@@ -88,8 +96,8 @@ class CpuRun {
       const GemmOperand b = operand(term.b);
       const GemmScalar alpha(term.alpha, op.c.element());
       const GemmScalar keep(std::exchange(beta, one), op.c.element());
-      reinterpret_cast<Gemm*>(gemm_)(&a.trans, &b.trans, &sizes[0], &sizes[1], &sizes[2], &alpha, a.data, &a.leading, b.data,
-                                     &b.leading, &keep, c.data, &c.leading, 1, 1);
+      reinterpret_cast<Gemm*>(gemm_)(&a.trans, &b.trans, &sizes[0], &sizes[1], &sizes[2], &alpha, a.data,
+                                     &a.leading, b.data, &b.leading, &keep, c.data, &c.leading, 1, 1);
     }
     return true;
   }
@@ -100,6 +108,8 @@ class CpuRun {
 
 }  // namespace
 
-void run_on_cpu(const Binding& binding, const Operation& op) { std::visit(CpuRun(binding, types_of(op)), op); }
+void run_on_cpu(const Binding& binding, const Operation& op) {
+  std::visit(CpuRun(binding, types_of(op)), op);
+}
 
 }  // namespace offblas

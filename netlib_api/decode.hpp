@@ -21,15 +21,17 @@ template <class P>
 concept Option = std::is_enum_v<typename Unchecked<P>::Type>;
 
 template <class P>
-concept Integer = std::is_same_v<P, Index> || std::is_same_v<P, Size> || std::is_same_v<P, Stride> || std::is_same_v<P, Leading>;
+concept Integer = std::is_same_v<P, Index> || std::is_same_v<P, Size> || std::is_same_v<P, Stride> ||
+    std::is_same_v<P, Leading>;
 
 // An integer's width is only known at run time. In C, one of either width takes a 64-bit register or stack
 // slot, and is forwarded with whatever its upper half holds.
 template <bool in_c, class P>
-using Passed = std::conditional_t<std::is_pointer_v<P>, P,
-               std::conditional_t<Option<P>, std::conditional_t<in_c, int, const char*>,
-               std::conditional_t<Integer<P>, std::conditional_t<in_c, Index, const void*>,
-               std::conditional_t<in_c && !Complex<P>, P, const P*>>>>;
+using Passed = std::conditional_t<
+    std::is_pointer_v<P>, P,
+    std::conditional_t<Option<P>, std::conditional_t<in_c, int, const char*>,
+                       std::conditional_t<Integer<P>, std::conditional_t<in_c, Index, const void*>,
+                                          std::conditional_t<in_c && !Complex<P>, P, const P*>>>>;
 
 class Decoder {
  public:
@@ -76,7 +78,8 @@ class Decoder {
     constexpr Spelling spelling = spelling_of(P{});
     const char upper = static_cast<char>(*letter & ~0x20);
     int code = 0;
-    for (int i = 0; i < std::ssize(spelling.letters); ++i) code = spelling.letters[i] == upper ? spelling.first_code + i : code;
+    for (int i = 0; i < std::ssize(spelling.letters); ++i)
+      code = spelling.letters[i] == upper ? spelling.first_code + i : code;
     return option<P>(code, position);
   }
 

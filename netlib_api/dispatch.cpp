@@ -21,7 +21,8 @@ double seconds_now() {
 }
 
 void count(const Binding& binding, Route route) {
-  if (binding.counts != nullptr) binding.counts->calls[static_cast<size_t>(route)].fetch_add(1, std::memory_order_relaxed);
+  if (binding.counts != nullptr)
+    binding.counts->calls[static_cast<size_t>(route)].fetch_add(1, std::memory_order_relaxed);
 }
 
 void note_call(const Binding& binding) {
@@ -42,8 +43,11 @@ Route route(const Binding& binding, const Operation& op, Route allowed, auto&& o
     on_cpu();
     return allowed;
   }
-  const auto run = [](const Cpu& cpu, const Operation& rest) { run_on_cpu(*static_cast<const Binding*>(cpu.context), rest); };
-  const Cpu cpu{binding.next != nullptr ? binding.next : binding.library.handle, binding.library.handle, run, &binding};
+  const auto run = [](const Cpu& cpu, const Operation& rest) {
+    run_on_cpu(*static_cast<const Binding*>(cpu.context), rest);
+  };
+  const Cpu cpu{binding.next != nullptr ? binding.next : binding.library.handle, binding.library.handle, run,
+                &binding};
   const Route taken = engine()->offer(op, cpu);
   if (taken == Route::device) return taken;
   const double start = seconds_now();
@@ -71,7 +75,8 @@ bool dispatch(const Binding& binding, const Operation& op, Forward forward) {
   const double work = flops(op);
   if (work == 0) return dispatch_empty(binding, forward);
   const bool forwards = binding.next != nullptr;
-  const Route taken = route(binding, op, hurdle(work), [&] { forwards ? forward.function(forward.state) : run_on_cpu(binding, op); });
+  const Route taken = route(binding, op, hurdle(work),
+                            [&] { forwards ? forward.function(forward.state) : run_on_cpu(binding, op); });
   count(binding, taken);
   return forwards && taken != Route::device;
 }
@@ -84,7 +89,8 @@ bool dispatch(const Binding& binding, const Rearrangement& op, Forward forward) 
   const Map& map = op.map;
   const bool stays_in_place = !map.x.transposed && map.x.storage == map.y.storage;
   const bool only_forwards = binding.next != nullptr && flops(map) > 0 && hurdle(flops(map)) != Route::device;
-  if (stays_in_place || only_forwards || !map.reads_x() || flops(map) == 0) return dispatch(binding, map, forward);
+  if (stays_in_place || only_forwards || !map.reads_x() || flops(map) == 0)
+    return dispatch(binding, map, forward);
   // Results would land on elements that are still to be read, so the map reads a copy.
   View original = map.x;
   original.transposed = original.conjugated = false;
@@ -93,7 +99,8 @@ bool dispatch(const Binding& binding, const Rearrangement& op, Forward forward) 
   from_copy.x.storage.memory = std::malloc(original.bytes());
   if (from_copy.x.storage.memory == nullptr) {
     if (binding.next != nullptr) forward.function(forward.state);
-    if (binding.next == nullptr) std::fputs("offblas: imatcopy has no memory for a copy, and leaves the matrix as it is\n", stderr);
+    if (binding.next == nullptr)
+      std::fputs("offblas: imatcopy has no memory for a copy, and leaves the matrix as it is\n", stderr);
     return true;
   }
   View copy = original;
@@ -104,7 +111,8 @@ bool dispatch(const Binding& binding, const Rearrangement& op, Forward forward) 
   return forwarded;
 }
 
-void dispatch_all(const Binding& binding, Index count_of_operations, Operation (*describe)(const void*, Index), const void* state, Forward forward) {
+void dispatch_all(const Binding& binding, Index count_of_operations,
+                  Operation (*describe)(const void*, Index), const void* state, Forward forward) {
   note_call(binding);
   double work = 0;
   for (Index i = 0; i < count_of_operations; ++i) work += flops(describe(state, i));

@@ -23,7 +23,8 @@ class InsideCpuBlas {
 // Makes the call again, as it came, to Binding::next.
 struct Forward {
   template <class Call>
-  explicit Forward(Call& call) : function([](void* state) { (*static_cast<Call*>(state))(); }), state(&call) {}
+  explicit Forward(Call& call)
+      : function([](void* state) { (*static_cast<Call*>(state))(); }), state(&call) {}
 
   void (*function)(void*);
   void* state;
@@ -38,6 +39,7 @@ bool dispatch(const Binding& binding, const Triangular& op, Forward forward);
 bool dispatch(const Binding& binding, const Rearrangement& op, Forward forward);
 
 // For a call made of several operations. `describe(state, i)` gives each, and is asked in order from 0.
-void dispatch_all(const Binding& binding, Index count, Operation (*describe)(const void*, Index), const void* state, Forward forward);
+void dispatch_all(const Binding& binding, Index count, Operation (*describe)(const void*, Index),
+                  const void* state, Forward forward);
 
 }  // namespace offblas

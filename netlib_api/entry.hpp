@@ -14,13 +14,17 @@ template <class... T>
 struct List {};
 
 // `Extra` follows the description's parameters: a place for the result, or nothing.
-template <Interface interface, auto describe, class Description, class Parameters, class Extra, class Hidden, class Positions>
+template <Interface interface, auto describe, class Description, class Parameters, class Extra, class Hidden,
+          class Positions>
 struct BasicEntry;
 
-template <Interface interface, auto describe, class Description, class... P, class... Extra, size_t... hidden, size_t... at>
-struct BasicEntry<interface, describe, Description, List<P...>, List<Extra...>, std::index_sequence<hidden...>, std::index_sequence<at...>> {
+template <Interface interface, auto describe, class Description, class... P, class... Extra, size_t... hidden,
+          size_t... at>
+struct BasicEntry<interface, describe, Description, List<P...>, List<Extra...>,
+                  std::index_sequence<hidden...>, std::index_sequence<at...>> {
   static constexpr bool in_c = is_c(interface);
-  static constexpr bool by_argument = interface == Interface::cblas_sub || interface == Interface::fortran_sub;
+  static constexpr bool by_argument =
+      interface == Interface::cblas_sub || interface == Interface::fortran_sub;
   static constexpr bool has_layout = (std::is_same_v<P, Layout> || ...);
 
   using Result = typename Serving<Description>::Result;
@@ -30,12 +34,14 @@ struct BasicEntry<interface, describe, Description, List<P...>, List<Extra...>, 
 
   // The small-call path: no lock, no allocation, no clock. Inlining everything leaves of the description
   // only its checks and its count of flops.
-  [[gnu::noinline, gnu::flatten]] static Returned call(Passed<in_c, P>... passed, Extra... extra, Symbol& symbol, const void* caller) {
+  [[gnu::noinline, gnu::flatten]] static Returned call(Passed<in_c, P>... passed, Extra... extra,
+                                                       Symbol& symbol, const void* caller) {
     if (const Binding* binding = symbol.find(caller)) {
       if (binding->passes_through) return forward(*binding, passed..., extra...);
       Decoder decoder(binding->wide);
       const double work = flops(described(decoder, passed...));
-      if (decoder.faults() == 0 && work > 0 && work < binding->forward_below) return forward(*binding, passed..., extra...);
+      if (decoder.faults() == 0 && work > 0 && work < binding->forward_below)
+        return forward(*binding, passed..., extra...);
     }
     return call_in_full(passed..., extra..., symbol, caller);
   }
@@ -51,16 +57,19 @@ struct BasicEntry<interface, describe, Description, List<P...>, List<Extra...>, 
     return reinterpret_cast<Next*>(binding.next)(passed..., extra..., (static_cast<void>(hidden), 1)...);
   }
 
-  [[gnu::noinline, gnu::cold]] static Returned call_in_full(Passed<in_c, P>... passed, Extra... extra, Symbol& symbol, const void* caller) {
+  [[gnu::noinline, gnu::cold]] static Returned call_in_full(Passed<in_c, P>... passed, Extra... extra,
+                                                            Symbol& symbol, const void* caller) {
     const Binding binding = symbol.bind(caller);
-    if (binding.passes_through || (InsideCpuBlas::now() && binding.next != nullptr)) return forward(binding, passed..., extra...);
+    if (binding.passes_through || (InsideCpuBlas::now() && binding.next != nullptr))
+      return forward(binding, passed..., extra...);
     Decoder decoder(binding.wide);
     const Description description = described(decoder, passed...);
     // xerbla_ may leave by longjmp or by an exception, so nothing up to here needs cleaning up.
     if (decoder.faults() != 0) {
       if (binding.next_checks) return forward(binding, passed..., extra...);
       bool row_major = false;
-      if constexpr (has_layout) row_major = std::get<0>(std::tie(passed...)) == static_cast<int>(Layout::row_major);
+      if constexpr (has_layout)
+        row_major = std::get<0>(std::tie(passed...)) == static_cast<int>(Layout::row_major);
       report_faults(symbol, binding, decoder.faults(), row_major);
       return Returned();
     }
@@ -95,13 +104,18 @@ template <Interface interface, auto describe, class Description, class... P>
 struct EntryOf<interface, describe, Description (*)(P...)> {
   // A Fortran function with a complex result gets one more argument, to pass on to a library that returns
   // such results through a hidden first one.
-  static constexpr bool has_extra = interface != Interface::cblas && (interface != Interface::fortran || Complex<typename Serving<Description>::Result>);
-  using Type = BasicEntry<interface, describe, Description, List<P...>, std::conditional_t<has_extra, List<void*>, List<>>,
-                          std::make_index_sequence<is_c(interface) ? 0 : (size_t{Option<P>} + ...)>, std::index_sequence_for<P...>>;
+  static constexpr bool has_extra =
+      interface != Interface::cblas &&
+      (interface != Interface::fortran || Complex<typename Serving<Description>::Result>);
+  using Type = BasicEntry<interface, describe, Description, List<P...>,
+                          std::conditional_t<has_extra, List<void*>, List<>>,
+                          std::make_index_sequence<is_c(interface) ? 0 : (size_t{Option<P>} + ...)>,
+                          std::index_sequence_for<P...>>;
 };
 
 template <auto describe, class Description, class... P>
-struct EntryOf<Interface::fortran, describe, Description (*)(Layout, P...)> : EntryOf<Interface::fortran, in_column_major<describe, Description, P...>> {};
+struct EntryOf<Interface::fortran, describe, Description (*)(Layout, P...)>
+    : EntryOf<Interface::fortran, in_column_major<describe, Description, P...>> {};
 
 template <Interface interface, auto describe>
 using Entry = typename EntryOf<interface, describe>::Type;

@@ -13,7 +13,7 @@ int column_major_position(const char* routine, int position) {
     int first, second;
   };
   constexpr auto exchanges = std::to_array<Exchange>({{" gemm gemm3m symm hemm ", 3, 4},
-{" gbmv ", 4, 5},
+                                                      {" gbmv ", 4, 5},
                                                       {" gemm gemm3m ", 8, 10},
                                                       {" trmm trsm ", 5, 6},
                                                       {" gemv gbmv ", 2, 3},
@@ -35,11 +35,13 @@ void report_faults(const Symbol& symbol, const Binding& binding, Faults faults, 
   std::int64_t info = INT32_MAX;  // Right for an xerbla_ of either integer width.
   for (; faults != 0; faults &= faults - 1) {
     const int position = std::countr_zero(faults);
-    info = std::min<std::int64_t>(info, row_major ? column_major_position(symbol.routine.data(), position) : position);
+    info = std::min<std::int64_t>(
+        info, row_major ? column_major_position(symbol.routine.data(), position) : position);
   }
   std::array<char, 32> name{};
   const size_t length = std::snprintf(name.data(), name.size(), "%-6s", symbol.routine.data());
-  for (char& letter : name) letter = letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
+  for (char& letter : name)
+    letter = letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
 
   // All three are looked up now, since the module that defines them may have been loaded after us.
   const auto set = [](const char* variable, bool value) {
@@ -61,7 +63,8 @@ void report_faults(const Symbol& symbol, const Binding& binding, Faults faults, 
 
 void print_bad_argument(std::string_view routine, int position) {
   while (routine.ends_with(' ')) routine.remove_suffix(1);
-  std::fprintf(stderr, "offblas: argument %d of %.*s has an illegal value\n", position, static_cast<int>(routine.size()), routine.data());
+  std::fprintf(stderr, "offblas: argument %d of %.*s has an illegal value\n", position,
+               static_cast<int>(routine.size()), routine.data());
 }
 
 }  // namespace offblas

@@ -23,7 +23,9 @@ enum class Interface : std::uint8_t {
   fortran_sub  // and the same in Fortran, for the reference's CBLAS.
 };
 
-constexpr bool is_c(Interface interface) { return interface == Interface::cblas || interface == Interface::cblas_sub; }
+constexpr bool is_c(Interface interface) {
+  return interface == Interface::cblas || interface == Interface::cblas_sub;
+}
 
 using SymbolName = std::array<char, 64>;
 
@@ -31,8 +33,9 @@ inline SymbolName symbol_name(const char* routine, Interface interface, Flavour 
   const bool scipy = flavour == Flavour::scipy || flavour == Flavour::scipy64;
   constexpr std::array<const char*, 4> endings{"_", "", "_sub", "sub_"};
   SymbolName name{};
-  std::snprintf(name.data(), name.size(), "%s%s%s%s%s", scipy ? "scipy_" : "", is_c(interface) ? "cblas_" : "", routine,
-                endings[static_cast<size_t>(interface)], has_wide_integers(flavour) ? "64_" : "");
+  std::snprintf(name.data(), name.size(), "%s%s%s%s%s", scipy ? "scipy_" : "",
+                is_c(interface) ? "cblas_" : "", routine, endings[static_cast<size_t>(interface)],
+                has_wide_integers(flavour) ? "64_" : "");
   return name;
 }
 

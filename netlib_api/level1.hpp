@@ -62,7 +62,8 @@ Total<T> dotc(Index n, const T* x, Index incx, const T* y, Index incy) {
   return {{Kind::dot, conjugated(vector(x, n, incx)), vector(y, n, incy)}};
 }
 
-inline Total<float, double> sdsdot(Index n, float start, const float* x, Index incx, const float* y, Index incy) {
+inline Total<float, double> sdsdot(Index n, float start, const float* x, Index incx, const float* y,
+                                   Index incy) {
   return {dot(n, x, incx, y, incy).reduction, start};
 }
 

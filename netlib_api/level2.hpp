@@ -9,31 +9,38 @@ namespace offblas::describe {
 // y = alpha A x + beta y. With an empty A, y is not even scaled.
 template <class T>
 Product matrix_vector(T alpha, const View& a, const T* x, Index incx, T beta, T* y, Index incy) {
-  return product({factor(alpha), a, vector(x, a.cols(), incx)}, a.cols() > 0 ? factor(beta) : one, vector(y, a.rows(), incy));
+  return product({factor(alpha), a, vector(x, a.cols(), incx)}, a.cols() > 0 ? factor(beta) : one,
+                 vector(y, a.rows(), incy));
 }
 
 template <class T>
-Product gemv(Layout layout, Trans trans, Size m, Size n, T alpha, const T* a, Leading lda, const T* x, Stride incx, T beta, T* y, Stride incy) {
+Product gemv(Layout layout, Trans trans, Size m, Size n, T alpha, const T* a, Leading lda, const T* x,
+             Stride incx, T beta, T* y, Stride incy) {
   return matrix_vector(alpha, applied(trans, matrix(layout, a, m, n, lda)), x, incx, beta, y, incy);
 }
 
 template <class T>
-Product gbmv(Layout layout, Trans trans, Size m, Size n, Size below, Size above, T alpha, const T* a, Leading lda, const T* x, Stride incx, T beta, T* y, Stride incy) {
-  return matrix_vector(alpha, applied(trans, band(layout, a, m, n, below, above, lda)), x, incx, beta, y, incy);
+Product gbmv(Layout layout, Trans trans, Size m, Size n, Size below, Size above, T alpha, const T* a,
+             Leading lda, const T* x, Stride incx, T beta, T* y, Stride incy) {
+  return matrix_vector(alpha, applied(trans, band(layout, a, m, n, below, above, lda)), x, incx, beta, y,
+                       incy);
 }
 
 template <class T>
-Product hemv(Layout layout, Uplo uplo, Size n, T alpha, const T* a, Leading lda, const T* x, Stride incx, T beta, T* y, Stride incy) {
+Product hemv(Layout layout, Uplo uplo, Size n, T alpha, const T* a, Leading lda, const T* x, Stride incx,
+             T beta, T* y, Stride incy) {
   return matrix_vector(alpha, hermitian(triangle(layout, uplo, a, n, lda)), x, incx, beta, y, incy);
 }
 
 template <class T>
-Product hbmv(Layout layout, Uplo uplo, Size n, Size k, T alpha, const T* a, Leading lda, const T* x, Stride incx, T beta, T* y, Stride incy) {
+Product hbmv(Layout layout, Uplo uplo, Size n, Size k, T alpha, const T* a, Leading lda, const T* x,
+             Stride incx, T beta, T* y, Stride incy) {
   return matrix_vector(alpha, hermitian(band_triangle(layout, uplo, a, n, k, lda)), x, incx, beta, y, incy);
 }
 
 template <class T>
-Product hpmv(Layout layout, Uplo uplo, Size n, T alpha, const T* a, const T* x, Stride incx, T beta, T* y, Stride incy) {
+Product hpmv(Layout layout, Uplo uplo, Size n, T alpha, const T* a, const T* x, Stride incx, T beta, T* y,
+             Stride incy) {
   return matrix_vector(alpha, hermitian(packed_triangle(layout, uplo, a, n)), x, incx, beta, y, incy);
 }
 
@@ -46,17 +53,20 @@ inline Triangular by_triangle(Action action, Trans trans, Diag diag, const View&
 }
 
 template <class T, Action action>
-Triangular by_full(Layout layout, Uplo uplo, Trans trans, Diag diag, Size n, const T* a, Leading lda, T* x, Stride incx) {
+Triangular by_full(Layout layout, Uplo uplo, Trans trans, Diag diag, Size n, const T* a, Leading lda, T* x,
+                   Stride incx) {
   return by_triangle(action, trans, diag, triangle(layout, uplo, a, n, lda), vector(x, n, incx));
 }
 
 template <class T, Action action>
-Triangular by_band(Layout layout, Uplo uplo, Trans trans, Diag diag, Size n, Size k, const T* a, Leading lda, T* x, Stride incx) {
+Triangular by_band(Layout layout, Uplo uplo, Trans trans, Diag diag, Size n, Size k, const T* a, Leading lda,
+                   T* x, Stride incx) {
   return by_triangle(action, trans, diag, band_triangle(layout, uplo, a, n, k, lda), vector(x, n, incx));
 }
 
 template <class T, Action action>
-Triangular by_packed(Layout layout, Uplo uplo, Trans trans, Diag diag, Size n, const T* a, T* x, Stride incx) {
+Triangular by_packed(Layout layout, Uplo uplo, Trans trans, Diag diag, Size n, const T* a, T* x,
+                     Stride incx) {
   return by_triangle(action, trans, diag, packed_triangle(layout, uplo, a, n), vector(x, n, incx));
 }
 
@@ -80,8 +90,10 @@ inline Product skipping_columns(Product update, bool skips = true) {
 }
 
 template <class T, auto as_row>
-Product rank_one(Layout layout, Size m, Size n, T alpha, const T* x, Stride incx, const T* y, Stride incy, T* a, Leading lda) {
-  return skipping_columns(product({factor(alpha), vector(x, m, incx), as_row(vector(y, n, incy))}, one, matrix(layout, a, m, n, lda)));
+Product rank_one(Layout layout, Size m, Size n, T alpha, const T* x, Stride incx, const T* y, Stride incy,
+                 T* a, Leading lda) {
+  return skipping_columns(product({factor(alpha), vector(x, m, incx), as_row(vector(y, n, incy))}, one,
+                                  matrix(layout, a, m, n, lda)));
 }
 
 inline constexpr View (*plain_transpose)(View) = transposed;
@@ -98,7 +110,8 @@ inline Product hermitian_update(Factor alpha, const View& x, const View& a) {
 
 // A += alpha x y^H + conj(alpha) y x^H.
 inline Product hermitian_update(Factor alpha, const View& x, const View& y, const View& a) {
-  return skipping_columns(product({alpha, x, adjoint(y)}, {conjugated(alpha), y, adjoint(x)}, one, with_real_diagonal(a)));
+  return skipping_columns(
+      product({alpha, x, adjoint(y)}, {conjugated(alpha), y, adjoint(x)}, one, with_real_diagonal(a)));
 }
 
 template <class T>
@@ -112,13 +125,17 @@ Product hpr(Layout layout, Uplo uplo, Size n, RealOf<T> alpha, const T* x, Strid
 }
 
 template <class T>
-Product her2(Layout layout, Uplo uplo, Size n, T alpha, const T* x, Stride incx, const T* y, Stride incy, T* a, Leading lda) {
-  return hermitian_update(factor(alpha), vector(x, n, incx), vector(y, n, incy), triangle(layout, uplo, a, n, lda));
+Product her2(Layout layout, Uplo uplo, Size n, T alpha, const T* x, Stride incx, const T* y, Stride incy,
+             T* a, Leading lda) {
+  return hermitian_update(factor(alpha), vector(x, n, incx), vector(y, n, incy),
+                          triangle(layout, uplo, a, n, lda));
 }
 
 template <class T>
-Product hpr2(Layout layout, Uplo uplo, Size n, T alpha, const T* x, Stride incx, const T* y, Stride incy, T* a) {
-  return hermitian_update(factor(alpha), vector(x, n, incx), vector(y, n, incy), packed_triangle(layout, uplo, a, n));
+Product hpr2(Layout layout, Uplo uplo, Size n, T alpha, const T* x, Stride incx, const T* y, Stride incy,
+             T* a) {
+  return hermitian_update(factor(alpha), vector(x, n, incx), vector(y, n, incy),
+                          packed_triangle(layout, uplo, a, n));
 }
 
 }  // namespace offblas::describe

@@ -24,7 +24,9 @@ const void* base_of(const void* address) {
 Library library_at(const void* address) {
   Dl_info info{};
   link_map* object = nullptr;
-  if (dladdr1(address, &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0 || object->l_name[0] == '\0') return {};
+  if (dladdr1(address, &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0 ||
+      object->l_name[0] == '\0')
+    return {};
   return {dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD)};
 }
 
@@ -126,7 +128,8 @@ Library chosen_library() {
     library = open_blas(path);
     if (library) return;
     const char* cause = dlerror();
-    std::fprintf(stderr, "offblas: ignoring OFFBLAS_CPU_BLAS: expected the path of another BLAS library (%s)\n",
+    std::fprintf(stderr,
+                 "offblas: ignoring OFFBLAS_CPU_BLAS: expected the path of another BLAS library (%s)\n",
                  cause != nullptr && std::strstr(cause, path) != nullptr ? cause : path);
   });
   return library;

@@ -10,7 +10,9 @@ constexpr View laid_out(Layout layout, const View& storage) {
   return layout == Layout::row_major ? transposed(storage) : storage;
 }
 
-constexpr bool stores_upper(Layout layout, Uplo uplo) { return (uplo == Uplo::upper) == (layout == Layout::column_major); }
+constexpr bool stores_upper(Layout layout, Uplo uplo) {
+  return (uplo == Uplo::upper) == (layout == Layout::column_major);
+}
 
 template <class T>
 constexpr View unchecked_matrix(const T* data, Index rows, Index cols, Index leading) {
@@ -40,7 +42,8 @@ constexpr View matrix(Layout layout, const T* data, Index rows, Index cols, Lead
 }
 
 template <class T>
-constexpr View band(Layout layout, const T* data, Index rows, Index cols, Index below, Index above, Leading leading) {
+constexpr View band(Layout layout, const T* data, Index rows, Index cols, Index below, Index above,
+                    Leading leading) {
   if (layout == Layout::row_major) {
     std::swap(rows, cols);
     std::swap(below, above);
@@ -64,8 +67,10 @@ constexpr View triangle(Layout layout, Uplo uplo, const T* data, Index size, Lea
 }
 
 template <class T>
-constexpr View band_triangle(Layout layout, Uplo uplo, const T* data, Index size, Index width, Leading leading) {
-  return band(layout, data, size, size, uplo == Uplo::lower ? width : 0, uplo == Uplo::upper ? width : 0, leading);
+constexpr View band_triangle(Layout layout, Uplo uplo, const T* data, Index size, Index width,
+                             Leading leading) {
+  return band(layout, data, size, size, uplo == Uplo::lower ? width : 0, uplo == Uplo::upper ? width : 0,
+              leading);
 }
 
 template <class T>

@@ -26,14 +26,17 @@ template <class Description>
 struct Serving {
   using Result = void;
 
-  static void serve(const Binding& binding, const Description& description, Forward forward) { dispatch(binding, description, forward); }
+  static void serve(const Binding& binding, const Description& description, Forward forward) {
+    dispatch(binding, description, forward);
+  }
 };
 
 template <class Value, class Sum>
 struct Serving<Total<Value, Sum>> {
   using Result = Value;
 
-  static void serve(const Binding& binding, const Total<Value, Sum>& total, Forward forward, bool /*in_c*/, Result& result) {
+  static void serve(const Binding& binding, const Total<Value, Sum>& total, Forward forward, bool /*in_c*/,
+                    Result& result) {
     using Real = RealOf<Sum>;
     Tally<Real> tally{.parts = {static_cast<Real>(total.start)}};
     if (dispatch_reduction<Sum>(binding, total.reduction, tally, forward)) return;
@@ -50,7 +53,8 @@ template <>
 struct Serving<Position> {
   using Result = Index;  // A caller with 32-bit integers reads the low half.
 
-  static void serve(const Binding& binding, const Position& position, Forward forward, bool in_c, Result& result) {
+  static void serve(const Binding& binding, const Position& position, Forward forward, bool in_c,
+                    Result& result) {
     const auto with = [&]<class Sum>(Sum /*type*/) {
       Tally<RealOf<Sum>> tally{.parts = {-std::numeric_limits<RealOf<Sum>>::infinity()}};
       if (dispatch_reduction<Sum>(binding, position.reduction, tally, forward)) return;

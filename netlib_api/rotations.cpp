@@ -71,7 +71,8 @@ void modified_rotation(Real& d1, Real& d2, Real& x, Real y, Real* stored) {
   }
   const bool first_leads = std::fabs(p1 * x) > std::fabs(p2 * y);
   // By columns: h11, h21, h12, h22.
-  std::array<Real, 4> h = first_leads ? std::array<Real, 4>{1, -y / x, p2 / p1, 1} : std::array<Real, 4>{p1 / p2, -1, 1, x / y};
+  std::array<Real, 4> h =
+      first_leads ? std::array<Real, 4>{1, -y / x, p2 / p1, 1} : std::array<Real, 4>{p1 / p2, -1, 1, x / y};
   const Real determinant = h[0] * h[3] - h[1] * h[2];
   if (d1 < 0 || (first_leads ? !(determinant > 0) : p2 * y < 0)) {  // No real rotation exists.
     d1 = d2 = x = 0;
@@ -107,9 +108,17 @@ void cblas_srotg(float* a, float* b, float* c, float* s) { real_rotation(a, b, c
 void cblas_drotg(double* a, double* b, double* c, double* s) { real_rotation(a, b, c, s); }
 void cblas_crotg(C* a, const C* b, float* c, C* s) { complex_rotation(a, b, c, s); }
 void cblas_zrotg(Z* a, const Z* b, double* c, Z* s) { complex_rotation(a, b, c, s); }
-void srotmg_(float* d1, float* d2, float* x, const float* y, float* h) { modified_rotation(*d1, *d2, *x, *y, h); }
-void drotmg_(double* d1, double* d2, double* x, const double* y, double* h) { modified_rotation(*d1, *d2, *x, *y, h); }
-void cblas_srotmg(float* d1, float* d2, float* x, float y, float* h) { modified_rotation(*d1, *d2, *x, y, h); }
-void cblas_drotmg(double* d1, double* d2, double* x, double y, double* h) { modified_rotation(*d1, *d2, *x, y, h); }
+void srotmg_(float* d1, float* d2, float* x, const float* y, float* h) {
+  modified_rotation(*d1, *d2, *x, *y, h);
+}
+void drotmg_(double* d1, double* d2, double* x, const double* y, double* h) {
+  modified_rotation(*d1, *d2, *x, *y, h);
+}
+void cblas_srotmg(float* d1, float* d2, float* x, float y, float* h) {
+  modified_rotation(*d1, *d2, *x, y, h);
+}
+void cblas_drotmg(double* d1, double* d2, double* x, double y, double* h) {
+  modified_rotation(*d1, *d2, *x, y, h);
+}
 }
 #pragma GCC visibility pop

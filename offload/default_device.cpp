@@ -45,7 +45,10 @@ void DefaultDevice::open() {
   const bool forced = settings_.mode == Mode::device;
   DeviceChoice choice = choose_device(devices, wanted, forced);
   if (!choice.index && !wanted.empty() && !devices.empty()) {
-    std::fprintf(stderr, "offblas: ignoring OFFBLAS_DEVICE=%.80s: expected an index, part of a name or the type of a device that `offblas info` lists\n", wanted.data());
+    std::fprintf(stderr,
+                 "offblas: ignoring OFFBLAS_DEVICE=%.80s: expected an index, part of a name or the type of a "
+                 "device that `offblas info` lists\n",
+                 wanted.data());
     choice = choose_device(devices, "", forced);
   }
   if (!choice.index) {
@@ -94,7 +97,8 @@ DefaultDevice::Task DefaultDevice::prepared(const Operation& op) {
   const auto programs = programs_for(op);
   const std::lock_guard lock(mutex_);
   Task& task = preparations_[programs];
-  if (!task.valid()) latest_preparation_ = task = in_background([this, programs] { prepare(*device_, programs); });
+  if (!task.valid())
+    latest_preparation_ = task = in_background([this, programs] { prepare(*device_, programs); });
   // The thread does one thing at a time, so another routine's compilation holds this one up too.
   return latest_preparation_;
 }
@@ -123,7 +127,8 @@ Route DefaultDevice::choose(const Operation& op, const Cpu& cpu) {
     return route_unless_able(op);
   }
   const double cpu_seconds = router_.cpu_seconds(op, cpu);
-  if (!ever_started && router_.seconds_at_stake() + cpu_seconds < least_seconds_at_stake) return Route::too_little_work;
+  if (!ever_started && router_.seconds_at_stake() + cpu_seconds < least_seconds_at_stake)
+    return Route::too_little_work;
   const Task start = started();
   if (!is_done(start) && cpu_seconds < start_seconds + compile_seconds) return Route::device_starting;
   start.wait();

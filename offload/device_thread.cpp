@@ -92,7 +92,8 @@ void keeping_signal_handlers(const std::function<void()>& start) {
       // The program runs on meanwhile, and a handler that it has just installed must stay.
       Dl_info place{};
       link_map* library = nullptr;
-      if (dladdr1(reinterpret_cast<void*>(now.sa_handler), &place, reinterpret_cast<void**>(&library), RTLD_DL_LINKMAP) != 0 &&
+      if (dladdr1(reinterpret_cast<void*>(now.sa_handler), &place, reinterpret_cast<void**>(&library),
+                  RTLD_DL_LINKMAP) != 0 &&
           !known.contains(library->l_name)) {
         sigaction(number, &before.at(number), nullptr);
       }

@@ -38,7 +38,8 @@ void close_at_exit() {
 // Null in a child of a process that has used OpenCL, where the driver's threads are gone.
 DefaultDevice* default_device() {
   DefaultDevice* device = *process.device;
-  if (device != nullptr || DefaultDevice::has_ever_started()) return device != nullptr ? device : process.device->load();
+  if (device != nullptr || DefaultDevice::has_ever_started())
+    return device != nullptr ? device : process.device->load();
   auto fresh = std::make_unique<DefaultDevice>(*process.settings, *process.use);
   return process.device->compare_exchange_strong(device, fresh.get()) ? fresh.release() : device;
 }
@@ -81,7 +82,8 @@ constexpr Engine engine{offer, learn};
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] OpenEngine open_engine asm("offblas_open_engine_" OFFBLAS_VERSION_TAG);
+extern "C"
+    [[gnu::visibility("default")]] OpenEngine open_engine asm("offblas_open_engine_" OFFBLAS_VERSION_TAG);
 
 const Engine* open_engine(const Settings& settings, DeviceUse& use) noexcept {
   const auto page_bytes = static_cast<size_t>(getpagesize());
@@ -89,7 +91,8 @@ const Engine* open_engine(const Settings& settings, DeviceUse& use) noexcept {
   if (page == MAP_FAILED) return nullptr;
   process = {&settings, &use, new (page) std::atomic<DefaultDevice*>};
   // Kernels before Linux 4.14, and some sandboxes, cannot clear a page.
-  if (madvise(page, page_bytes, MADV_WIPEONFORK) != 0) pthread_atfork(nullptr, nullptr, [] { *process.device = nullptr; });
+  if (madvise(page, page_bytes, MADV_WIPEONFORK) != 0)
+    pthread_atfork(nullptr, nullptr, [] { *process.device = nullptr; });
   std::atexit(close_device);
   return &engine;
 }

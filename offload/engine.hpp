@@ -27,9 +27,20 @@ enum class Route : std::uint8_t {
 };
 
 // As the report spells them.
-inline constexpr std::array<std::array<char, 20>, 14> route_names{
-    {{"device"}, {"small"}, {"cpu_mode"}, {"cpu_is_faster"}, {"too_little_work"}, {"device_starting"}, {"no_engine"},
-     {"no_device"}, {"no_fp64"}, {"memory_cap"}, {"operands_overlap"}, {"device_failed"}, {"forked"}, {"exiting"}}};
+inline constexpr std::array<std::array<char, 20>, 14> route_names{{{"device"},
+                                                                   {"small"},
+                                                                   {"cpu_mode"},
+                                                                   {"cpu_is_faster"},
+                                                                   {"too_little_work"},
+                                                                   {"device_starting"},
+                                                                   {"no_engine"},
+                                                                   {"no_device"},
+                                                                   {"no_fp64"},
+                                                                   {"memory_cap"},
+                                                                   {"operands_overlap"},
+                                                                   {"device_failed"},
+                                                                   {"forked"},
+                                                                   {"exiting"}}};
 
 // What the engine adds to the report.
 struct DeviceUse {

@@ -27,7 +27,9 @@ Runs runs_of(const View& view) {
   const Storage& storage = view.storage;
   const Box box = hull(direct_box(view), mirrored_box(view));
   const Index size = size_of(storage.element);
-  const auto address = [&](Index row, Index col) { return reinterpret_cast<Index>(host_address(storage, row, col)); };
+  const auto address = [&](Index row, Index col) {
+    return reinterpret_cast<Index>(host_address(storage, row, col));
+  };
   const Index first = address(box.rows.begin, box.cols.begin);
   const Index last = address(box.rows.end - 1, box.cols.end - 1);
   if (box.cols.size() == 1 && storage.row_stride != 0) {
@@ -57,7 +59,9 @@ bool operands_overlap(const Operation& op) {
     return !c.indirect && batch->members > 1 && std::abs(c.member_stride) < batch->c.window.rows.size();
   }
   const auto* map = std::get_if<Map>(&op);
-  if (map != nullptr && !map->writes_x() && !map->x.transposed && !map->is_recurrence() && map->x.storage == map->y.storage) return false;
+  if (map != nullptr && !map->writes_x() && !map->x.transposed && !map->is_recurrence() &&
+      map->x.storage == map->y.storage)
+    return false;
   std::vector<Runs> outputs;
   bool found = false;
   for_each_operand(op, [&](const View& view, Access access) {

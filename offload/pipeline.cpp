@@ -49,7 +49,9 @@ class Pipeline::Run {
   Run(Pipeline& pipeline, const Operation& block)
       : pipeline_(pipeline),
         footprint_(block),
-        chunk_bytes_(std::min(pipeline.chunk_bytes_, std::max(least_chunk_bytes, static_cast<Index>(traffic(block)) / least_chunks))) {
+        chunk_bytes_(
+            std::min(pipeline.chunk_bytes_,
+                     std::max(least_chunk_bytes, static_cast<Index>(traffic(block)) / least_chunks))) {
     for (const Operation& tile : tiles_of(block)) steps_.push_back({tile});
   }
 
@@ -70,7 +72,8 @@ class Pipeline::Run {
       const size_t before = planned + launched + fetched_ + computed;
       if (planned < steps_.size() && planned < launched + 3) request_inputs(steps_[planned++]);
       bool progressed = up.advance();
-      if (launched < planned && (in_line ? up.on_second_leg() : up.arrived()) >= steps_[launched].uploads_end) {
+      if (launched < planned &&
+          (in_line ? up.on_second_leg() : up.arrived()) >= steps_[launched].uploads_end) {
         launch(steps_[launched], pipeline_.queues_[launched % pipeline_.queues_.size()]);
         if (in_line) request_outputs(steps_[launched]);
         ++launched;
@@ -92,7 +95,8 @@ class Pipeline::Run {
     for (const Queue& queue : pipeline_.queues_) clFinish(queue.handle()());
     const size_t committed = pipeline_.down_.on_second_leg();
     Failure failure{explain(error), committed > 0, {}};
-    failure.unfinished.assign(uncommitted_.begin() + static_cast<Index>(committed - forgotten_), uncommitted_.end());
+    failure.unfinished.assign(uncommitted_.begin() + static_cast<Index>(committed - forgotten_),
+                              uncommitted_.end());
     for (size_t i = fetched_; i < steps_.size(); ++i) failure.unfinished.push_back(steps_[i].tile);
     return failure;
   }

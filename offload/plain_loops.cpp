@@ -17,7 +17,8 @@ template <class Value>
 Value scale(Factor factor, Value value) {
   using Real = RealOf<Value>;
   if constexpr (Complex<Value>) {
-    if (factor.kind == Factor::Kind::complex) return Value(static_cast<Real>(factor.real), static_cast<Real>(factor.imag)) * value;
+    if (factor.kind == Factor::Kind::complex)
+      return Value(static_cast<Real>(factor.real), static_cast<Real>(factor.imag)) * value;
   }
   return factor.is_one() ? value : static_cast<Real>(factor.real) * value;
 }
@@ -70,12 +71,17 @@ class Matrix {
   };
 
   Place place(Index i, Index j) const {
-    return {view_.window.rows.begin + (view_.transposed ? j : i), view_.window.cols.begin + (view_.transposed ? i : j)};
+    return {view_.window.rows.begin + (view_.transposed ? j : i),
+            view_.window.cols.begin + (view_.transposed ? i : j)};
   }
 
-  bool stores(Place at) const { return at.row - at.col <= view_.structure.below && at.col - at.row <= view_.structure.above; }
+  bool stores(Place at) const {
+    return at.row - at.col <= view_.structure.below && at.col - at.row <= view_.structure.above;
+  }
 
-  T* address(Place at) const { return static_cast<T*>(view_.storage.memory) + view_.storage.index(at.row, at.col); }
+  T* address(Place at) const {
+    return static_cast<T*>(view_.storage.memory) + view_.storage.index(at.row, at.col);
+  }
 
   Value load(Place at) const {
     const Value value(static_cast<Wide<T>>(*address(at)));
@@ -117,7 +123,10 @@ void loop(const Product& op) {
         add_term<Input, Value>(op.slots[t], op.slots[op.term_count - 1 - t], rows, j, total);
       }
       for (Index i = rows.begin; i < rows.end; ++i) {
-        c.store(i, j, combine<Value>(op.term_count > 0 ? one : zero, [&] { return total[i - first]; }, op.beta, [&] { return c(i, j); }));
+        c.store(i, j,
+                combine<Value>(
+                    op.term_count > 0 ? one : zero, [&] { return total[i - first]; }, op.beta,
+                    [&] { return c(i, j); }));
       }
     }
   }
@@ -136,7 +145,8 @@ void loop(const Triangular& op) {
       const Range reach = nonzero_block(rows_of(op.a, {i, i + 1})).cols;
       Value sum{};
       for (Index l = reach.begin; l < reach.end; ++l) {
-        if (!(solves && l == i) && !a.skips(i, l, a(i, l)) && !b.skips(l, j, b(l, j))) sum += a(i, l) * b(l, j);
+        if (!(solves && l == i) && !a.skips(i, l, a(i, l)) && !b.skips(l, j, b(l, j)))
+          sum += a(i, l) * b(l, j);
       }
       Value result = solves ? scale(op.alpha, b(i, j)) - sum : scale(op.alpha, sum);
       if (solves && op.a.structure.diagonal != Diagonal::unit && !b.skips(i, j, result)) result /= a(i, i);

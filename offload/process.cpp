@@ -37,7 +37,8 @@ bool find_own_directory(std::array<char, PATH_MAX>& path) {
   for (size_t capacity = 0; maps != nullptr && !found && getline(&line, &capacity, maps) > 0;) {
     char* rest = nullptr;
     const char* name = std::strchr(line, '/');
-    found = name != nullptr && std::strtoul(line, &rest, 16) <= here && here < std::strtoul(rest + 1, nullptr, 16);
+    found = name != nullptr && std::strtoul(line, &rest, 16) <= here &&
+            here < std::strtoul(rest + 1, nullptr, 16);
     if (found) std::snprintf(path.data(), path.size(), "%s", name);
   }
   std::free(line);

@@ -21,11 +21,14 @@ Index cpu_calls(const RoutineCounts& counts) {
 
 // In order of name, leaving out those that did no work.
 void for_each_routine(const Process& process, auto&& visit) {
-  const auto precedes = [](const RoutineCounts* a, const RoutineCounts* b) { return std::strcmp(a->name.data(), b->name.data()) < 0; };
+  const auto precedes = [](const RoutineCounts* a, const RoutineCounts* b) {
+    return std::strcmp(a->name.data(), b->name.data()) < 0;
+  };
   for (const RoutineCounts* last = nullptr;;) {
     const RoutineCounts* next = nullptr;
     for (const RoutineCounts* counts = process.counts; counts != nullptr; counts = counts->next) {
-      if ((last == nullptr || precedes(last, counts)) && (next == nullptr || precedes(counts, next))) next = counts;
+      if ((last == nullptr || precedes(last, counts)) && (next == nullptr || precedes(counts, next)))
+        next = counts;
     }
     if (next == nullptr) return;
     if (device_calls(*next) + cpu_calls(*next) > 0) visit(*next);
@@ -37,7 +40,8 @@ void print_reasons(std::FILE* file, const RoutineCounts& counts, const char* quo
   const char* separator = "";
   for (size_t route = 1; route < route_names.size(); ++route) {
     if (counts.calls[route] == 0) continue;
-    std::fprintf(file, "%s%s%s%s: %" PRId64, separator, quote, route_names[route].data(), quote, counts.calls[route].load());
+    std::fprintf(file, "%s%s%s%s: %" PRId64, separator, quote, route_names[route].data(), quote,
+                 counts.calls[route].load());
     separator = ", ";
   }
 }
@@ -45,13 +49,16 @@ void print_reasons(std::FILE* file, const RoutineCounts& counts, const char* quo
 void print_table(std::FILE* file, const Process& process) {
   const DeviceUse& use = process.device_use;
   std::fprintf(file, "offblas: process %d, device %s\n%-20s %12s %12s  %s\n", getpid(),
-               use.named ? use.name.data() : "none", "routine", "device calls", "CPU calls", "why on the CPU");
+               use.named ? use.name.data() : "none", "routine", "device calls", "CPU calls",
+               "why on the CPU");
   for_each_routine(process, [&](const RoutineCounts& counts) {
-    std::fprintf(file, "%-20s %12" PRId64 " %12" PRId64 "  ", counts.name.data(), device_calls(counts), cpu_calls(counts));
+    std::fprintf(file, "%-20s %12" PRId64 " %12" PRId64 "  ", counts.name.data(), device_calls(counts),
+                 cpu_calls(counts));
     print_reasons(file, counts, "");
     std::fputc('\n', file);
   });
-  std::fprintf(file, "bytes to the device %" PRId64 ", from it %" PRId64 "\n", use.bytes_up.load(), use.bytes_down.load());
+  std::fprintf(file, "bytes to the device %" PRId64 ", from it %" PRId64 "\n", use.bytes_up.load(),
+               use.bytes_down.load());
 }
 
 void print_string(std::FILE* file, const char* text) {
@@ -75,7 +82,9 @@ void print_json(std::FILE* file, const Process& process) {
   std::fputs(",\n  \"routines\": {", file);
   const char* separator = "";
   for_each_routine(process, [&](const RoutineCounts& counts) {
-    std::fprintf(file, "%s\n    \"%s\": {\"device_calls\": %" PRId64 ", \"cpu_calls\": %" PRId64 ", \"cpu_reasons\": {",
+    std::fprintf(file,
+                 "%s\n    \"%s\": {\"device_calls\": %" PRId64 ", \"cpu_calls\": %" PRId64
+                 ", \"cpu_reasons\": {",
                  separator, counts.name.data(), device_calls(counts), cpu_calls(counts));
     print_reasons(file, counts, "\"");
     std::fputs("}}", file);
@@ -85,7 +94,8 @@ void print_json(std::FILE* file, const Process& process) {
                "\n  },\n  \"bytes_to_device\": %" PRId64 ",\n  \"bytes_from_device\": %" PRId64
                ",\n  \"pinned_bytes\": %" PRId64 ",\n  \"peak_device_bytes\": %" PRId64
                ",\n  \"cache\": {\"hits\": 0, \"misses\": 0}\n}\n",
-               use.bytes_up.load(), use.bytes_down.load(), use.pinned_bytes.load(), use.peak_device_bytes.load());
+               use.bytes_up.load(), use.bytes_down.load(), use.pinned_bytes.load(),
+               use.peak_device_bytes.load());
 }
 
 bool is_stderr(const Settings::Text& destination) { return std::strcmp(destination.data(), "stderr") == 0; }
@@ -102,10 +112,12 @@ void expand_process_id(const char* pattern, Settings::Text& path) {
 
 void anchor_report_path(Settings::Text& destination) {
   static Settings::Text absolute;
-  if (destination[0] == '/' || is_stderr(destination) || getcwd(absolute.data(), absolute.size()) == nullptr) return;
+  if (destination[0] == '/' || is_stderr(destination) || getcwd(absolute.data(), absolute.size()) == nullptr)
+    return;
   const size_t length = std::strlen(absolute.data());
   const size_t room = absolute.size() - length;
-  if (static_cast<size_t>(std::snprintf(&absolute[length], room, "/%s", destination.data())) < room) destination = absolute;
+  if (static_cast<size_t>(std::snprintf(&absolute[length], room, "/%s", destination.data())) < room)
+    destination = absolute;
 }
 
 void write_report(const Process& process) {
@@ -115,7 +127,8 @@ void write_report(const Process& process) {
   std::FILE* file = std::fopen(path.data(), "we");
   if (file != nullptr) print_json(file, process);
   if (file == nullptr || std::fclose(file) != 0) {
-    std::fprintf(stderr, "offblas: cannot write OFFBLAS_REPORT to %s: %s\n", path.data(), std::strerror(errno));
+    std::fprintf(stderr, "offblas: cannot write OFFBLAS_REPORT to %s: %s\n", path.data(),
+                 std::strerror(errno));
   }
 }
 

@@ -31,7 +31,8 @@ double probe(const Cpu& cpu, Types types, double most_flops) {
     std::vector<std::byte> factor(size * size * size_of(types.input));
     std::vector<std::byte> result(size * size * size_of(types.output));
     const View a = column_major(factor.data(), types.input, size, size, size);
-    const Product op = product({one, a, a}, zero, column_major(result.data(), types.output, size, size, size));
+    const Product op =
+        product({one, a, a}, zero, column_major(result.data(), types.output, size, size, size));
     if (flops(op) > most_flops) break;
     const auto start = std::chrono::steady_clock::now();
     cpu.run(cpu, op);
@@ -48,7 +49,8 @@ double modelled_seconds(const Operation& op, const DeviceRates& rates) {
   const double moving = traffic(op) / rates.bytes_per_second;
   double computing = flops(op) / rates.flops_per_second;
   // A triangle is a chain of launches, a few for each diagonal block.
-  if (const auto* triangular = std::get_if<Triangular>(&op)) computing += static_cast<double>(triangular->a.rows()) * 5e-7;
+  if (const auto* triangular = std::get_if<Triangular>(&op))
+    computing += static_cast<double>(triangular->a.rows()) * 5e-7;
   // The two overlap, except while the pipeline fills and drains.
   return rates.latency_seconds + std::max(moving, computing) + 0.25 * std::min(moving, computing);
 }
@@ -56,20 +58,26 @@ double modelled_seconds(const Operation& op, const DeviceRates& rates) {
 // Quick to believe good news: disturbances only ever slow a call down.
 void Router::Pace::add(double seconds, double flops) {
   const double sample = seconds / flops;
-  seconds_per_flop = samples++ == 0 ? sample : std::min(sample, seconds_per_flop + (std::min(sample, 2 * seconds_per_flop) - seconds_per_flop) / 4);
+  seconds_per_flop =
+      samples++ == 0 ? sample
+                     : std::min(sample, seconds_per_flop +
+                                            (std::min(sample, 2 * seconds_per_flop) - seconds_per_flop) / 4);
   seconds_unused = 0;
 }
 
 Router::History& Router::history(const Operation& op, const Cpu& cpu) {
   Shape shape = 0;
   for_each_operand(op, [&](const View& view, Access /*access*/) {
-    for (const Index extent : {view.rows(), view.cols()}) shape = shape * 41 + std::bit_width(static_cast<Shape>(extent));
+    for (const Index extent : {view.rows(), view.cols()})
+      shape = shape * 41 + std::bit_width(static_cast<Shape>(extent));
     shape = shape * 4 + (view.transposed ? 2 : 0) + (view.storage.row_stride != 1 ? 1 : 0);
   });
   return histories_[{cpu.routine, shape}];
 }
 
-Router::Peak& Router::peak(const Operation& op, const Cpu& cpu) { return peaks_[{cpu.library, types_of(op)}]; }
+Router::Peak& Router::peak(const Operation& op, const Cpu& cpu) {
+  return peaks_[{cpu.library, types_of(op)}];
+}
 
 double Router::known_cpu_seconds(const Operation& op, const Cpu& cpu) {
   const Pace& pace = history(op, cpu).cpu;
@@ -96,12 +104,16 @@ bool Router::prefers_device(const Operation& op, const Cpu& cpu, double modelled
   const double cpu_time = known_cpu_seconds(op, cpu);
   // The first call of a shape also allocates, so it takes a second one to overrule the model.
   const double measured = flops(op) * on_device.seconds_per_flop;
-  const double device_time = on_device.samples == 0 ? modelled : on_device.samples == 1 ? std::min(modelled, measured) : measured;
+  const double device_time = on_device.samples == 0   ? modelled
+                             : on_device.samples == 1 ? std::min(modelled, measured)
+                                                      : measured;
   if (device_time * (on_cpu.samples > 0 ? margin : margin_on_paper) + wait_seconds < cpu_time) {
-    const bool is_close = cpu_time < device_time * (on_cpu.samples > 1 ? margin_on_paper : 4 * margin_on_paper);
+    const bool is_close =
+        cpu_time < device_time * (on_cpu.samples > 1 ? margin_on_paper : 4 * margin_on_paper);
     return !(is_close && cpu_time < retry_share * on_cpu.seconds_unused);
   }
-  return on_cpu.samples > 0 && device_time + wait_seconds < std::min(margin_on_paper * cpu_time, retry_share * on_device.seconds_unused);
+  return on_cpu.samples > 0 && device_time + wait_seconds < std::min(margin_on_paper * cpu_time,
+                                                                     retry_share * on_device.seconds_unused);
 }
 
 void Router::learn_cpu(const Operation& op, const Cpu& cpu, double seconds) {

@@ -78,7 +78,9 @@ bool parse_bytes(std::string_view text, std::optional<Index>& result) {
 const char* apply_setting(Settings& settings, std::string_view name, std::string_view value) {
   value = trimmed(value);
   // To a shell, an empty value is a way of unsetting.
-  const auto check = [&](bool parsed, const char* allowed) { return parsed || value.empty() ? nullptr : allowed; };
+  const auto check = [&](bool parsed, const char* allowed) {
+    return parsed || value.empty() ? nullptr : allowed;
+  };
   // A set-uid program must not load or overwrite what its caller names.
   const std::string_view path = getauxval(AT_SECURE) == 0 ? value : "";
   if (name == "OFFBLAS_MODE") {
@@ -87,14 +89,18 @@ const char* apply_setting(Settings& settings, std::string_view name, std::string
   if (name == "OFFBLAS_CACHE") {
     return check(parse_word(value, {"auto", "off", "verify"}, settings.cache), "auto, off or verify");
   }
-  if (name == "OFFBLAS_MIN_FLOPS") return check(parse_flops(value, settings.min_flops), "a number such as 1e4");
-  if (name == "OFFBLAS_MEMORY") return check(parse_bytes(value, settings.memory), "a size such as 512M, 8G or 1.5GiB");
-  if (name == "OFFBLAS_DEVICE") return check(parse_text(value, settings.device), "an index, part of a name, gpu or cpu");
+  if (name == "OFFBLAS_MIN_FLOPS")
+    return check(parse_flops(value, settings.min_flops), "a number such as 1e4");
+  if (name == "OFFBLAS_MEMORY")
+    return check(parse_bytes(value, settings.memory), "a size such as 512M, 8G or 1.5GiB");
+  if (name == "OFFBLAS_DEVICE")
+    return check(parse_text(value, settings.device), "an index, part of a name, gpu or cpu");
   if (name == "OFFBLAS_CPU_BLAS") return check(parse_text(path, settings.cpu_blas), "a library's path");
   if (name == "OFFBLAS_REPORT") {
     return check(parse_text(is_word(value, "stderr") ? "stderr" : path, settings.report), "stderr or a path");
   }
-  return "one of the names OFFBLAS_MODE, OFFBLAS_MIN_FLOPS, OFFBLAS_DEVICE, OFFBLAS_CPU_BLAS, OFFBLAS_MEMORY, "
+  return "one of the names OFFBLAS_MODE, OFFBLAS_MIN_FLOPS, OFFBLAS_DEVICE, OFFBLAS_CPU_BLAS, "
+         "OFFBLAS_MEMORY, "
          "OFFBLAS_CACHE and OFFBLAS_REPORT";
 }
 

@@ -105,7 +105,9 @@ bool shrink(const Batch& op, auto&& run) {
   return true;
 }
 
-Index panel_width(Index extent, Index least) { return std::max(least, round_up(divide_up(extent, most_panels), grain)); }
+Index panel_width(Index extent, Index least) {
+  return std::max(least, round_up(divide_up(extent, most_panels), grain));
+}
 
 // C grows from its corner, a panel of rows or of columns at a time. Each new panel of A or B is then
 // multiplied with all that the device has of the other, and results flow down while uploads go on.
@@ -117,7 +119,8 @@ std::vector<Operation> growing_corner(const Product& op) {
   std::vector<Operation> tiles;
   for (Box done{{0, row_step}, {0, 0}}; done.rows.end < rows || done.cols.end < cols;) {
     Box next = done;
-    if (done.rows.end < rows && (done.cols.end >= cols || done.rows.end / row_step <= done.cols.end / col_step)) {
+    if (done.rows.end < rows &&
+        (done.cols.end >= cols || done.rows.end / row_step <= done.cols.end / col_step)) {
       next.rows = {done.rows.end, done.rows.end += row_step};
     } else {
       next.cols = {done.cols.end, done.cols.end += col_step};
@@ -134,7 +137,8 @@ void cut_commits(const Operation& op, Index bytes, std::vector<Operation>& commi
   const Index count = count_strands(op);
   // Around the diagonal, a wide part of a triangle would take much of the other triangle along.
   const auto* product = std::get_if<Product>(&op);
-  const bool wasteful = product != nullptr && count > grain && !is_dense(product->c) && product->c.rows() < 8 * count;
+  const bool wasteful =
+      product != nullptr && count > grain && !is_dense(product->c) && product->c.rows() < 8 * count;
   if (count == 1 || (output_bytes(op) <= bytes && !wasteful)) {
     commits.push_back(op);
   } else {
@@ -155,10 +159,12 @@ Footprint::Footprint(const Operation& op) {
   });
 }
 
-void for_each_block(const Operation& op, const Room& room, const std::function<void(const Operation&, bool)>& visit) {
+void for_each_block(const Operation& op, const Room& room,
+                    const std::function<void(const Operation&, bool)>& visit) {
   if (flops(op) == 0) return;
   const auto* batch = std::get_if<Batch>(&op);
-  const bool has_large_members = batch != nullptr && flops(op) > most_member_flops * static_cast<double>(batch->members);
+  const bool has_large_members =
+      batch != nullptr && flops(op) > most_member_flops * static_cast<double>(batch->members);
   if (!has_large_members && fits(op, room)) return visit(op, true);
   const auto recurse = [&](const Operation& smaller) { for_each_block(smaller, room, visit); };
   if (!std::visit([&](const auto& whole) { return shrink(whole, recurse); }, op)) visit(op, false);
@@ -170,7 +176,8 @@ std::vector<Operation> tiles_of(const Operation& block) {
   if (const auto* product = std::get_if<Product>(&block)) return growing_corner(*product);
   const Index width = panel_width(count, std::holds_alternative<Triangular>(block) ? least_solved_panel : 1);
   std::vector<Operation> tiles;
-  for (Index first = 0; first < count; first += width) tiles.push_back(strands(block, {first, std::min(first + width, count)}));
+  for (Index first = 0; first < count; first += width)
+    tiles.push_back(strands(block, {first, std::min(first + width, count)}));
   return tiles;
 }
 

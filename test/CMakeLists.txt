@@ -1,0 +1,25 @@
+find_package(GTest REQUIRED)
+set(system_libraries /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE})
+set(REFERENCE_BLAS ${system_libraries}/blas/libblas.so.3 CACHE FILEPATH "Reference BLAS 3.11, the tests' oracle")
+set(TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest and NumPy")
+add_compile_options(-O1)
+
+# Tests keep away from the user's tuning files, and share compiled kernels with each other.
+function(offblas_test name)
+  cmake_parse_arguments(TEST "" "" "COMMAND;ENVIRONMENT" ${ARGN})
+  add_test(NAME ${name} COMMAND ${TEST_COMMAND})
+  set(environment
+      XDG_CONFIG_HOME=${CMAKE_BINARY_DIR}/test/config XDG_CACHE_HOME=${CMAKE_BINARY_DIR}/test/cache PYTHONDONTWRITEBYTECODE=1
+      BUILD_DIRECTORY=${CMAKE_BINARY_DIR} REFERENCE_BLAS=${REFERENCE_BLAS} ${TEST_ENVIRONMENT})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 1500)
+endfunction()
+
+function(python_test name file)
+  offblas_test(${name} COMMAND ${TEST_PYTHON} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${file}
+               ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/test ${ARGN})
+endfunction()
+
+add_subdirectory(routines)
+add_subdirectory(lapack)
+add_subdirectory(programs)
+add_subdirectory(unit)

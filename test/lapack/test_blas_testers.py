@@ -1,0 +1,27 @@
+"""The BLAS and CBLAS testers, error exits included, with every call on the device."""
+
+import pytest
+from netlib import blas_job, read_blas_output, read_lapack_output, run_job
+from support import LIBBLAS, REFERENCE
+
+ROOT = REFERENCE.parents[1]
+
+
+@pytest.mark.parametrize("level", [1, 2, 3])
+@pytest.mark.parametrize("precision", "sdcz")
+@pytest.mark.parametrize("interface", ["blas", "cblas"])
+def test_passes_as_the_reference_does(interface, precision, level):
+    job = blas_job(ROOT, interface, precision, level)
+    verdict = run_job(job, LIBBLAS, ROOT, {})
+    assert verdict.faults == []
+    assert verdict.passed == run_job(job, REFERENCE, ROOT, {}).passed > 0
+    assert verdict.device_calls.total() > 0
+    assert not verdict.cpu_reasons
+
+
+def test_failures_and_early_ends_are_read_from_the_output():
+    assert read_blas_output(" ******* DGEMM  FAILED ON CALL NUMBER:\n END OF TESTS", False).faults
+    assert read_blas_output(" DGEMM  PASSED THE COMPUTATIONAL TESTS", False).faults
+    verdict = read_lapack_output(" DGE:      2 out of   3653 tests failed to pass the threshold\n End of tests")
+    assert (verdict.passed, verdict.failed, verdict.faults) == (3651, 2, [])
+    assert read_lapack_output(" *** DGE routines failed the tests of the error exits ***\n End of tests").faults

@@ -1,0 +1,109 @@
+"""libblas.so.3 in place of the system's, and R and Octave under both fronts."""
+
+import re
+from pathlib import Path
+
+import pytest
+from support import BUILD, LIBBLAS, ON_DEVICE, PRELOAD, REFERENCE, SOURCE, python, run
+
+HERE = Path(__file__).parent
+# OpenBLAS's LAPACK would keep its BLAS calls to itself.
+SWAPPED_PATH = f"{LIBBLAS.parent}:{REFERENCE.parents[1] / 'lapack'}"
+SWAPPED = {
+    "LD_LIBRARY_PATH": SWAPPED_PATH,
+    "R_LD_LIBRARY_PATH": f"{SWAPPED_PATH}:/usr/lib/R/lib",
+    "OFFBLAS_MODE": "device",
+}
+FRONTS = pytest.mark.parametrize("front", [ON_DEVICE, SWAPPED], ids=["preload", "swapped"])
+EXAMPLES = {
+    "c": ("7 10 15 22\nDGEMM 10\n1\n", ""),
+    "f90": ("  7 10 15 22 30\n", "offblas: argument 1 of DGEMM has an illegal value\n"),
+}
+
+
+def exported(library):
+    return {line.split()[-1] for line in run("nm", "-D", "--defined-only", library).stdout.splitlines()}
+
+
+def test_every_symbol_of_the_reference_is_exported():
+    assert len(exported(REFERENCE)) == 324
+    assert exported(REFERENCE) <= exported(LIBBLAS)
+
+
+def test_the_headers_declare_every_c_function():
+    text = "".join(path.read_text() for path in (SOURCE / "include/offblas").iterdir())
+    assert set(re.findall(r"\b(cblas_\w+)\(", text)) == {
+        name for name in exported(LIBBLAS) if name.startswith("cblas_")
+    }
+
+
+@pytest.mark.parametrize("front", [PRELOAD, LIBBLAS])
+def test_a_front_needs_only_libc_and_libm_and_exports_no_cxx(front):
+    assert set(re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", front).stdout)) == {"libc.so.6", "libm.so.6"}
+    assert not [name for name in exported(front) if name.startswith("_Z")]
+    assert "_GLOBAL__sub_I" not in run("nm", front).stdout
+    assert ("xerbla_" in exported(front)) == (front == LIBBLAS)
+
+
+def test_numpy_runs_on_it():
+    code = "multiply(); a = random.random((200, 200)); assert np.allclose(np.einsum('ik,kj', np.linalg.inv(a), a), np.eye(200))"
+    outcome = python(code, **SWAPPED)
+    assert min(outcome.calls("dgemm")[0], outcome.calls("dtrsm")[0]) > 0
+
+
+def test_with_both_fronts_a_call_counts_once():
+    assert python("multiply(); multiply(9)", **SWAPPED, LD_PRELOAD=PRELOAD, OFFBLAS_MIN_FLOPS=1e4).calls("dgemm") == (
+        1,
+        1,
+    )
+
+
+@FRONTS
+def test_r_multiplies_on_the_device(front):
+    code = "a <- matrix(runif(90000), 300); b <- t(a) + 1; stopifnot(all.equal((a %*% b)[5, ], colSums(a[5, ] * b)))"
+    assert run("Rscript", "-e", code, **front).calls("dgemm") == (1, 0)
+
+
+@FRONTS
+def test_octave_multiplies_on_the_device(front):
+    code = "a = rand(300); b = rand(300); c = a * b; assert(c(5, :), sum(a(5, :)' .* b), 1e-11)"
+    assert run("octave-cli", "--norc", "--no-history", "--eval", code, **front).calls("dgemm") == (1, 0)
+
+
+@pytest.fixture(scope="module", params=EXAMPLES)
+def example(request, tmp_path_factory):
+    prefix = tmp_path_factory.mktemp("prefix")
+    run("cmake", "--install", BUILD, "--prefix", prefix)
+    compiler = {"c": "cc", "f90": "gfortran"}[request.param]
+    run(compiler, "-Wall", "-Werror", HERE / f"example.{request.param}", f"-I{prefix}/include", f"-L{prefix}/lib/offblas",
+        "-lblas", "-Wl,-rpath,$ORIGIN/lib/offblas", "-o", prefix / "example")  # fmt: skip
+    return prefix, EXAMPLES[request.param]
+
+
+def test_a_program_links_against_the_installed_library(example):
+    prefix, expected = example
+    outcome = run(prefix / "example", OFFBLAS_MODE="device")
+    assert (outcome.stdout, outcome.stderr) == expected
+    assert outcome.calls("dgemm") == (1, 0)  # Bad and empty calls count as neither.
+
+
+def test_a_program_runs_where_no_other_blas_can_be_found(example, tmp_path):
+    prefix, expected = example
+    outcome = run(
+        prefix / "example",
+        LD_AUDIT=BUILD / "test/programs/libhide_blas.so",
+        LD_DEBUG="files",
+        LD_DEBUG_OUTPUT=tmp_path / "log",
+    )
+    assert (outcome.stdout, outcome.stderr) == expected
+    assert outcome.calls("dgemm") == (0, 1)
+    started = re.findall(r"calling init: (\S+)", "".join(path.read_text() for path in tmp_path.glob("log.*")))
+    assert [Path(path).parent.name for path in started if re.search(r"lib(open)?bl[ai]s\.", path)] == ["offblas"]
+
+
+def test_under_the_preload_a_bad_call_is_the_programs_own_librarys_to_report(tmp_path):
+    run("gfortran", HERE / "example.f90", REFERENCE, f"-Wl,-rpath,{REFERENCE.parent}", "-o", tmp_path / "example")
+    plain, preloaded = run(tmp_path / "example"), run(tmp_path / "example", **ON_DEVICE)
+    assert "DGEMM" in plain.stdout + plain.stderr
+    assert (preloaded.stdout, preloaded.stderr) == (plain.stdout, plain.stderr)
+    assert preloaded.calls("dgemm") == (1, 0)

@@ -1,0 +1,69 @@
+"""The OFFBLAS_ variables and the report."""
+
+import json
+
+import pytest
+from support import ON_DEVICE, PRELOAD, REFERENCE, python, run
+
+
+def test_words_are_taken_in_either_case_and_with_spaces():
+    outcome = python(
+        "multiply()", LD_PRELOAD=PRELOAD, OFFBLAS_MODE=" Device\t", OFFBLAS_CACHE="OFF ", OFFBLAS_MEMORY=" 1.5 gib"
+    )
+    assert (outcome.calls("dgemm"), outcome.stderr) == ((1, 0), "")
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "allowed"),
+    [
+        ("OFFBLAS_MEMORY", "lots", "512M"),
+        ("OFFBLAS_MIN_FLOPS", "-1", "1e4"),
+        ("OFFBLAS_CACHE", "on\nand on", "verify"),
+        ("OFFBLAS_DEVICE", "no such card", "offblas info"),
+        ("OFFBLAS_DEVICE", "17", "offblas info"),
+        ("OFFBLAS_CPU_BLAS", "/no/such/library.so", "path"),
+        ("OFFBLAS_CPU_BLAS", PRELOAD, "another"),
+        ("OFFBLAS_MOOD", "device", "OFFBLAS_MODE"),
+    ],
+)
+def test_a_bad_setting_gets_one_line_and_its_default(name, value, allowed):
+    outcome = python("multiply(); multiply()", **ON_DEVICE, **{name: value})
+    (line,) = outcome.stderr.splitlines()
+    assert name in line
+    assert allowed in line
+    assert outcome.calls("dgemm") == (2, 0)
+
+
+def test_min_flops_divides_the_calls():
+    outcome = python("multiply(17); multiply(18)", **ON_DEVICE, OFFBLAS_MIN_FLOPS="1e4")
+    assert (outcome.calls("dgemm"), outcome.reasons("dgemm")) == ((1, 1), {"small": 1})
+
+
+def test_a_device_is_chosen_by_index_or_by_part_of_its_name():
+    name = python("multiply()", **ON_DEVICE, OFFBLAS_DEVICE="0").report["device"]
+    assert python("multiply()", **ON_DEVICE, OFFBLAS_DEVICE=name[2:-1].swapcase()).report["device"] == name
+
+
+def test_a_cap_with_no_room_for_a_tile_leaves_calls_to_the_cpu():
+    assert python("multiply()", **ON_DEVICE, OFFBLAS_MEMORY="0").reasons("dgemm") == {"memory_cap": 1}
+
+
+def test_reference_cblas_coming_back_through_dgemm_counts_once():
+    outcome = python("multiply(20)", LD_PRELOAD=PRELOAD, LD_LIBRARY_PATH=REFERENCE.parent)
+    assert outcome.calls("dgemm") == (0, 1)
+
+
+def test_the_report_has_its_fields_and_the_process_id_in_its_name(tmp_path):
+    outcome = python(
+        "multiply(); os.chdir('/'); print(os.getpid())", cwd=tmp_path, **ON_DEVICE, OFFBLAS_REPORT="r-%p.json"
+    )
+    report = json.loads((tmp_path / f"r-{outcome.stdout.strip()}.json").read_text())
+    assert report["version"] == 1
+    assert report["routines"]["dgemm"] == {"device_calls": 1, "cpu_calls": 0, "cpu_reasons": {}}
+    assert report["cache"] == {"hits": 0, "misses": 0}
+    assert report["bytes_to_device"] >= report["bytes_from_device"] >= 300 * 300 * 8
+
+
+def test_a_process_that_made_no_call_writes_and_says_nothing():
+    outcome = run("true", LD_PRELOAD=PRELOAD, OFFBLAS_MODE="nonsense")
+    assert (outcome.report, outcome.stderr) == (None, "")

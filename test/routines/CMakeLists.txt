@@ -1,0 +1,24 @@
+add_executable(routines_test batch_test.cpp builder.cpp call.cpp extremes_test.cpp oracles.cpp property_test.cpp
+                             recipes.cpp rotations_test.cpp)
+target_link_libraries(routines_test PRIVATE GTest::gtest_main ${CMAKE_DL_LIBS})
+
+set(libblas TESTED_BLAS=$<TARGET_FILE:blas> OFFBLAS_REPORT=/dev/null)
+set(preload TESTED_BLAS=$<TARGET_FILE:offblas> OFFBLAS_REPORT=/dev/null)
+
+offblas_test(routines.on_the_device COMMAND routines_test ENVIRONMENT ${libblas} OFFBLAS_MODE=device)
+
+# The preload has every naming flavour. The cap is under a quarter of the large cases' operands.
+offblas_test(routines.in_every_flavour_under_a_memory_cap COMMAND routines_test --gtest_filter=-Rot*:*Tiny*
+             ENVIRONMENT ${preload} OFFBLAS_MODE=device OFFBLAS_MEMORY=256K
+                         XDG_CONFIG_HOME=${PROJECT_SOURCE_DIR}/test/configs/small_chunks)
+
+# libm has no BLAS routine, which leaves the plain loops.
+offblas_test(routines.by_the_plain_loops COMMAND routines_test
+             ENVIRONMENT ${libblas} OFFBLAS_MODE=cpu OFFBLAS_CPU_BLAS=libm.so.6)
+
+# PoCL runs a work-group's items in turn, which hides races. The simulator does not, and as a GPU of no known
+# vendor it gets the global default's parameters, which use local memory. It only prints what it finds.
+offblas_test(routines.under_oclgrind
+             COMMAND oclgrind --data-races --check-api $<TARGET_FILE:routines_test> --gtest_filter=*TwoSamples*
+             ENVIRONMENT ${libblas} OFFBLAS_MODE=device)
+set_tests_properties(routines.under_oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Kernel: |Oclgrind - |OCLGRIND FATAL")

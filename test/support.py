@@ -1,0 +1,70 @@
+"""What the Python tests share: where things are, and running a program with its report."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[1]
+BUILD = Path(os.environ["BUILD_DIRECTORY"])
+REFERENCE = Path(os.environ["REFERENCE_BLAS"])
+PRELOAD = BUILD / "lib/liboffblas.so"
+LIBBLAS = BUILD / "lib/offblas/libblas.so.3"
+OFFBLAS = BUILD / "bin/offblas"
+ON_DEVICE = {"LD_PRELOAD": PRELOAD, "OFFBLAS_MODE": "device"}
+
+
+@dataclass
+class Outcome:
+    stdout: str
+    stderr: str
+    report: dict | None
+
+    def calls(self, routine):
+        counts = self.report["routines"][routine]
+        return counts["device_calls"], counts["cpu_calls"]
+
+    def reasons(self, routine):
+        return self.report["routines"][routine]["cpu_reasons"]
+
+
+def environment(**variables):
+    return {**os.environ, **{name: str(value) for name, value in variables.items()}}
+
+
+def run(*command, cwd=None, status=0, stdin="", timeout=600, **variables):
+    with tempfile.TemporaryDirectory() as directory:
+        report = Path(directory, "report.json")
+        done = subprocess.run(
+            [str(word) for word in command],
+            env=environment(**{"OFFBLAS_REPORT": report, **variables}),
+            cwd=cwd,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=timeout,
+            check=False,
+        )
+        assert done.returncode == status, done.stdout[-2000:] + done.stderr[-2000:]
+        return Outcome(done.stdout, done.stderr, json.loads(report.read_text()) if report.exists() else None)
+
+
+# einsum makes no BLAS call, so it can check one.
+PRELUDE = """
+import numpy as np, os, sys
+random = np.random.default_rng(0)
+def multiply(n=300, dtype="d"):
+    a, b = random.standard_normal((2, n, n)).astype(dtype)
+    c = a @ b
+    error = abs(c[::7] - np.einsum("ik,kj", a[::7], b)).max()
+    assert error <= 4 * (n + 2) * np.finfo(dtype).eps * 4, error
+    return c
+"""
+
+
+def python(code, **options):
+    return run(sys.executable, "-c", PRELUDE + code, **options)

@@ -1,0 +1,106 @@
+// The decisions that are made before a call reaches the device.
+#include <gtest/gtest.h>
+
+#include "core/survey.hpp"
+#include "netlib_api/operands.hpp"
+#include "offload/overlap.hpp"
+#include "offload/router.hpp"
+
+namespace offblas {
+namespace {
+
+TEST(Settings, SizesTakeBinaryUnits) {
+  const auto bytes = [](const char* text) {
+    Settings settings;
+    return apply_setting(settings, "OFFBLAS_MEMORY", text) == nullptr ? settings.memory.value_or(-2) : -1;
+  };
+  EXPECT_EQ(bytes("512M"), 512 << 20);
+  EXPECT_EQ(bytes(" 8g "), Index{8} << 30);
+  EXPECT_EQ(bytes("1.5GiB"), Index{3} << 29);
+  EXPECT_EQ(bytes("64 kb"), 65536);
+  EXPECT_EQ(bytes("1000000"), 1000000);
+  EXPECT_EQ(bytes("1e300T"), Index{1} << 60);
+  for (const char* bad : {"G", "-1G", "1,5G", "1iB", "nan", "inf", "8G8"}) EXPECT_EQ(bytes(bad), -1) << bad;
+}
+
+DeviceInfo device(const char* name, const char* type, Index gibibytes, bool shares_host_memory) {
+  return {.reported_name = name,
+          .identity = {.type = type},
+          .memory_bytes = gibibytes << 30,
+          .shares_host_memory = shares_host_memory};
+}
+
+TEST(DeviceChoice, IsTheBestGpuOfAnyPlatformUnlessAnotherIsNamed) {
+  const std::vector devices{device("Xeon", "cpu", 128, true), device("Iris", "gpu", 64, true),
+                            device("RTX 4090", "gpu", 24, false)};
+  EXPECT_EQ(choose_device(devices, "", false).index, 2);
+  EXPECT_EQ(choose_device(devices, "1", false).index, 1);
+  EXPECT_EQ(choose_device(devices, "CPU", false).index, 0);
+  EXPECT_EQ(choose_device(devices, "iRIS", false).index, 1);
+  EXPECT_EQ(choose_device(devices, "4090", false).index, 2);
+  EXPECT_EQ(choose_device(devices, "4", false).index, std::nullopt);
+  EXPECT_EQ(choose_device({devices[0]}, "", false).index, std::nullopt);
+  EXPECT_EQ(choose_device({devices[0]}, "", true).index, 0);
+}
+
+TEST(DeviceChoice, WithoutFp64LeavesDoublePrecisionToTheCpu) {
+  const DeviceInfo single = device("Iris", "gpu", 8, true);
+  EXPECT_TRUE(single.supports({Element::c32, Element::c32}));
+  EXPECT_TRUE(single.supports({Element::f16, Element::f32}));
+  EXPECT_FALSE(single.supports({Element::f32, Element::f64}));
+  EXPECT_FALSE(single.supports({Element::c64, Element::c64}));
+}
+
+TEST(Overlap, IsSharedElementsAndNotASharedArray) {
+  std::array<double, 100> a{};
+  const auto block_at = [&](Index row, Index col) {
+    return unchecked_matrix(&a.at(row + 10 * col), 5, 5, 10);
+  };
+  EXPECT_FALSE(operands_overlap(product({one, block_at(5, 0), block_at(0, 5)}, one, block_at(5, 5))));
+  EXPECT_TRUE(operands_overlap(product({one, block_at(5, 0), block_at(1, 5)}, one, block_at(5, 5))));
+  const auto copy = [](const View& from, const View& to) { return operands_overlap(Map{from, to, one}); };
+  EXPECT_FALSE(copy(vector(&a[10], 9, 10), vector(&a[1], 9, 1)));
+  EXPECT_TRUE(copy(vector(&a[0], 9, 11), vector(&a[30], 9, -1)));
+  EXPECT_TRUE(copy(vector(&a[0], 9, 1), vector(&a[1], 9, 1)));
+  EXPECT_FALSE(copy(vector(&a[0], 9, 1), vector(&a[0], 9, 1)));
+}
+
+// The share of time that routing loses to the better side, over many calls whose times are made up.
+double regret(double cpu_seconds, double device_seconds, double modelled) {
+  static std::array<double, 3> places{};
+  const auto square = [](double& place) { return unchecked_matrix(&place, 1000, 1000, 1000); };
+  const Operation op = product({one, square(places[0]), square(places[1])}, zero, square(places[2]));
+  const Cpu cpu{};
+  Router router;
+  constexpr int calls = 2000;
+  double total = 0;
+  for (int call = 0; call < calls; ++call) {
+    const bool on_device = router.prefers_device(op, cpu, modelled, 0);
+    on_device ? router.learn_device(op, cpu, device_seconds) : router.learn_cpu(op, cpu, cpu_seconds);
+    total += on_device ? device_seconds : cpu_seconds;
+  }
+  return total / calls / std::min(cpu_seconds, device_seconds) - 1;
+}
+
+TEST(Router, SettlesOnTheFasterSideEvenWhereTheModelIsWrong) {
+  EXPECT_LT(regret(0.006, 0.001, 0.001), 0.02);
+  EXPECT_LT(regret(0.006, 0.012, 0.012), 0.02);  // A GPU with slow FP64.
+  EXPECT_LT(regret(0.006, 0.030, 0.001), 0.02);
+  EXPECT_LT(regret(0.006, 0.003, 0.012), 0.15);  // Doubting the model has to be earned.
+}
+
+TEST(Half, RoundsToNearestEvenAndReadsBackEveryValue) {
+  for (std::uint16_t bits = 0; bits < 0x7bff; ++bits) {
+    const auto value = static_cast<float>(Half{bits});
+    const auto next = static_cast<float>(Half{static_cast<std::uint16_t>(bits + 1)});
+    ASSERT_EQ(Half::from(-value).bits, bits | 0x8000);
+    ASSERT_EQ(Half::from((value + next) / 2).bits, bits + bits % 2);
+  }
+  EXPECT_EQ(static_cast<float>(Half{0x3c00}), 1);
+  EXPECT_EQ(static_cast<float>(Half{1}), 0x1p-24);
+  EXPECT_EQ(static_cast<float>(Half::from(65520)), INFINITY);
+  EXPECT_TRUE(std::isnan(static_cast<float>(Half::from(NAN))));
+}
+
+}  // namespace
+}  // namespace offblas

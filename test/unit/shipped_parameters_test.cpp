@@ -1,0 +1,60 @@
+// Every shipped set of parameters gives right results, wherever it fits this machine's device.
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "cli/resident.hpp"
+#include "cli/trial.hpp"
+#include "core/routines.hpp"
+#include "database/files.hpp"
+
+namespace offblas {
+namespace {
+
+bool is_right(Queue& queue, const Case& wanted) {
+  ResidentProblem problem(queue.device(), wanted);
+  return problem.check(queue, [&] { run(queue, problem.on_device()); }) <= 1;
+}
+
+class ShippedParameters : public testing::TestWithParam<std::string_view> {};
+
+TEST_P(ShippedParameters, GiveRightResults) {
+  Device device(chosen_device(), shipped_sources(), kernel_cache_directory());
+  Queue queue(device, 1 << 28);
+  std::set<std::pair<char, Tuning>> seen;
+  for (const Source& source : shipped_sources()) {
+    for (const Entry& entry : source.sheet.entries) {
+      if (name_of(entry.family) != GetParam() ||
+          !fits(entry.family, entry.precision, entry.tuning, device.info().limits))
+        continue;
+      Tuning code = entry.tuning;
+      code.parameters.erase("groups_per_unit");
+      if (!seen.insert({entry.precision, code}).second) continue;
+      device.impose(entry);
+      for (const Case& wanted : workload_of(entry, device.info()).checked) {
+        EXPECT_TRUE(is_right(queue, wanted))
+            << source.file << ": " << wanted.routine << ' ' << describe(entry.tuning);
+      }
+    }
+  }
+  EXPECT_GE(seen.size(), precisions.size());
+}
+
+INSTANTIATE_TEST_SUITE_P(Every, ShippedParameters, testing::ValuesIn(family_names),
+                         [](const auto& each) { return std::string(each.param); });
+
+TEST(Device, FallsToTheNextEntryWhenOneDoesNotBuild) {
+  // Outside its space, so that it fits and yet cannot compile: a run's alignment must be a power of two.
+  const Entry broken{Family::axpy, 's', {"portable", {{"group_size", 32}, {"vector_width", 3}}}, 0, {}};
+  auto sources = shipped_sources();
+  sources.push_back({{{}, {}, {broken}}, "broken", true});
+  Device device(chosen_device(), sources, {});
+  Queue queue(device, 1 << 20);
+  ASSERT_EQ(*device.database().choices(Family::axpy, 's').at(0).entry, broken);
+  EXPECT_TRUE(is_right(queue, {"saxpy", 1000, 1, 1, ""}));
+  EXPECT_EQ(device.kernels(Program::axpy, {Element::f32, Element::f32}).entry,
+            device.database().choices(Family::axpy, 's').at(1).entry);
+}
+
+}  // namespace
+}  // namespace offblas
