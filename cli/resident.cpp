@@ -54,12 +54,10 @@ double ResidentProblem::check(Queue& queue, const std::function<void()>& work) {
 }
 
 double ResidentProblem::seconds(Queue& queue, const std::function<void()>& work) {
-  const double taken = seconds_for([&] {
+  return seconds_for([&] {
     work();
     queue.handle().finish();
   });
-  for (const cl::Event& launch : queue.submit()) has_finished(launch);
-  return taken;
 }
 
 DeviceInfo chosen_device() {

@@ -13,7 +13,7 @@ Workload workload_of(const Entry& entry, const DeviceInfo& device) {
   const bool large = gpu && device.compute_units >= 40 && device.memory_bytes > Index{12} << 30;
   const Index n = large ? 4096 : gpu ? 2048 : 768;
   // Rows of a matrix that is well beyond any cache.
-  const Index rows = (large ? 512 << 20
+  const Index rows = (large ? 256 << 20
                       : gpu ? 128 << 20
                             : 64 << 20) /
                      (2 * n) /
@@ -35,7 +35,7 @@ Workload workload_of(const Entry& entry, const DeviceInfo& device) {
     case Family::gemm:
       return {{{p + "gemm", 131, 135, 67, "TN"}, {p + "gemm", 33, 17, 1031, "NT"}},
               {{p + "gemm", n, n, n, "NN"}, {p + "gemm", n / 16, n / 16, 8 * n, "NN"}}};
-    case Family::pad:  // With few columns, packing A is most of the work.
+    case Family::pad:  // Of the products that are timed, only the packing of A is.
       return {{{p + "gemm", 131, 135, 67, "TN"}, {p + "gemm", 135, 131, 67, "NT"}},
               {{p + "gemm", rows / 2, 2, 2 * n, "NN"}, {p + "gemm", rows / 2, 2, 2 * n, "TN"}}};
     case Family::invert: break;
@@ -91,11 +91,19 @@ class Trials {
     return Json::object();
   }
 
+  void run_candidate(const Operation& op) {
+    if (candidate_->family != Family::pad) return run(queue_, op);
+    const View& a = std::get<Product>(op).slots[0].a;
+    const Tuning& gemm = queue_.kernels(Program::gemm, types_of(op)).tuning();
+    const Index depth = a.cols() * (is_complex(a.element()) ? 2 : 1);
+    pack(queue_, a, {Scratch::left, gemm["tile_rows"], depth, keeps_narrow(a.element(), gemm)}, queue_.alarm(false));
+  }
+
   Json time() {
     std::vector<double> best;
     for (const ResidentProblem& problem : timed_) {
       const auto once = [&] {
-        return ResidentProblem::seconds(queue_, [&] { run(queue_, problem.on_device()); });
+        return ResidentProblem::seconds(queue_, [&] { run_candidate(problem.on_device()); });
       };
       best.push_back(std::ranges::min(repeat({.repetitions = 7, .seconds = 0.02}, true, once)));
     }

@@ -12,7 +12,7 @@ struct Plan {
   Plan(const Tuning& tuning, const Product& op)
       : input(op.slots[0].a.element()),
         span(is_complex(input) ? 2 : 1),
-        keeps_narrow(is_narrow(input) && tuning.variant == "mma"),
+        keeps_narrow(offblas::keeps_narrow(input, tuning)),
         tile_rows(tuning["tile_rows"]),
         tile_cols(tuning["tile_cols"]),
         round(round_depth(precision_of(input), tuning)),
@@ -31,6 +31,11 @@ struct Plan {
   Index tile_rows, tile_cols, round;
   Index rows, cols, depth;
 };
+
+// Zeros that the main loop would multiply by and the reference would not.
+bool has_unused_zeros(const View& factor) {
+  return factor.skips_zeros || (!is_dense(factor) && factor.structure.mirror == Mirror::none);
+}
 
 Index wide_bytes(const View& c) { return c.window.area() * size_of(widened(c.element())); }
 
@@ -120,7 +125,7 @@ void multiply_matrices(Queue& queue, const Product& op) {
     const Term& term = op.slots.at(t);
     const Term& other = op.slots.at(op.term_count - 1 - t);
     const Factor beta = t == 0 ? op.beta : one;
-    const Alarm alarm = queue.alarm(term.a.skips_zeros || term.b.skips_zeros);
+    const Alarm alarm = queue.alarm(has_unused_zeros(term.a) || has_unused_zeros(term.b));
     multiply_term(queue, op, term, beta, slices, alarm);
     if (alarm.ticket == 0) continue;
     const Index items = std::min(op.c.window.area(), queue.device().info().compute_units * 2048);

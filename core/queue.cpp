@@ -5,6 +5,8 @@
 
 namespace offblas {
 
+constexpr int launches_per_chore = 8;
+
 Queue::Queue(Device& device, Index scratch_bytes)
     : device_(device),
       handle_(device.context(), device.info().handle),
@@ -13,15 +15,21 @@ Queue::Queue(Device& device, Index scratch_bytes)
       alarm_(device.context(), CL_MEM_COPY_HOST_PTR, sizeof(cl_int), std::array<cl_int, 1>{}.data()) {}
 
 void Queue::enqueue(const Kernel& kernel, Index groups) {
-  cl::Event event;
   handle_.enqueueNDRangeKernel(kernel.handle, cl::NullRange, cl::NDRange(groups * kernel.group_size),
-                               cl::NDRange(kernel.group_size), nullptr, &event);
-  launches_.push_back(std::move(event));
+                               cl::NDRange(kernel.group_size));
+  if (chore_ && ++unflushed_ % launches_per_chore == 0) {
+    handle_.flush();
+    chore_();
+  }
 }
 
-std::vector<cl::Event> Queue::submit() {
+// One event for all: one for each launch would add a quarter to the cost of launching.
+cl::Event Queue::submit() {
+  cl::Event done;
+  handle_.enqueueMarkerWithWaitList(nullptr, &done);
   handle_.flush();
-  return std::exchange(launches_, {});
+  unflushed_ = 0;
+  return done;
 }
 
 Index Queue::scratch_in_use() const {

@@ -8,7 +8,7 @@
 namespace offblas {
 
 // A buffer for each use, since uses nest: a solve holds its inverses while its products pack.
-enum class Scratch : std::uint8_t { left, right, partials, wide_sums, inverses, verdicts };
+enum class Scratch : std::uint8_t { left, right, partials, wide_sums, triangle, verdicts };
 
 // See alarm_raised in kernels/view.cl.
 struct Alarm {
@@ -41,8 +41,11 @@ class Queue {
     launch(kernel, divide_up(items, kernel.group_size), arguments...);
   }
 
-  // Flushes, and hands over the events of the launches since the last call.
-  std::vector<cl::Event> submit();
+  // A long chain of launches takes milliseconds to enqueue. `chore` is run every few launches meanwhile.
+  void set_chore(std::function<void()> chore) { chore_ = std::move(chore); }
+
+  // Flushes, and gives an event for the end of all that has been launched.
+  cl::Event submit();
 
   // The most that one scratch buffer may hold.
   Index scratch_limit() const { return scratch_limit_; }
@@ -62,7 +65,8 @@ class Queue {
   std::map<Scratch, std::pair<cl::Buffer, Index>> scratch_;
   cl::Buffer alarm_;
   cl_int last_ticket_ = 0;
-  std::vector<cl::Event> launches_;
+  std::function<void()> chore_;
+  int unflushed_ = 0;
 };
 
 }  // namespace offblas

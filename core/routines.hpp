@@ -16,7 +16,7 @@ inline void run(Queue& queue, const Operation& op) {
   std::visit([&](const auto& alternative) { run(queue, alternative); }, op);
 }
 
-// The two ways to a product with at least one term. run() chooses; the tuner asks for one by name.
+// The two main ways to a product with at least one term, between which run() chooses.
 void multiply_matrices(Queue& queue, const Product& op);
 void multiply_vector(Queue& queue, const Product& op, Program program);
 
@@ -36,6 +36,9 @@ void sum_slices(Queue& queue, cl_mem partials, Index slices, Factor alpha, Facto
 // The program that does most of the work.
 Program main_program(const Product& op);
 Program main_program(const Map& op);
+
+// The matrix units take 16-bit elements as they are.
+inline bool keeps_narrow(Element input, const Tuning& gemm) { return is_narrow(input) && gemm.variant == "mma"; }
 
 // The 16-bit types are packed by way of a type that holds them exactly.
 constexpr Types packing_types(Element input) {

@@ -39,6 +39,7 @@ DeviceInfo inspect(const cl::Platform& platform, const cl::Device& device) {
     info.limits.compute_capability =
         static_cast<int>(device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() * 10 +
                          device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV>());
+    info.limits.group_size = 256;  // What this driver says that any kernel may have.
     info.identity.architecture = "sm_" + std::to_string(info.limits.compute_capability);
   } else if (info.identity.vendor == "AMD" && info.identity.type == "gpu") {
     info.identity.architecture = amd_architecture(info.reported_name);

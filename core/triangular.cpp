@@ -4,6 +4,9 @@
 namespace offblas {
 namespace {
 
+// Up to here, multiplying by the zeros of a triangle costs less than the launches that would avoid it.
+constexpr Index most_filled_rows = 1024;
+
 class TriangularRun {
  public:
   TriangularRun(Queue& queue, Types types)
@@ -16,6 +19,7 @@ class TriangularRun {
 
   void operator()(const Triangular& op) const {
     if (inverses_ == nullptr && repays_inverting(op)) return with_inverses(op)(op);
+    if (is_one_product(op)) return multiply_as_product(op);
     if (op.a.rows() > block_size_) return halve_triangle(op, block_size_, *this);
     const Index groups = divide_up(op.b.cols(), item_cols_);
     if (op.action == Triangular::Action::multiply) {
@@ -27,6 +31,19 @@ class TriangularRun {
   }
 
  private:
+  bool is_one_product(const Triangular& op) const {
+    return op.action == Triangular::Action::multiply && op.b.cols() >= block_size_ && op.a.rows() <= most_filled_rows &&
+           op.b.bytes() <= queue_.scratch_limit();
+  }
+
+  // A product cannot work in place, so it reads a copy of B.
+  void multiply_as_product(const Triangular& op) const {
+    const View stored = op.b.transposed ? transposed(op.b) : op.b;
+    const View copy = column_major(queue_.scratch(Scratch::triangle, stored.bytes()), stored.element(), stored.rows(), stored.cols(), stored.rows());
+    run(queue_, Map{stored, copy, one});
+    run(queue_, product({op.alpha, op.a, skipping_zeros(op.b.transposed ? transposed(copy) : copy, op.b.skips_zeros)}, zero, op.b));
+  }
+
   Index inverse_bytes(const View& a) const {
     return round_up(a.rows(), block_size_) * block_size_ * size_of(widened(a.element()));
   }
@@ -40,7 +57,7 @@ class TriangularRun {
   TriangularRun with_inverses(const Triangular& op) const {
     const Index blocks = divide_up(op.a.rows(), block_size_);
     TriangularRun solver = *this;
-    solver.inverses_ = queue_.scratch(Scratch::inverses, inverse_bytes(op.a));
+    solver.inverses_ = queue_.scratch(Scratch::triangle, inverse_bytes(op.a));
     solver.trusted_ = queue_.scratch(Scratch::verdicts, blocks * Index{sizeof(cl_int)});
     solver.first_row_ = op.a.window.rows.begin;
     queue_.launch(kernels_["invert_blocks"], blocks * block_size_ / item_cols_, op.a, solver.inverses_);

@@ -8,7 +8,7 @@
 namespace offblas {
 namespace {
 
-const Index slice_bytes = (getenv("X_SLICE") ? atoi(getenv("X_SLICE")) : 256) << 10;
+constexpr Index slice_bytes = 256 << 10;
 constexpr Index most_inline_bytes = 64 << 10;
 
 // Waking a thread takes longer than the gaps between the pieces of one call.

@@ -18,13 +18,6 @@ constexpr Index least_streamed_run = 256;
 constexpr Index cache_line = 64;
 
 #ifdef __x86_64__
-int knob(const char* n, int d) {
-  const char* v = getenv(n);
-  return v ? atoi(v) : d;
-}
-const int stream_mask = knob("X_STREAM", 3);
-const int prefetch_mode = knob("X_PREFETCH", 1);
-
 // Stores that bypass the cache do not first read what they overwrite, which saves a third of the traffic.
 // `ahead` is what will be read next: the hardware does not prefetch across pages or from line to line.
 [[gnu::target("avx")]] void stream_avx(std::byte* to, const std::byte* from, Index bytes,
@@ -33,7 +26,7 @@ const int prefetch_mode = knob("X_PREFETCH", 1);
   std::memcpy(to, from, head);
   Index done = head;
   for (; done + cache_line <= bytes; done += cache_line) {
-    if (prefetch_mode) __builtin_prefetch(ahead + done, 0, 2);
+    __builtin_prefetch(ahead + done, 0, 2);
     const auto* source = reinterpret_cast<const __m256i*>(from + done);
     auto* target = reinterpret_cast<__m256i*>(to + done);
     _mm256_stream_si256(target, _mm256_loadu_si256(source));
@@ -42,13 +35,11 @@ const int prefetch_mode = knob("X_PREFETCH", 1);
   std::memcpy(to + done, from + done, bytes - done);
 }
 
-bool can_stream(Direction direction) {
-  return (stream_mask >> (direction == Direction::down) & 1) && __builtin_cpu_supports("avx");
-}
+bool can_stream() { return __builtin_cpu_supports("avx"); }
 void finish_streaming() { _mm_sfence(); }
 #else
 void stream_avx(std::byte*, const std::byte*, Index, const std::byte*) {}
-bool can_stream(Direction) { return false; }
+bool can_stream() { return false; }
 void finish_streaming() {}
 #endif
 
@@ -76,7 +67,7 @@ void copy_staged(const Piece& piece, std::byte* staged, Direction direction, Ran
   const Index length = piece.positions.size();
   const Index pitch = piece.staged_pitch();
   const Index host_stride = layout.host.row_stride * size;
-  const bool streams = piece.staged_bytes() >= least_streamed_piece && can_stream(direction);
+  const bool streams = piece.staged_bytes() >= least_streamed_piece && can_stream();
   for (Index index = elements.begin / length; index * length < elements.end; ++index) {
     const Index line = piece.lines.begin + index;
     const Index first_row = layout.first_row(line) + piece.positions.begin;

@@ -13,6 +13,7 @@ by_definition(global const Input* a_data, View a, global const Input* b_data, Vi
     if (!is_stored(c, i, j)) continue;
     Value sum = ZERO;
     for (long l = 0; l < a.cols; ++l) {
+      if (!is_stored(a, i, l) || !is_stored(b, l, j)) continue;
       const Value x = element(a_data, a, i, l);
       const Value y = element(b_data, b, l, j);
       if (is_skipped(a, i, l, x) && is_zero(element(other_a_data, other_a, i, l))) continue;

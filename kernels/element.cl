@@ -30,7 +30,15 @@ typedef Real Value;
 #endif
 
 // 16-bit elements are handled as bits, so no device needs cl_khr_fp16.
-INLINE float from_half(ushort bits) { return vload_half(0, (private const half*)&bits); }
+INLINE float from_half(ushort bits) {
+#if COMPUTE_CAPABILITY
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+  return value;
+#else
+  return vload_half(0, (private const half*)&bits);
+#endif
+}
 
 #if INPUT == F16
 typedef ushort Input;
@@ -51,7 +59,11 @@ typedef ushort Output;
 #define widen_output from_half
 INLINE Output narrow(float value) {
   ushort bits;
+#if COMPUTE_CAPABILITY
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+#else
   vstore_half_rte(value, 0, (private half*)&bits);
+#endif
   return bits;
 }
 #else

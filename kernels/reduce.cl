@@ -39,6 +39,11 @@ INLINE void add_square(Tally* tally, Real part) {
   }
 }
 
+INLINE Real key_of(int kind, Value x) {
+  const Real size = kind >= LARGEST ? real_part(x) : magnitude(x);
+  return kind == SMALLEST || kind == SMALLEST_MAGNITUDE ? -size : size;
+}
+
 // The greatest key wins, and the first of a tie. A NaN wins only in first place, as in the reference.
 INLINE void compete(Tally* tally, Real key, long position) {
   if (isnan(key)) key = position == 0 ? INFINITY : -INFINITY;
@@ -60,8 +65,7 @@ INLINE void absorb(int kind, Tally* tally, Value x, Value y, long position) {
     add_square(tally, real_part(x));
     if (COMPLEX) add_square(tally, imag_part(x));
   } else {
-    const Real key = kind >= LARGEST ? real_part(x) : magnitude(x);
-    compete(tally, kind == SMALLEST || kind == SMALLEST_MAGNITUDE ? -key : key, position);
+    compete(tally, key_of(kind, x), position);
   }
 }
 
@@ -89,35 +93,63 @@ INLINE void merge_group(int kind, local Tally* shared, Tally mine) {
   }
 }
 
-INLINE Tally scan(int kind, global const Input* x_data, View x, global const Input* y_data, View y,
-                  long share) {
-  Tally tally = empty_tally(kind);
+INLINE void absorb_run(int kind, Tally* tally, View x, Run xs, Run ys, long i, int count) {
+  FOR_RUN(e) {
+    const Value value = as_viewed(x, widen_input(xs.at[e]));
+    if (e < count) absorb(kind, tally, value, widen_input(ys.at[e]), x.shift + i + e);
+  }
+}
+
+INLINE Tally scan(int kind, global const Input* x_data, View x, global const Input* y_data, View y, long share) {
   const long end = min(x.rows, (long)(get_group_id(0) + 1) * share);
-  for (long i = get_group_id(0) * share + get_local_id(0) * VECTOR_WIDTH; i < end;
-       i += GROUP_SIZE * VECTOR_WIDTH) {
-    const Run xs = read_down(x_data, x, i, 0);
-    const Run ys = kind == DOT ? read_down(y_data, y, i, 0) : xs;
-    FOR_RUN(e) {
-      if (i + e < end)
-        absorb(kind, &tally, as_viewed(x, widen_input(xs.at[e])), widen_input(ys.at[e]), x.shift + i + e);
+  long i = get_group_id(0) * share + get_local_id(0) * VECTOR_WIDTH;
+  Tally tally = empty_tally(kind);
+  if (is_whole_run(x_data + address(x, i, 0), x.row_stride, end - i) && is_whole_run(y_data + address(y, i, 0), y.row_stride, end - i)) {
+    global const Input* xs = x_data + x.offset;
+    global const Input* ys = y_data + y.offset;
+    const long first = i;
+    long best_run = i;
+    Real best_key = -INFINITY;
+    _Pragma("unroll 2") for (; i + VECTOR_WIDTH <= end; i += GROUP_SIZE * VECTOR_WIDTH) {
+      const Run run = *(global const Run*)(xs + i);
+      if (kind < LARGEST_MAGNITUDE) {
+        absorb_run(kind, &tally, x, run, kind == DOT ? *(global const Run*)(ys + i) : run, i, VECTOR_WIDTH);
+      } else {
+        Real key = best_key;
+        FOR_RUN(e) key = fmax(key, key_of(kind, widen_input(run.at[e])));
+        best_run = key > best_key ? i : best_run;
+        best_key = key;
+      }
     }
+    // Keeping positions is slow, so a search has only noted its best run. The first may hold a winning NaN.
+    for (int pass = 0; pass < 2 && kind >= LARGEST_MAGNITUDE; ++pass) {
+      const long at = pass == 0 ? first : best_run;
+      const Run run = *(global const Run*)(xs + at);
+      absorb_run(kind, &tally, x, run, run, at, VECTOR_WIDTH);
+    }
+  }
+  for (; i < end; i += GROUP_SIZE * VECTOR_WIDTH) {
+    const Run run = read_down(x_data, x, i, 0);
+    absorb_run(kind, &tally, x, run, kind == DOT ? read_down(y_data, y, i, 0) : run, i, min(end - i, (long)VECTOR_WIDTH));
   }
   return tally;
 }
 
-// Each work-group takes `share` elements. The cases let the compiler make a loop for each kind.
+// Each work-group takes `share` elements. Naming each kind lets the compiler make a loop for it.
 KERNEL(GROUP_SIZE)
 reduce(int kind, global const Input* x_data, View x, global const Input* y_data, View y, long share,
        global Tally* partials) {
   local Tally shared[GROUP_SIZE];
-  Tally mine;
-  switch (kind) {
-#define CASE(k) \
-  case k: mine = scan(k, x_data, x, y_data, y, share); break;
-    CASE(DOT)
-    CASE(SUM) CASE(SUM_OF_MAGNITUDES) CASE(SUM_OF_SQUARES) CASE(LARGEST_MAGNITUDE) CASE(SMALLEST_MAGNITUDE)
-        CASE(LARGEST) default : CASE(SMALLEST)
-  }
+  Tally mine = empty_tally(kind);
+#define SCAN_IF(fixed) if (kind == fixed) mine = scan(fixed, x_data, x, y_data, y, share)
+  SCAN_IF(DOT);
+  SCAN_IF(SUM);
+  SCAN_IF(SUM_OF_MAGNITUDES);
+  SCAN_IF(SUM_OF_SQUARES);
+  SCAN_IF(LARGEST_MAGNITUDE);
+  SCAN_IF(SMALLEST_MAGNITUDE);
+  SCAN_IF(LARGEST);
+  SCAN_IF(SMALLEST);
   merge_group(kind, shared, mine);
   if (get_local_id(0) == 0) partials[get_group_id(0)] = shared[0];
 }

@@ -66,11 +66,11 @@ INLINE bool is_skipped(View view, long i, long j, Value value) {
 // What C holds at (i, j), as far as it is to be kept.
 INLINE Value old_value(Output stored, View c, long i, long j) {
   const Value value = widen_output(stored);
-  return c.diagonal == DIAGONAL_REAL && on_diagonal(c, i, j) ? real_only(value) : value;
+  return COMPLEX && c.diagonal == DIAGONAL_REAL && on_diagonal(c, i, j) ? real_only(value) : value;
 }
 
 INLINE Output new_value(Value value, View c, long i, long j) {
-  return narrow(c.diagonal == DIAGONAL_REAL && on_diagonal(c, i, j) ? real_only(value) : value);
+  return narrow(COMPLEX && c.diagonal == DIAGONAL_REAL && on_diagonal(c, i, j) ? real_only(value) : value);
 }
 
 // C(i, j) = alpha sum + beta C(i, j).
@@ -80,7 +80,7 @@ INLINE void update(global Output* data, View c, long i, long j, Factor alpha, Va
   *target = new_value(combine(alpha, sum, beta, old), c, i, j);
 }
 
-// Zeros that the reference skips only matter beside an Inf or a NaN. Packing raises the alarm when it meets
+// The zeros of a triangle, and those that the reference skips, only matter beside an Inf or a NaN. Packing raises the alarm when it meets
 // one, by storing the product's ticket; then by_definition runs in place of the fast kernels. A product
 // that skips nothing has ticket 0.
 INLINE bool alarm_raised(global const int* alarm, int ticket) { return ticket != 0 && *alarm == ticket; }

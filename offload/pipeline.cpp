@@ -10,16 +10,17 @@ namespace offblas {
 namespace {
 
 // Tiles take turns on several queues, so that the last wave of one kernel shares the device with the next.
-const Index most_queues = getenv("X_QUEUES") ? atoi(getenv("X_QUEUES")) : 3;
+constexpr Index most_queues = 3;
+constexpr size_t steps_ahead = 3;  // Of the launches, in requesting uploads.
 constexpr Index memory_for_each_queue = 256 << 20;
 constexpr Index scratch_share = 4;  // A quarter of the cap.
 
 // A call is cut into at least this many transfers, unless they would be too small to repay their launch.
-const Index least_chunks = getenv("X_CHUNKS") ? atoi(getenv("X_CHUNKS")) : 16;
+constexpr Index least_chunks = 12;
 constexpr Index least_chunk_bytes = 512 << 10;
 
+// Room for eight chunks.
 Index ring_bytes(const Link& link) {
-  if (getenv("X_RING")) return Index{atoi(getenv("X_RING"))} << 20;
   return std::clamp(Index{link.chunk_kib} << 13, Index{1} << 20, Index{64} << 20);
 }
 
@@ -47,7 +48,7 @@ class Backoff {
 class Pipeline::Run {
  public:
   Run(Pipeline& pipeline, const Operation& block)
-      : pipeline_(pipeline),
+      : pipeline_(pipeline), up_(pipeline.up_), down_(pipeline.down_),
         footprint_(block),
         chunk_bytes_(
             std::min(pipeline.chunk_bytes_,
@@ -56,44 +57,21 @@ class Pipeline::Run {
   }
 
   void to_completion() {
-    Channel& up = pipeline_.up_;
-    Channel& down = pipeline_.down_;
-    // A single tile has nothing to overlap with. One in-order queue then saves two round trips.
-    const bool in_line = steps_.size() == 1;
-    up.begin(in_line ? &pipeline_.queues_[0].handle() : nullptr);
-    down.begin(in_line ? &pipeline_.queues_[0].handle() : nullptr);
+    const cl::CommandQueue* shared = in_line() ? &pipeline_.queues_[0].handle() : nullptr;
+    up_.begin(shared);
+    down_.begin(shared);
     for (const ImageLayout& layout : footprint_.layouts) images_.emplace_back(layout, pipeline_.pool_);
-
-    size_t planned = 0;
-    size_t launched = 0;
-    size_t computed = 0;
-    size_t cleared = 0;
-    for (Backoff backoff; computed < steps_.size() || down.arrived() < down.sent();) {
-      const size_t before = planned + launched + fetched_ + computed;
-      if (planned < steps_.size() && planned < launched + 3) request_inputs(steps_[planned++]);
-      bool progressed = up.advance();
-      if (launched < planned &&
-          (in_line ? up.on_second_leg() : up.arrived()) >= steps_[launched].uploads_end) {
-        launch(steps_[launched], pipeline_.queues_[launched % pipeline_.queues_.size()]);
-        if (in_line) request_outputs(steps_[launched]);
-        ++launched;
-      }
-      if (computed < launched && up.arrived() >= steps_[computed].uploads_end && has_run(steps_[computed])) {
-        if (!in_line) request_outputs(steps_[computed]);
-        ++computed;
-        cleared = down.sent();
-      }
-      progressed |= down.advance(cleared);
-      for (; forgotten_ < down.on_second_leg(); ++forgotten_) uncommitted_.pop_front();
-      backoff.step(progressed || planned + launched + fetched_ + computed != before);
+    for (Backoff backoff; computed_ < steps_.size() || down_.arrived() < down_.sent();) {
+      const bool moved = move_data();
+      backoff.step(launch_next() || moved);
     }
   }
 
   Failure abandon(const std::exception& error) {
-    pipeline_.up_.abandon();
-    pipeline_.down_.abandon();
+    up_.abandon();
+    down_.abandon();
     for (const Queue& queue : pipeline_.queues_) clFinish(queue.handle()());
-    const size_t committed = pipeline_.down_.on_second_leg();
+    const size_t committed = down_.on_second_leg();
     Failure failure{explain(error), committed > 0, {}};
     failure.unfinished.assign(uncommitted_.begin() + static_cast<Index>(committed - forgotten_),
                               uncommitted_.end());
@@ -105,8 +83,11 @@ class Pipeline::Run {
   struct Step {
     Operation tile;
     size_t uploads_end = 0;  // The tile can start once this many parcels are up.
-    std::vector<cl::Event> kernels{};
+    cl::Event done{};
   };
+
+  // A single tile has nothing to overlap with. One in-order queue for everything then saves two round trips.
+  bool in_line() const { return steps_.size() == 1; }
 
   void for_each_image(auto& op, auto&& visit) {
     size_t operand = 0;
@@ -118,22 +99,39 @@ class Pipeline::Run {
   void request_inputs(Step& step) {
     for_each_image(step.tile, [&](Image& image, const View& view, Access access) {
       if (!access.reads) return;
-      for (const Piece& piece : image.claim(view, chunk_bytes_)) pipeline_.up_.send({piece});
+      for (const Piece& piece : image.claim(view, chunk_bytes_)) up_.send({piece});
     });
-    step.uploads_end = pipeline_.up_.sent();
+    step.uploads_end = up_.sent();
   }
 
-  void launch(Step& step, Queue& queue) {
+  // Each of these two returns whether anything happened.
+  bool move_data() {
+    const size_t before = planned_ + computed_;
+    if (planned_ < steps_.size() && planned_ < launched_ + steps_ahead) request_inputs(steps_[planned_++]);
+    const bool uploaded = up_.advance();
+    if (computed_ < launched_ && up_.arrived() >= steps_[computed_].uploads_end && has_finished(steps_[computed_].done)) {
+      if (!in_line()) request_outputs(steps_[computed_]);
+      ++computed_;
+      cleared_ = down_.sent();
+    }
+    const bool downloaded = down_.advance(cleared_);
+    for (; forgotten_ < down_.on_second_leg(); ++forgotten_) uncommitted_.pop_front();
+    return uploaded || downloaded || planned_ + computed_ != before;
+  }
+
+  bool launch_next() {
+    if (launched_ == planned_) return false;
+    Step& step = steps_[launched_];
+    if ((in_line() ? up_.on_second_leg() : up_.arrived()) < step.uploads_end) return false;
+    Queue& queue = pipeline_.queues_[launched_ % pipeline_.queues_.size()];
     Operation on_device = step.tile;
     for_each_image(on_device, [](const Image& image, View& view, Access) { view = image.on_device(view); });
+    queue.set_chore([this] { move_data(); });
     offblas::run(queue, on_device);
-    step.kernels = queue.submit();
-  }
-
-  // Every launch is asked, since one that failed need not fail those behind it.
-  static bool has_run(Step& step) {
-    while (!step.kernels.empty() && has_finished(step.kernels.back())) step.kernels.pop_back();
-    return step.kernels.empty();
+    step.done = queue.submit();
+    if (in_line()) request_outputs(step);
+    ++launched_;
+    return true;
   }
 
   void request_outputs(const Step& step) {
@@ -145,25 +143,34 @@ class Pipeline::Run {
       for_each_image(commit, [&](const Image& image, const View& view, Access access) {
         if (access.writes) parcel.push_back(image.piece_of(view));
       });
-      pipeline_.down_.send(std::move(parcel));
+      down_.send(std::move(parcel));
     }
   }
 
   Pipeline& pipeline_;
+  Channel& up_;
+  Channel& down_;
   Footprint footprint_;
   Index chunk_bytes_;
   std::vector<Step> steps_;
   std::deque<Image> images_;
-  size_t fetched_ = 0;                 // The steps whose outputs have been asked for.
-  std::deque<Operation> uncommitted_;  // What each parcel on its way down stands for,
-  size_t forgotten_ = 0;               // from this parcel on.
+
+  // How many steps have had their inputs requested, been launched, finished, and had their outputs requested.
+  size_t planned_ = 0;
+  size_t launched_ = 0;
+  size_t computed_ = 0;
+  size_t fetched_ = 0;
+
+  size_t cleared_ = 0;    // The parcels on their way down whose kernels are known to have succeeded.
+  size_t forgotten_ = 0;  // Those that are committed. What each of the others stands for follows.
+  std::deque<Operation> uncommitted_;
 };
 
 Pipeline::Pipeline(Device& device, std::optional<Index> memory_cap, const Link& link)
     : memory_cap_(std::min(memory_cap.value_or(device.info().memory_bytes / 2), device.info().memory_bytes)),
-      chunk_bytes_(Index{getenv("X_CHUNK") ? atoi(getenv("X_CHUNK")) : link.chunk_kib} << 10),
+      chunk_bytes_(Index{link.chunk_kib} << 10),
       pool_(device.context(), memory_cap_ - memory_cap_ / scratch_share),
-      copiers_(getenv("X_THREADS") ? atoi(getenv("X_THREADS")) : link.copy_threads),
+      copiers_(link.copy_threads),
       up_(device, copiers_, Direction::up, ring_bytes(link)),
       down_(device, copiers_, Direction::down, ring_bytes(link)),
       room_{pool_.capacity(), device.info().largest_buffer, down_.ring_bytes() / 2} {

@@ -8,9 +8,13 @@ namespace offblas {
 namespace {
 
 constexpr Index grain = 128;  // Cuts fall on multiples of the kernels' usual tile.
-const Index most_panels = getenv("X_PANELS") ? atoi(getenv("X_PANELS")) : 8;
-const Index least_panel = getenv("X_PANEL") ? atoi(getenv("X_PANEL")) : 256;
-constexpr Index least_solved_panel = 1024;  // A solve is a long chain of launches, however narrow.
+
+// Each tile costs a few launches, and the last one overlaps with nothing. So a dimension is cut into eight
+// panels, or more where those would be wider than `wide_panel`.
+constexpr Index usual_panels = 8;
+constexpr Index least_panel = 512;
+constexpr Index wide_panel = 1024;
+constexpr Index least_solved_panel = 2048;  // A solve is a long chain of launches, however narrow.
 constexpr double least_tiled_traffic = 1 << 20;
 constexpr double most_member_flops = 1e8;  // A larger member of a batch does better as a product of its own.
 
@@ -106,7 +110,8 @@ bool shrink(const Batch& op, auto&& run) {
 }
 
 Index panel_width(Index extent, Index least) {
-  return std::max(least, round_up(divide_up(extent, most_panels), grain));
+  const Index even = std::max(std::min(divide_up(extent, usual_panels), wide_panel), divide_up(extent, 4 * usual_panels));
+  return std::max(least, round_up(even, grain));
 }
 
 // C grows from its corner, a panel of rows or of columns at a time. Each new panel of A or B is then

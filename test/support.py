@@ -14,7 +14,8 @@ REFERENCE = Path(os.environ["REFERENCE_BLAS"])
 PRELOAD = BUILD / "lib/liboffblas.so"
 LIBBLAS = BUILD / "lib/offblas/libblas.so.3"
 OFFBLAS = BUILD / "bin/offblas"
-ON_DEVICE = {"LD_PRELOAD": PRELOAD, "OFFBLAS_MODE": "device"}
+# The threshold passes over the tiny dot product that NumPy makes as it is imported.
+ON_DEVICE = {"LD_PRELOAD": PRELOAD, "OFFBLAS_MODE": "device", "OFFBLAS_MIN_FLOPS": 10}
 
 
 @dataclass

@@ -27,7 +27,7 @@ def test_words_are_taken_in_either_case_and_with_spaces():
     ],
 )
 def test_a_bad_setting_gets_one_line_and_its_default(name, value, allowed):
-    outcome = python("multiply(); multiply()", **ON_DEVICE, **{name: value})
+    outcome = python("multiply(); multiply()", **ON_DEVICE | {name: value})
     (line,) = outcome.stderr.splitlines()
     assert name in line
     assert allowed in line
@@ -35,7 +35,7 @@ def test_a_bad_setting_gets_one_line_and_its_default(name, value, allowed):
 
 
 def test_min_flops_divides_the_calls():
-    outcome = python("multiply(17); multiply(18)", **ON_DEVICE, OFFBLAS_MIN_FLOPS="1e4")
+    outcome = python("multiply(17); multiply(18)", **ON_DEVICE | {"OFFBLAS_MIN_FLOPS": "1e4"})
     assert (outcome.calls("dgemm"), outcome.reasons("dgemm")) == ((1, 1), {"small": 1})
 
 
