@@ -96,7 +96,8 @@ class Trials {
     const View& a = std::get<Product>(op).slots[0].a;
     const Tuning& gemm = queue_.kernels(Program::gemm, types_of(op)).tuning();
     const Index depth = a.cols() * (is_complex(a.element()) ? 2 : 1);
-    pack(queue_, a, {Scratch::left, gemm["tile_rows"], depth, keeps_narrow(a.element(), gemm)}, queue_.alarm(false));
+    pack(queue_, a, {Scratch::left, gemm["tile_rows"], depth, keeps_narrow(a.element(), gemm)},
+         queue_.alarm(false));
   }
 
   Json time() {

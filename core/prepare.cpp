@@ -11,7 +11,8 @@ std::vector<Program> programs(const Product& op) {
 }
 
 std::vector<Program> programs(const Triangular& op) {
-  if (op.b.cols() > 1) return {Program::invert, Program::copy, Program::gemm, Program::sum_slices, Program::by_definition};
+  if (op.b.cols() > 1)
+    return {Program::invert, Program::copy, Program::gemm, Program::sum_slices, Program::by_definition};
   return {Program::invert, Program::gemv, Program::gemv_fast, Program::gemv_fast_rotated,
           Program::sum_slices};
 }
@@ -36,7 +37,8 @@ void prepare(Device& device, const Programs& programs) {
   for (const auto& [program, types] : programs) {
     const Tuning& tuning = device.kernels(program, types).tuning();
     if (program != Program::gemm) continue;
-    device.kernels(keeps_narrow(types.input, tuning) ? Program::pad_narrow : Program::pad, packing_types(types.input));
+    device.kernels(keeps_narrow(types.input, tuning) ? Program::pad_narrow : Program::pad,
+                   packing_types(types.input));
   }
 }
 

@@ -38,7 +38,9 @@ Program main_program(const Product& op);
 Program main_program(const Map& op);
 
 // The matrix units take 16-bit elements as they are.
-inline bool keeps_narrow(Element input, const Tuning& gemm) { return is_narrow(input) && gemm.variant == "mma"; }
+inline bool keeps_narrow(Element input, const Tuning& gemm) {
+  return is_narrow(input) && gemm.variant == "mma";
+}
 
 // The 16-bit types are packed by way of a type that holds them exactly.
 constexpr Types packing_types(Element input) {

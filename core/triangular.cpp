@@ -32,16 +32,19 @@ class TriangularRun {
 
  private:
   bool is_one_product(const Triangular& op) const {
-    return op.action == Triangular::Action::multiply && op.b.cols() >= block_size_ && op.a.rows() <= most_filled_rows &&
-           op.b.bytes() <= queue_.scratch_limit();
+    return op.action == Triangular::Action::multiply && op.b.cols() >= block_size_ &&
+           op.a.rows() <= most_filled_rows && op.b.bytes() <= queue_.scratch_limit();
   }
 
   // A product cannot work in place, so it reads a copy of B.
   void multiply_as_product(const Triangular& op) const {
     const View stored = op.b.transposed ? transposed(op.b) : op.b;
-    const View copy = column_major(queue_.scratch(Scratch::triangle, stored.bytes()), stored.element(), stored.rows(), stored.cols(), stored.rows());
+    const View copy = column_major(queue_.scratch(Scratch::triangle, stored.bytes()), stored.element(),
+                                   stored.rows(), stored.cols(), stored.rows());
     run(queue_, Map{stored, copy, one});
-    run(queue_, product({op.alpha, op.a, skipping_zeros(op.b.transposed ? transposed(copy) : copy, op.b.skips_zeros)}, zero, op.b));
+    run(queue_,
+        product({op.alpha, op.a, skipping_zeros(op.b.transposed ? transposed(copy) : copy, op.b.skips_zeros)},
+                zero, op.b));
   }
 
   Index inverse_bytes(const View& a) const {

@@ -100,11 +100,13 @@ INLINE void absorb_run(int kind, Tally* tally, View x, Run xs, Run ys, long i, i
   }
 }
 
-INLINE Tally scan(int kind, global const Input* x_data, View x, global const Input* y_data, View y, long share) {
+INLINE Tally scan(int kind, global const Input* x_data, View x, global const Input* y_data, View y,
+                  long share) {
   const long end = min(x.rows, (long)(get_group_id(0) + 1) * share);
   long i = get_group_id(0) * share + get_local_id(0) * VECTOR_WIDTH;
   Tally tally = empty_tally(kind);
-  if (is_whole_run(x_data + address(x, i, 0), x.row_stride, end - i) && is_whole_run(y_data + address(y, i, 0), y.row_stride, end - i)) {
+  if (is_whole_run(x_data + address(x, i, 0), x.row_stride, end - i) &&
+      is_whole_run(y_data + address(y, i, 0), y.row_stride, end - i)) {
     global const Input* xs = x_data + x.offset;
     global const Input* ys = y_data + y.offset;
     const long first = i;
@@ -130,7 +132,8 @@ INLINE Tally scan(int kind, global const Input* x_data, View x, global const Inp
   }
   for (; i < end; i += GROUP_SIZE * VECTOR_WIDTH) {
     const Run run = read_down(x_data, x, i, 0);
-    absorb_run(kind, &tally, x, run, kind == DOT ? read_down(y_data, y, i, 0) : run, i, min(end - i, (long)VECTOR_WIDTH));
+    absorb_run(kind, &tally, x, run, kind == DOT ? read_down(y_data, y, i, 0) : run, i,
+               min(end - i, (long)VECTOR_WIDTH));
   }
   return tally;
 }
@@ -141,7 +144,8 @@ reduce(int kind, global const Input* x_data, View x, global const Input* y_data,
        global Tally* partials) {
   local Tally shared[GROUP_SIZE];
   Tally mine = empty_tally(kind);
-#define SCAN_IF(fixed) if (kind == fixed) mine = scan(fixed, x_data, x, y_data, y, share)
+#define SCAN_IF(fixed) \
+  if (kind == fixed) mine = scan(fixed, x_data, x, y_data, y, share)
   SCAN_IF(DOT);
   SCAN_IF(SUM);
   SCAN_IF(SUM_OF_MAGNITUDES);

@@ -80,7 +80,7 @@ INLINE void update(global Output* data, View c, long i, long j, Factor alpha, Va
   *target = new_value(combine(alpha, sum, beta, old), c, i, j);
 }
 
-// The zeros of a triangle, and those that the reference skips, only matter beside an Inf or a NaN. Packing raises the alarm when it meets
-// one, by storing the product's ticket; then by_definition runs in place of the fast kernels. A product
-// that skips nothing has ticket 0.
+// The zeros of a triangle, and those that the reference skips, only matter beside an Inf or a NaN. Packing
+// raises the alarm when it meets one, by storing the product's ticket; then by_definition runs in place of
+// the fast kernels. A product that skips nothing has ticket 0.
 INLINE bool alarm_raised(global const int* alarm, int ticket) { return ticket != 0 && *alarm == ticket; }

@@ -48,7 +48,9 @@ class Backoff {
 class Pipeline::Run {
  public:
   Run(Pipeline& pipeline, const Operation& block)
-      : pipeline_(pipeline), up_(pipeline.up_), down_(pipeline.down_),
+      : pipeline_(pipeline),
+        up_(pipeline.up_),
+        down_(pipeline.down_),
         footprint_(block),
         chunk_bytes_(
             std::min(pipeline.chunk_bytes_,
@@ -109,7 +111,8 @@ class Pipeline::Run {
     const size_t before = planned_ + computed_;
     if (planned_ < steps_.size() && planned_ < launched_ + steps_ahead) request_inputs(steps_[planned_++]);
     const bool uploaded = up_.advance();
-    if (computed_ < launched_ && up_.arrived() >= steps_[computed_].uploads_end && has_finished(steps_[computed_].done)) {
+    if (computed_ < launched_ && up_.arrived() >= steps_[computed_].uploads_end &&
+        has_finished(steps_[computed_].done)) {
       if (!in_line()) request_outputs(steps_[computed_]);
       ++computed_;
       cleared_ = down_.sent();

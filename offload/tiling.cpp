@@ -110,7 +110,8 @@ bool shrink(const Batch& op, auto&& run) {
 }
 
 Index panel_width(Index extent, Index least) {
-  const Index even = std::max(std::min(divide_up(extent, usual_panels), wide_panel), divide_up(extent, 4 * usual_panels));
+  const Index even =
+      std::max(std::min(divide_up(extent, usual_panels), wide_panel), divide_up(extent, 4 * usual_panels));
   return std::max(least, round_up(even, grain));
 }
 
