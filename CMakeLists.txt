@@ -37,8 +37,7 @@ endfunction()
 
 # For the code of the fronts, which must need neither libstdc++ nor anything at load time.
 function(front_code target)
-  target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics -U_GLIBCXX_ASSERTIONS
-                                           $<$<CXX_COMPILER_ID:GNU>:-fcx-fortran-rules>)
+  target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics -U_GLIBCXX_ASSERTIONS)
 endfunction()
 
 # The build tree has the layout of an installation. Libraries are never unloaded: threads run their code.

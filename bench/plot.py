@@ -24,7 +24,13 @@ def best_rates(directory: Path, *names: str) -> dict[tuple[str, str, int], float
 def draw_from_host(axes: Any, rates: dict[tuple[str, str, int], float], routine: str) -> None:
     sizes = sorted({n for _, each, n in rates if each == routine})
     for library in ["offblas", "NVBLAS", "OpenBLAS"]:
-        axes.plot([str(n) for n in sizes], [rates[library, routine, n] for n in sizes], "o-", color=COLOURS[library], label=library)
+        axes.plot(
+            [str(n) for n in sizes],
+            [rates[library, routine, n] for n in sizes],
+            "o-",
+            color=COLOURS[library],
+            label=library,
+        )
     axes.set(title=f"{routine} from host arrays", xlabel="n", ylabel="TFLOP/s", ylim=(0, None))
     axes.legend(frameon=False)
 
@@ -33,7 +39,7 @@ def draw_resident(axes: Any, rates: dict[tuple[str, str, int], float]) -> None:
     routines = ["hgemm", "sgemm", "dgemm", "cgemm", "zgemm"]
     shares = [100 * rates["offblas", routine, 8192] / rates["cuBLAS", routine, 8192] for routine in routines]
     axes.bar_label(axes.bar(routines, shares, color=COLOURS["offblas"]), fmt="%.0f%%")
-    axes.axhline(100, color=COLOURS["cuBLAS"])
+    axes.axhline(100, color=COLOURS["cuBLAS"], linewidth=0.6, zorder=0)
     axes.set(title="Resident data, n = 8192", ylabel="% of cuBLAS", ylim=(0, 115))
 
 

@@ -1,6 +1,7 @@
 // The routines that can be timed, and checking samples of their results against the plain loops.
 #include "cli/problem.hpp"
 
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <cstring>
@@ -8,6 +9,7 @@
 #include <random>
 
 #include "core/split.hpp"
+#include "core/untyped.hpp"
 #include "host_cache/host_address.hpp"
 #include "netlib_api/operands.hpp"
 #include "offload/plain_loops.hpp"
@@ -30,29 +32,6 @@ const std::map<std::string, std::vector<std::string>, std::less<>> option_letter
     {"axpy", {}},
     {"dot", {}},
     {"amin", {}}};
-
-void store(std::byte* place, Element element, Complex64 value) {
-  const auto put = [&](auto typed) { std::memcpy(place, &typed, sizeof typed); };
-  if (element == Element::f16) put(Half::from(static_cast<float>(value.real())));
-  if (element == Element::f32) put(static_cast<float>(value.real()));
-  if (element == Element::f64) put(value.real());
-  if (element == Element::c32) put(Complex32(value));
-  if (element == Element::c64) put(value);
-}
-
-Complex64 load(const std::byte* place, Element element) {
-  const auto get = [&](auto typed) {
-    std::memcpy(&typed, place, sizeof typed);
-    return Complex64(static_cast<Wide<decltype(typed)>>(typed));
-  };
-  switch (element) {
-    case Element::f16: return get(Half{});
-    case Element::f32: return get(float{});
-    case Element::f64: return get(double{});
-    case Element::c32: return get(Complex32{});
-    default: return get(Complex64{});
-  }
-}
 
 // Operands are cut from this, which is much quicker than drawing each element. Its length is a prime.
 const std::vector<std::byte>& random_elements(Element element) {
@@ -98,9 +77,9 @@ Problem::Problem(const Case& wanted) : case_(wanted) {
   const std::string& name = case_.routine;
   const size_t at = name.starts_with('i') ? 1 : 0;
   kind_ = name.substr(std::min(at + 1, name.size()));
-  const size_t precision = kind_.empty() ? std::string::npos : std::string_view("h sdcz").find(name[at]);
+  const size_t precision = kind_.empty() ? std::string::npos : element_letters.find(name[at]);
   const auto letters = option_letters.find(kind_);
-  if (precision == std::string::npos || name[at] == ' ' || letters == option_letters.end()) {
+  if (precision == std::string::npos || name[at] == 'b' || letters == option_letters.end()) {
     std::string known;
     for (const auto& [kind, options] : option_letters) known += (kind == "amin" ? " i?" : " ?") + kind;
     throw std::invalid_argument("unknown routine " + name +
@@ -113,8 +92,7 @@ Problem::Problem(const Case& wanted) : case_(wanted) {
     char& letter = case_.options[i];
     letter = letter == '\0' ? allowed[0] : static_cast<char>(std::toupper(letter));
     if (allowed.find(letter) == std::string::npos) {
-      throw std::invalid_argument("option " + std::to_string(i + 1) + " of " + name + " is one of " +
-                                  allowed);
+      throw std::invalid_argument(fmt::format("option {} of {} is one of {}", i + 1, name, allowed));
     }
   }
   op_ = describe();

@@ -3,6 +3,7 @@
 
 #include "cli/resident.hpp"
 #include "core/routines.hpp"
+#include "core/untyped.hpp"
 #include "offload/pipeline.hpp"
 
 namespace offblas {
@@ -16,8 +17,7 @@ Workload workload_of(const Entry& entry, const DeviceInfo& device) {
   const Index rows = (large ? 256 << 20
                       : gpu ? 128 << 20
                             : 64 << 20) /
-                     (2 * n) /
-                     size_of(static_cast<Element>(std::string_view("h sdcz").find(entry.precision)));
+                     (2 * n) / size_of(element_lettered(entry.precision));
   const auto streaming = [&](const std::string& routine, const char* options) {
     return Workload{{{routine, 301, 523, 1, options}}, {{routine, rows, 2 * n, 1, options}}};
   };

@@ -72,8 +72,9 @@ constexpr void halve(const Product& op, Index grain, bool depth_too, auto&& run)
 // Halves the triangle, which leaves half of the work to a product.
 constexpr void halve_triangle(const Triangular& op, Index grain, auto&& run) {
   // The rows of the free half depend on no others. Those of the bound half depend on the free ones.
-  auto [free, bound] = halves(op.a.rows(), grain);
-  if (is_upper(op.a)) std::swap(free, bound);
+  const auto both = halves(op.a.rows(), grain);
+  const Range free = both[is_upper(op.a) ? 1 : 0];
+  const Range bound = both[is_upper(op.a) ? 0 : 1];
   const auto diagonal = [&](Range rows, Factor alpha) {
     return Triangular{op.action, alpha, block(op.a, rows, rows), rows_of(op.b, rows)};
   };

@@ -13,12 +13,36 @@ Value conjugate(Value value) {
   return value;
 }
 
+// The standard operators go to great lengths over Inf, which the reference and the kernels do not.
+template <class Value>
+Value multiply(Value a, Value b) {
+  if constexpr (Complex<Value>) {
+    return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+  } else {
+    return a * b;
+  }
+}
+
+// Smith's method, as in kernels/element.cl.
+template <class Value>
+Value divide(Value a, Value b) {
+  if constexpr (Complex<Value>) {
+    if (std::fabs(b.real()) < std::fabs(b.imag()))
+      return divide(Value(a.imag(), -a.real()), Value(b.imag(), -b.real()));
+    const auto ratio = b.imag() / b.real();
+    return Value(a.real() + a.imag() * ratio, a.imag() - a.real() * ratio) / (b.real() + b.imag() * ratio);
+  } else {
+    return a / b;
+  }
+}
+
 template <class Value>
 Value scale(Factor factor, Value value) {
   using Real = RealOf<Value>;
   if constexpr (Complex<Value>) {
-    if (factor.kind == Factor::Kind::complex)
-      return Value(static_cast<Real>(factor.real), static_cast<Real>(factor.imag)) * value;
+    if (factor.kind == Factor::Kind::complex) {
+      return multiply(Value(static_cast<Real>(factor.real), static_cast<Real>(factor.imag)), value);
+    }
   }
   return factor.is_one() ? value : static_cast<Real>(factor.real) * value;
 }
@@ -104,7 +128,7 @@ void add_term(const Term& term, const Term& other, Range rows, Index j, std::spa
     for (Index i = rows.begin; i < rows.end; ++i) {
       if (a.is_zero_by_structure(i, l)) continue;
       const Value x = a(i, l);
-      if (!a.skips(i, l, x) || other_a(i, l) != Value{}) sums[i - rows.begin] += x * y;
+      if (!a.skips(i, l, x) || other_a(i, l) != Value{}) sums[i - rows.begin] += multiply(x, y);
     }
   }
   for (Index i = 0; i < rows.size(); ++i) total[i] += scale(term.alpha, sums[i]);
@@ -146,10 +170,11 @@ void loop(const Triangular& op) {
       Value sum{};
       for (Index l = reach.begin; l < reach.end; ++l) {
         if (!(solves && l == i) && !a.skips(i, l, a(i, l)) && !b.skips(l, j, b(l, j)))
-          sum += a(i, l) * b(l, j);
+          sum += multiply(a(i, l), b(l, j));
       }
       Value result = solves ? scale(op.alpha, b(i, j)) - sum : scale(op.alpha, sum);
-      if (solves && op.a.structure.diagonal != Diagonal::unit && !b.skips(i, j, result)) result /= a(i, i);
+      if (solves && op.a.structure.diagonal != Diagonal::unit && !b.skips(i, j, result))
+        result = divide(result, a(i, i));
       b.store(i, j, result);
     }
   }
@@ -176,7 +201,7 @@ void loop(const Reduction& op) {
   const Matrix<Input, Wide<Output>> x(op.x), y(op.y);
   auto& tally = *static_cast<Tally<Real>*>(op.tally.storage.memory);
   for (Index i = 0; i < op.x.rows(); ++i) {
-    const auto value = op.kind == Kind::dot ? x(i, 0) * y(i, 0) : x(i, 0);
+    const auto value = op.kind == Kind::dot ? multiply(x(i, 0), y(i, 0)) : x(i, 0);
     const Real real = std::real(value);
     const Real imag = std::imag(value);
     if (op.kind == Kind::dot) {

@@ -85,7 +85,7 @@ def read_lapack_output(text: str) -> Verdict:
     for failed, total in re.findall(r"(\d+) out of\s+(\d+) tests failed", text):
         verdict.failed += int(failed)
         verdict.passed += int(total) - int(failed)
-    verdict.misses = lines_with(r"tests failed|ratio =|result +\d+ is|test\( *\d+\) *=", text)
+    verdict.misses = lines_with(r"tests failed|Failure in|ratio =|result +\d+ is|test\( *\d+\) *=", text)
     verdict.faults = lines_with(r"(?i:illegal)|of the error exits \*|XERBLA was|INFO *=|error messages", text)
     if not re.search("End of tests|otal number of examples tested", text):
         verdict.faults.append("it did not finish")
@@ -153,7 +153,7 @@ def main() -> int:
     with ThreadPoolExecutor(options.jobs) as pool:
         verdicts = pool.map(lambda job: run_job(job, options.libblas, root, settings, options.timeout), jobs)
         for job, verdict in zip(jobs, verdicts, strict=True):
-            calls = verdict.device_calls.total()
+            calls = verdict.device_calls.total() if verdict.device_calls else "unknown"  # A killed job has no report.
             print(f"{job.name:8} {verdict.passed:7} passed {verdict.failed:3} missed {calls:9} device calls")
             print("".join(f"    {line}\n" for line in verdict.faults + verdict.misses), end="", flush=True)
             total.passed += verdict.passed

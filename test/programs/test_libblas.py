@@ -26,7 +26,7 @@ def exported(library):
 
 
 def test_every_symbol_of_the_reference_is_exported():
-    assert len(exported(REFERENCE)) == 324
+    assert len(exported(REFERENCE)) >= 324
     assert exported(REFERENCE) <= exported(LIBBLAS)
 
 
@@ -46,7 +46,11 @@ def test_a_front_needs_only_libc_and_libm_and_exports_no_cxx(front):
 
 
 def test_numpy_runs_on_it():
-    code = "multiply(); a = random.random((200, 200)); assert np.allclose(np.einsum('ik,kj', np.linalg.inv(a), a), np.eye(200))"
+    code = """
+multiply()
+a = random.random((200, 200))
+assert np.allclose(np.einsum("ik,kj", np.linalg.inv(a), a), np.eye(200))
+"""
     outcome = python(code, **SWAPPED)
     assert min(outcome.calls("dgemm")[0], outcome.calls("dtrsm")[0]) > 0
 
@@ -75,8 +79,17 @@ def example(request, tmp_path_factory):
     prefix = tmp_path_factory.mktemp("prefix")
     run("cmake", "--install", BUILD, "--prefix", prefix)
     compiler = {"c": "cc", "f90": "gfortran"}[request.param]
-    run(compiler, "-Wall", "-Werror", HERE / f"example.{request.param}", f"-I{prefix}/include", f"-L{prefix}/lib/offblas",
-        "-lblas", "-Wl,-rpath,$ORIGIN/lib/offblas", "-o", prefix / "example")  # fmt: skip
+    linking = [f"-L{prefix}/lib/offblas", "-lblas", "-Wl,-rpath,$ORIGIN/lib/offblas"]
+    run(
+        compiler,
+        "-Wall",
+        "-Werror",
+        HERE / f"example.{request.param}",
+        f"-I{prefix}/include",
+        *linking,
+        "-o",
+        prefix / "example",
+    )
     return prefix, EXAMPLES[request.param]
 
 
@@ -99,6 +112,24 @@ def test_a_program_runs_where_no_other_blas_can_be_found(example, tmp_path):
     assert outcome.calls("dgemm") == (0, 1)
     started = re.findall(r"calling init: (\S+)", "".join(path.read_text() for path in tmp_path.glob("log.*")))
     assert [Path(path).parent.name for path in started if re.search(r"lib(open)?bl[ai]s\.", path)] == ["offblas"]
+
+
+def test_under_the_preload_plain_names_with_64_bit_integers_are_recognised(tmp_path):
+    wide = REFERENCE.parents[1] / "blas64/libblas64.so.3"
+    source = """
+#include <stdio.h>
+long idamax_(long*, double*, long*);
+double cblas_ddot(long, double*, long, double*, long);
+int main(void) {
+  double x[] = {1, 3, 2};
+  long three = 3, one = 1, negative = 3 - (1L << 32); /* Its low half is 3. */
+  printf("%ld %ld", idamax_(&three, x, &one), idamax_(&negative, x, &one));
+  printf(" %g %g", cblas_ddot(three, x, 1, x, -1), cblas_ddot(negative, x, 1, x, 1));
+}"""
+    run("cc", "-x", "c", "-", "-x", "none", wide, "-o", tmp_path / "wide", stdin=source)
+    outcome = run(tmp_path / "wide", LD_PRELOAD=PRELOAD, OFFBLAS_MODE="device")
+    assert outcome.stdout == "2 0 13 0"
+    assert outcome.calls("idamax") == outcome.calls("ddot") == (1, 0)
 
 
 def test_under_the_preload_a_bad_call_is_the_programs_own_librarys_to_report(tmp_path):

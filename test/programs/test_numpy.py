@@ -87,6 +87,22 @@ multiply()
     assert ["dgemm", "2", "0"] in [line.split() for line in parent.splitlines()]
 
 
+def test_auto_starts_the_device_behind_the_program_and_then_uses_it():
+    """Half precision has only the plain loops on the CPU, which any device outruns."""
+    code = f"""
+import ctypes as c
+library = c.CDLL("{PRELOAD}")
+a, out = random.random((2, 256, 256)).astype("e")
+one, n, pointer = np.ones(1, "e").view("u2").item(), 256, lambda x: c.c_void_p(x.ctypes.data)
+for _ in range(300):
+    library.cblas_hgemm(101, 111, 111, n, n, n, one, pointer(a), n, pointer(a), n, 0, pointer(out), n)
+    assert np.allclose(out[5], np.einsum("k,kj", a[5].astype("f"), a.astype("f")), rtol=2e-3)
+"""
+    outcome = python(code, LD_PRELOAD=PRELOAD, OFFBLAS_DEVICE="0")
+    assert outcome.calls("hgemm")[0] > 0
+    assert outcome.reasons("hgemm").keys() >= {"too_little_work", "device_starting"}
+
+
 def test_threads_share_the_device():
     code = """
 from concurrent.futures import ThreadPoolExecutor
@@ -130,7 +146,8 @@ def test_staging_respects_the_affinity_mask():
     code = """
 os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 multiply(1024)
-assert not any(open(f"/proc/self/task/{task}/comm").read() == "offblas-copy\\n" for task in os.listdir("/proc/self/task"))
+names = [open(f"/proc/self/task/{task}/comm").read().strip() for task in os.listdir("/proc/self/task")]
+assert "offblas" in names and "offblas-copy" not in names
 """
     assert python(code, **ON_DEVICE, XDG_CONFIG_HOME=THREADED).calls("dgemm") == (1, 0)
 

@@ -16,9 +16,13 @@ offblas_test(routines.in_every_flavour_under_a_memory_cap COMMAND routines_test 
 offblas_test(routines.by_the_plain_loops COMMAND routines_test
              ENVIRONMENT ${libblas} OFFBLAS_MODE=cpu OFFBLAS_CPU_BLAS=libm.so.6)
 
+# On a GPU that has another main loop, this tests the portable one too.
+offblas_test(routines.on_the_portable_main_loop COMMAND routines_test --gtest_filter=*/?gemm:*/s?gemm
+             ENVIRONMENT ${libblas} OFFBLAS_MODE=device XDG_CONFIG_HOME=${PROJECT_SOURCE_DIR}/test/configs/portable)
+
 # PoCL runs a work-group's items in turn, which hides races. The simulator does not, and as a GPU of no known
 # vendor it gets the global default's parameters, which use local memory. It only prints what it finds.
 offblas_test(routines.under_oclgrind
-             COMMAND oclgrind --data-races --check-api $<TARGET_FILE:routines_test> --gtest_filter=*TwoSamples*
+             COMMAND oclgrind --data-races --check-api $<TARGET_FILE:routines_test> --gtest_filter=*AFewSamples*
              ENVIRONMENT ${libblas} OFFBLAS_MODE=device)
 set_tests_properties(routines.under_oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Kernel: |Oclgrind - |OCLGRIND FATAL")

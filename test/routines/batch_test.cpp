@@ -71,13 +71,15 @@ struct Group {
 };
 
 template <class T>
-std::vector<Group<T>> groups(int layout) {
+std::vector<Group<T>> groups(int layout, bool small_only = false) {
   const auto scalars = random_values<T>(2, 1);
   std::vector<Group<T>> list;
+  list.reserve(13);
   for (int pair = 0; pair < 9; ++pair) {
     list.emplace_back(layout, 111 + pair / 3, 111 + pair % 3, std::array{5, 1 + pair, 7}, 3, scalars[0],
                       pair % 2 == 0 ? scalars[1] : 0);
   }
+  if (small_only) return list;
   list.emplace_back(layout, 111, 112, std::array{9, 8, 11}, 3000, 1, scalars[1]);  // Several tiles.
   list.emplace_back(layout, 113, 111, std::array{370, 380, 390}, 2, scalars[0],
                     0);  // Each a product of its own.
@@ -90,12 +92,12 @@ template <class T>
 class Batches : public testing::Test {};
 TYPED_TEST_SUITE(Batches, Precisions);
 
-TYPED_TEST(Batches, StridedIsALoopOverGemm) {
-  using T = TypeParam;
+template <class T>
+void check_strided(bool small_only) {
   using Strided = void(int, int, int, int, int, int, CScalar<T>, const T*, int, int, const T*, int, int,
                        CScalar<T>, T*, int, int, int);
   for (const int layout : {101, 102}) {
-    for (Group<T>& g : groups<T>(layout)) {
+    for (Group<T>& g : groups<T>(layout, small_only)) {
       const Witness witness;
       routine_of<Strided>(tested_library(), "cblas_" + letter_of<T>() + "gemm_batch_strided")(
           layout, g.trans[0], g.trans[1], g.sizes[0], g.sizes[1], g.sizes[2], c_scalar(g.alpha),
@@ -106,6 +108,9 @@ TYPED_TEST(Batches, StridedIsALoopOverGemm) {
     }
   }
 }
+
+TYPED_TEST(Batches, StridedIsALoopOverGemm) { check_strided<TypeParam>(false); }
+TYPED_TEST(Batches, AreRightInAFewSamples) { check_strided<TypeParam>(true); }
 
 TYPED_TEST(Batches, GroupedIsALoopOverGemm) {
   using T = TypeParam;

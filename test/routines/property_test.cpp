@@ -97,7 +97,10 @@ TEST_P(Routine, IsRightPastSeveralTiles) {
 }
 
 // Few and small enough for a simulator.
-TEST_P(Routine, IsRightInTwoSamples) {
+TEST_P(Routine, IsRightInAFewSamples) {
+  // Only rows as long as these reach the rotated kernel.
+  if (recipe().routine.ends_with("gemv")) check_many({130, 140}, 6, true);
+
   check_many(recipe().level == 1 ? Range{300, 900} : Range{33, 40}, 2, true);
 }
 

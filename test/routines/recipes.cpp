@@ -4,6 +4,8 @@
 #include <sstream>
 #include <utility>
 
+#include "core/untyped.hpp"
+
 namespace offblas::test {
 namespace {
 
@@ -221,8 +223,7 @@ std::vector<Recipe> make_recipes() {
       for (const char precision : precisions) {
         std::string name = pattern;
         std::ranges::replace(name, '?', precision);
-        list.push_back(
-            {name, static_cast<Element>(std::string_view("hbsdcz").find(precision)), level, draw, oracle});
+        list.push_back({name, element_lettered(precision), level, draw, oracle});
       }
     }
   };

@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "core/untyped.hpp"
 #include "test/routines/libraries.hpp"
 
 namespace offblas::test {
@@ -11,7 +12,7 @@ using Precisions = testing::Types<float, double, Complex32, Complex64>;
 
 template <class T>
 std::string letter_of() {
-  return {"hbsdcz"[static_cast<size_t>(element_of<T>)]};
+  return {element_letters[static_cast<size_t>(element_of<T>)]};
 }
 
 template <class T>
