@@ -1,11 +1,17 @@
-// bin/offblas. The tool proper links the OpenCL loader, and without one could not even say what is missing.
+// bin/offblas. It serves `run` itself, and hands the other commands to the tool proper. That links the OpenCL
+// loader, and without one could not even say what is missing.
 #include <dlfcn.h>
 #include <unistd.h>
 
 #include <cstdio>
-#include <filesystem>
 
-int main(int /*count*/, char** arguments) {
+#include "cli/run.hpp"
+
+int main(int count, char** arguments) try {
+  const auto libraries = std::filesystem::canonical("/proc/self/exe").parent_path().parent_path() / "lib";
+  if (count > 1 && std::string_view(arguments[1]) == "run") {
+    return offblas::run_program(libraries / "liboffblas.so", count - 1, arguments + 1);
+  }
   if (dlopen("libOpenCL.so.1", RTLD_LAZY) == nullptr) {
     std::fprintf(stderr,
                  "offblas: there is no OpenCL loader, so every call stays on the CPU (%s).\n"
@@ -13,10 +19,10 @@ int main(int /*count*/, char** arguments) {
                  dlerror());
     return 1;
   }
-  std::error_code shows_below;
-  const auto tool =
-      std::filesystem::canonical("/proc/self/exe", shows_below).parent_path() / "../lib/offblas/offblas-tool";
+  const auto tool = libraries / "offblas/offblas-tool";
   execv(tool.c_str(), arguments);
-  std::perror(tool.c_str());
+  throw std::system_error(errno, std::generic_category(), tool.string());
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "offblas: %s\n", error.what());
   return 1;
 }

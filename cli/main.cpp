@@ -11,6 +11,9 @@ int main(int count, char** arguments) try {
   app.require_subcommand(1);
   int status = 0;
 
+  // Listed for the help alone: the launcher serves it.
+  app.add_subcommand("run", "Run a program with its BLAS calls offloaded");
+
   app.add_subcommand("info", "Show the devices, the CPU BLAS and where the parameters come from")
       ->callback([&] { status = info(); });
 

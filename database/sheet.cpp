@@ -2,6 +2,7 @@
 #include "database/sheet.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -137,8 +138,9 @@ Sheet parse_sheet(std::string_view text) try {
     return true;
   });
   require(json.is_object() && json.contains("version"), "it is not a tuning file: it has no version");
-  require(json["version"] == format_version,
-          fmt::format("this release reads version {} of the format only", format_version));
+  require(
+      json["version"] == format_version,
+      fmt::format("its version is not the number {}, the only one that this release reads", format_version));
   require_keys_among(json, "the file", {"version", "device", "origin", "link", "kernels"});
   const auto& device = json.at("device");
   require_keys_among(device, "device", {"name", "architecture", "vendor", "type"});

@@ -20,13 +20,17 @@ double seconds_now() {
   return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) * 1e-9;
 }
 
-void count(const Binding& binding, Route route) {
-  if (binding.counts != nullptr)
-    binding.counts->calls[static_cast<size_t>(route)].fetch_add(1, std::memory_order_relaxed);
+// These two bracket a call for the report, and do nothing without one.
+double note_call(const Binding& binding) {
+  if (binding.counts == nullptr) return 0;
+  this_process().made_a_call.store(true, std::memory_order_relaxed);
+  return seconds_now();
 }
 
-void note_call(const Binding& binding) {
-  if (binding.counts != nullptr) this_process().made_a_call.store(true, std::memory_order_relaxed);
+void count(const Binding& binding, Route route, double start) {
+  if (binding.counts == nullptr) return;
+  ++binding.counts->calls[static_cast<size_t>(route)];
+  binding.counts->nanoseconds += static_cast<Index>((seconds_now() - start) * 1e9);
 }
 
 // Why a call of this size is not offered to the engine, or Route::device if it is.
@@ -47,7 +51,7 @@ Route route(const Binding& binding, const Operation& op, Route allowed, auto&& o
     run_on_cpu(*static_cast<const Binding*>(cpu.context), rest);
   };
   const Cpu cpu{binding.next != nullptr ? binding.next : binding.library.handle, binding.library.handle, run,
-                &binding};
+                &binding, binding.counts != nullptr ? &binding.counts->bytes_moved : nullptr};
   const Route taken = engine()->offer(op, cpu);
   if (taken == Route::device) return taken;
   const double start = seconds_now();
@@ -71,13 +75,13 @@ double least_offered_flops() {
 }
 
 bool dispatch(const Binding& binding, const Operation& op, Forward forward) {
-  note_call(binding);
+  const double start = note_call(binding);
   const double work = flops(op);
   if (work == 0) return dispatch_empty(binding, forward);
   const bool forwards = binding.next != nullptr;
   const Route taken = route(binding, op, hurdle(work),
                             [&] { forwards ? forward.function(forward.state) : run_on_cpu(binding, op); });
-  count(binding, taken);
+  count(binding, taken, start);
   return forwards && taken != Route::device;
 }
 
@@ -113,7 +117,7 @@ bool dispatch(const Binding& binding, const Rearrangement& op, Forward forward) 
 
 void dispatch_all(const Binding& binding, Index count_of_operations,
                   Operation (*describe)(const void*, Index), const void* state, Forward forward) {
-  note_call(binding);
+  const double start = note_call(binding);
   double work = 0;
   for (Index i = 0; i < count_of_operations; ++i) work += flops(describe(state, i));
   if (work == 0) {
@@ -135,7 +139,7 @@ void dispatch_all(const Binding& binding, Index count_of_operations,
     if (overall != Route::device) overall = taken;
     begun = true;
   }
-  count(binding, overall);
+  count(binding, overall, start);
 }
 
 }  // namespace offblas

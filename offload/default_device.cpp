@@ -142,10 +142,12 @@ Route DefaultDevice::choose(const Operation& op, const Cpu& cpu) {
   return obstacle_;
 }
 
-void DefaultDevice::record_use() {
+void DefaultDevice::record_use(const Cpu& cpu) {
   use_.peak_device_bytes = std::max(use_.peak_device_bytes.load(), pipeline_->device_bytes());
-  use_.bytes_up = pipeline_->bytes_up();
-  use_.bytes_down = pipeline_->bytes_down();
+  const Index up = pipeline_->bytes_up();
+  const Index down = pipeline_->bytes_down();
+  const Index moved = up - use_.bytes_up.exchange(up) + down - use_.bytes_down.exchange(down);
+  if (cpu.bytes_moved != nullptr) *cpu.bytes_moved += moved;
 }
 
 Route DefaultDevice::execute(const Operation& op, const Cpu& cpu) {
@@ -159,7 +161,7 @@ Route DefaultDevice::execute(const Operation& op, const Cpu& cpu) {
       thread_->run([&] {
         if (obstacle_ != Route::device) return;
         failure = pipeline_->run(block);
-        record_use();
+        record_use(cpu);
         if (failure) turn_off(failure->cause);
       });
     }

@@ -36,7 +36,7 @@ class DefaultDevice {
 
   // On the device thread.
   void open();
-  void record_use();
+  void record_use(const Cpu& cpu);
   void turn_off(const std::string& cause);
 
   const Settings& settings_;

@@ -58,6 +58,7 @@ struct Cpu {
   const void* library;  // and the libraries it is in.
   void (*run)(const Cpu&, const Operation&);
   const void* context;
+  std::atomic<Index>* bytes_moved;  // Where to count the call's traffic, if anywhere.
 };
 
 struct Engine {

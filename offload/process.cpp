@@ -24,6 +24,7 @@ void forget_parents_calls() {
   process.device_use.bytes_up = process.device_use.bytes_down = 0;
   for (RoutineCounts* counts = process.counts; counts != nullptr; counts = counts->next) {
     for (auto& calls : counts->calls) calls = 0;
+    counts->nanoseconds = counts->bytes_moved = 0;
   }
 }
 

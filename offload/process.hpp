@@ -10,6 +10,8 @@ namespace offblas {
 struct RoutineCounts {
   std::array<char, 32> name{};
   std::array<std::atomic<Index>, route_names.size()> calls{};
+  std::atomic<Index> nanoseconds = 0;
+  std::atomic<Index> bytes_moved = 0;
   RoutineCounts* next = nullptr;
 };
 

@@ -87,7 +87,8 @@ void print_json(std::FILE* file, const Process& process) {
                  ", \"cpu_reasons\": {",
                  separator, counts.name.data(), device_calls(counts), cpu_calls(counts));
     print_reasons(file, counts, "\"");
-    std::fputs("}}", file);
+    std::fprintf(file, "}, \"nanoseconds\": %" PRId64 ", \"bytes_moved\": %" PRId64 "}",
+                 counts.nanoseconds.load(), counts.bytes_moved.load());
     separator = ",";
   });
   std::fprintf(file,

@@ -59,7 +59,10 @@ def test_the_report_has_its_fields_and_the_process_id_in_its_name(tmp_path):
     )
     report = json.loads((tmp_path / f"r-{outcome.stdout.strip()}.json").read_text())
     assert report["version"] == 1
-    assert report["routines"]["dgemm"] == {"device_calls": 1, "cpu_calls": 0, "cpu_reasons": {}}
+    dgemm = report["routines"]["dgemm"]
+    assert dgemm.pop("nanoseconds") > 0
+    assert dgemm.pop("bytes_moved") == report["bytes_to_device"] + report["bytes_from_device"]
+    assert dgemm == {"device_calls": 1, "cpu_calls": 0, "cpu_reasons": {}}
     assert report["cache"] == {"hits": 0, "misses": 0}
     assert report["bytes_to_device"] >= report["bytes_from_device"] >= 300 * 300 * 8
 

@@ -122,7 +122,7 @@ TEST(Format, VersionOneReadsWhole) {
 
 TEST(Format, OnlyCheckedNumbersAndKnownNamesGetThrough) {
   const auto edits =
-      std::to_array<std::array<std::string, 3>>({{"\"version\": 1", "\"version\": 2", "version 1"},
+      std::to_array<std::array<std::string, 3>>({{"\"version\": 1", "\"version\": 2", "the number 1"},
                                                  {": 64", ": 65", "not one of"},
                                                  {": 64", ": 64.5", "whole number"},
                                                  {": 64", ": \"64 -I/\"", "not a number"},

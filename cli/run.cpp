@@ -1,0 +1,134 @@
+// Without --report this process becomes the program. With it, it stays to pass signals on and to report.
+#include "cli/run.hpp"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+
+#include "cli/summary.hpp"
+#include "offload/settings.hpp"
+
+namespace offblas {
+namespace {
+
+namespace fs = std::filesystem;
+
+CLI::Option* add_setting(CLI::App& app, const char* flag, const char* variable, const char* help) {
+  const auto apply = [=](const std::string& value) {
+    Settings checked;
+    if (const char* allowed = apply_setting(checked, variable, value)) {
+      throw CLI::ValidationError(flag, fmt::format("expected {}", allowed));
+    }
+    setenv(variable, value.c_str(), 1);
+  };
+  return app.add_option_function<std::string>(flag, apply, fmt::format("{} ({})", help, variable));
+}
+
+void prepend(const char* variable, const std::string& entry) {
+  const char* old = std::getenv(variable);
+  setenv(variable, old != nullptr && old[0] != '\0' ? (entry + ":" + old).c_str() : entry.c_str(), 1);
+}
+
+// Ours goes last, since a sanitizer's runtime has to be first.
+void add_preload(const fs::path& preload) {
+  std::string entry = preload.string();
+  if (entry.find(' ') != std::string::npos) {  // LD_PRELOAD splits at spaces, and the search path does not.
+    prepend("LD_LIBRARY_PATH", preload.parent_path().string());
+    entry = preload.filename().string();
+  }
+  const char* old = std::getenv("LD_PRELOAD");
+  const std::string others = old != nullptr ? old : "";
+  setenv("LD_PRELOAD", entry.c_str(), 1);
+  if (!others.empty()) prepend("LD_PRELOAD", others);
+}
+
+// Returns a shell's status for a command that cannot be run.
+int become(char** command) {
+  execvp(command[0], command);
+  const int error = errno;
+  fmt::print(stderr, "offblas: cannot run {}: {}\n", command[0], std::strerror(error));
+  return error == ENOENT ? 127 : 126;
+}
+
+// Returns the status from waitpid. What the terminal sends reaches the program by itself.
+int run_as_child(char** command) {
+  sigset_t passed_on;
+  sigset_t callers;
+  sigfillset(&passed_on);
+  for (const int job_control : {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT}) sigdelset(&passed_on, job_control);
+  sigprocmask(SIG_BLOCK, &passed_on, &callers);
+  const auto callers_handler = std::signal(SIGCHLD, SIG_DFL);
+  const pid_t child = fork();
+  if (child < 0) throw std::system_error(errno, std::generic_category(), "starting a process");
+  if (child == 0) {
+    std::signal(SIGCHLD, callers_handler);
+    sigprocmask(SIG_SETMASK, &callers, nullptr);
+    _exit(become(command));
+  }
+  int status = 0;
+  for (siginfo_t received{}; waitpid(child, &status, WNOHANG) == 0;) {
+    const int number = sigwaitinfo(&passed_on, &received);
+    if (number > 0 && number != SIGCHLD && received.si_code != SI_KERNEL) kill(child, number);
+  }
+  return status;
+}
+
+int end_alike(int status) {
+  if (WIFEXITED(status)) return WEXITSTATUS(status);
+  const rlimit no_core{};  // A core of ours would replace the program's.
+  setrlimit(RLIMIT_CORE, &no_core);
+  sigset_t fatal;
+  sigemptyset(&fatal);
+  sigaddset(&fatal, WTERMSIG(status));
+  std::signal(WTERMSIG(status), SIG_DFL);
+  sigprocmask(SIG_UNBLOCK, &fatal, nullptr);
+  std::raise(WTERMSIG(status));
+  return 128 + WTERMSIG(status);
+}
+
+int run_with_report(char** command) {
+  std::string reports = fs::absolute(fs::temp_directory_path()) / "offblas-run-XXXXXX";
+  if (mkdtemp(reports.data()) == nullptr) throw std::system_error(errno, std::generic_category(), reports);
+  setenv("OFFBLAS_REPORT", (reports + "/%p.json").c_str(), 1);
+  const int status = run_as_child(command);
+  std::fputs(summarise_reports(reports, WIFEXITED(status)).c_str(), stderr);
+  std::error_code a_daemon_is_still_writing;
+  fs::remove_all(reports, a_daemon_is_still_writing);
+  return end_alike(status);
+}
+
+}  // namespace
+
+int run_program(const fs::path& preload, int count, char** arguments) {
+  CLI::App app("Run a program with its BLAS calls offloaded: offblas run [OPTIONS] -- PROGRAM [ARGUMENTS]",
+               "offblas run");
+  app.set_version_flag("--version", "offblas " OFFBLAS_VERSION);
+  add_setting(app, "--mode", "OFFBLAS_MODE", "auto, device or cpu");
+  add_setting(app, "--min-flops", "OFFBLAS_MIN_FLOPS", "Smaller calls stay on the CPU");
+  add_setting(app, "--device", "OFFBLAS_DEVICE", "An index, part of a name, gpu or cpu");
+  add_setting(app, "--cpu-blas", "OFFBLAS_CPU_BLAS", "The library for calls that stay on the CPU");
+  add_setting(app, "--memory", "OFFBLAS_MEMORY", "A cap on device memory, such as 8G");
+  add_setting(app, "--cache", "OFFBLAS_CACHE", "auto, off or verify");
+  auto* to_file =
+      add_setting(app, "--report-file", "OFFBLAS_REPORT", "Write JSON here; %p is the process id");
+  bool report = false;
+  app.add_flag("--report", report, "Print what was offloaded, and why the rest was not")->excludes(to_file);
+
+  // What follows the dashes is never parsed.
+  char** dashes = std::find(arguments, arguments + count, std::string_view("--"));
+  try {
+    if (dashes + 1 >= arguments + count) app.allow_extras();
+    app.parse(static_cast<int>(dashes - arguments), arguments);
+    if (dashes + 1 >= arguments + count) throw CLI::RequiredError("-- PROGRAM");
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error);
+  }
+  add_preload(preload);
+  return report ? run_with_report(dashes + 1) : become(dashes + 1);
+}
+
+}  // namespace offblas
