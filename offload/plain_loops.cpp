@@ -83,6 +83,15 @@ class Matrix {
     return place(i, j).row != place(i, j).col || std::min(view_.structure.below, view_.structure.above) != 0;
   }
 
+  // Adds `weight` times some rows of a column to `sums`, if that is all there is to it.
+  bool add_plain_column(Range rows, Index j, Value weight, Value* sums) const {
+    if (!dense_ || view_.skips_zeros || view_.storage.growth != 0) return false;
+    const T* element = address(place(rows.begin, j));
+    const Index stride = view_.transposed ? view_.storage.col_stride : view_.storage.row_stride;
+    for (Index i = 0; i < rows.size(); ++i) sums[i] += multiply(viewed(element[i * stride]), weight);
+    return true;
+  }
+
   void store(Index i, Index j, Value value) const {
     const Place at = place(i, j);
     const bool real = at.row == at.col && view_.structure.diagonal == Diagonal::real;
@@ -107,8 +116,10 @@ class Matrix {
     return static_cast<T*>(view_.storage.memory) + view_.storage.index(at.row, at.col);
   }
 
-  Value load(Place at) const {
-    const Value value(static_cast<Wide<T>>(*address(at)));
+  Value load(Place at) const { return viewed(*address(at)); }
+
+  Value viewed(T stored) const {
+    const Value value(static_cast<Wide<T>>(stored));
     return view_.conjugated ? conjugate(value) : value;
   }
 
@@ -125,6 +136,7 @@ void add_term(const Term& term, const Term& other, Range rows, Index j, std::spa
   for (Index l = depth.begin; l < depth.end; ++l) {
     const Value y = b(l, j);
     if (b.skips(l, j, y) && other_b(l, j) == Value{}) continue;
+    if (a.add_plain_column(rows, l, y, sums.data())) continue;
     for (Index i = rows.begin; i < rows.end; ++i) {
       if (a.is_zero_by_structure(i, l)) continue;
       const Value x = a(i, l);

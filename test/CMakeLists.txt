@@ -6,8 +6,8 @@ add_compile_options(-O1)
 
 # Tests keep away from the user's tuning files, and share compiled kernels with each other.
 function(offblas_test name)
-  cmake_parse_arguments(TEST "" "" "COMMAND;ENVIRONMENT" ${ARGN})
-  add_test(NAME ${name} COMMAND ${TEST_COMMAND})
+  cmake_parse_arguments(TEST "" "CONFIGURATIONS" "COMMAND;ENVIRONMENT" ${ARGN})
+  add_test(NAME ${name} COMMAND ${TEST_COMMAND} CONFIGURATIONS ${TEST_CONFIGURATIONS})
   set(environment
       XDG_CONFIG_HOME=${CMAKE_BINARY_DIR}/test/config XDG_CACHE_HOME=${CMAKE_BINARY_DIR}/test/cache PYTHONDONTWRITEBYTECODE=1
       BUILD_DIRECTORY=${CMAKE_BINARY_DIR} REFERENCE_BLAS=${REFERENCE_BLAS} ${TEST_ENVIRONMENT})
