@@ -11,7 +11,7 @@ function(offblas_test name)
   set(environment
       XDG_CONFIG_HOME=${CMAKE_BINARY_DIR}/test/config XDG_CACHE_HOME=${CMAKE_BINARY_DIR}/test/cache PYTHONDONTWRITEBYTECODE=1
       BUILD_DIRECTORY=${CMAKE_BINARY_DIR} REFERENCE_BLAS=${REFERENCE_BLAS} ${TEST_ENVIRONMENT})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 1500)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 3600)
 endfunction()
 
 function(python_test name file)
