@@ -6,7 +6,6 @@
 #include "cli/resident.hpp"
 #include "cli/trial.hpp"
 #include "core/routines.hpp"
-#include "database/files.hpp"
 
 namespace offblas {
 namespace {
@@ -19,7 +18,7 @@ bool is_right(Queue& queue, const Case& wanted) {
 class ShippedParameters : public testing::TestWithParam<std::string_view> {};
 
 TEST_P(ShippedParameters, GiveRightResults) {
-  Device device(chosen_device(), shipped_sources(), kernel_cache_directory());
+  Device device(chosen_device(), shipped_sources(), {});
   Queue queue(device, 1 << 28);
   std::set<std::pair<char, Tuning>> seen;
   for (const Source& source : shipped_sources()) {
