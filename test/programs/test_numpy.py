@@ -94,11 +94,12 @@ import ctypes as c
 library = c.CDLL("{PRELOAD}")
 a, out = random.random((2, 256, 256)).astype("e")
 one, n, pointer = np.ones(1, "e").view("u2").item(), 256, lambda x: c.c_void_p(x.ctypes.data)
-for _ in range(300):
+for _ in range(int(os.environ["CALLS"])):
     library.cblas_hgemm(101, 111, 111, n, n, n, one, pointer(a), n, pointer(a), n, 0, pointer(out), n)
     assert np.allclose(out[5], np.einsum("k,kj", a[5].astype("f"), a.astype("f")), rtol=2e-3)
 """
-    outcome = python(code, LD_PRELOAD=PRELOAD, OFFBLAS_DEVICE="0")
+    python(code, **ON_DEVICE, OFFBLAS_DEVICE="0", CALLS=1)  # Compiles, which could outlast the calls below.
+    outcome = python(code, LD_PRELOAD=PRELOAD, OFFBLAS_DEVICE="0", CALLS=600)
     assert outcome.calls("hgemm")[0] > 0
     assert outcome.reasons("hgemm").keys() >= {"too_little_work", "device_starting"}
 
