@@ -93,12 +93,9 @@ int info() {
                static_cast<double>(device.memory_bytes) / (1 << 30), device.platform, device.driver);
   }
 
-  const bool forced = settings.mode == Mode::device;
-  DeviceChoice choice = choose_device(devices, settings.device.data(), forced);
-  if (!choice.index && !devices.empty() && settings.device[0] != '\0') {
-    fmt::print("\nOFFBLAS_DEVICE is ignored: {}\n", choice.reason);
-    choice = choose_device(devices, "", forced);
-  }
+  DeviceChoice choice = choose_device(devices, settings.device.data(), settings.mode == Mode::device,
+                                      {settings.ranks.local, settings.ranks.local_count});
+  if (choice.unmatched) fmt::print("\nOFFBLAS_DEVICE is ignored: no device matches OFFBLAS_DEVICE\n");
   if (settings.mode == Mode::cpu) {
     fmt::print("\nChosen: none, because OFFBLAS_MODE is cpu\n");
   } else if (choice.index) {

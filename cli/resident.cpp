@@ -65,6 +65,7 @@ DeviceInfo chosen_device() {
   read_settings(settings);
   const auto devices = survey_devices();
   const DeviceChoice choice = choose_device(devices, settings.device.data(), true);
+  if (choice.unmatched) throw std::runtime_error("no device matches OFFBLAS_DEVICE");
   if (!choice.index) throw std::runtime_error(choice.reason + "; `offblas info` says more");
   return devices[*choice.index];
 }

@@ -48,6 +48,7 @@ std::string summarise_reports(const std::filesystem::path& directory, bool exite
   std::map<std::string, Totals> routines;
   std::set<std::string> devices;
   Counts reasons;
+  std::string rank;
   int processes = 0;
   long hits = 0;
   long device_calls = 0;
@@ -55,6 +56,7 @@ std::string summarise_reports(const std::filesystem::path& directory, bool exite
     const auto report = nlohmann::json::parse(std::ifstream(file.path()), nullptr, false);
     if (!report.is_object()) continue;  // Its process is still writing, or was killed while it did.
     ++processes;
+    if (report["rank"].is_number()) rank = fmt::format("rank {}, ", report["rank"].get<int>());
     hits += report["cache"].value("hits", 0L);
     if (report["device"].is_string()) devices.insert(report["device"].get<std::string>());
     for (const auto& [name, counts] : report["routines"].items()) {
@@ -78,7 +80,8 @@ std::string summarise_reports(const std::filesystem::path& directory, bool exite
   }
 
   std::string text =
-      fmt::format("offblas: {} process{}, device {}, {} cache hits\n", processes, processes == 1 ? "" : "es",
+      fmt::format("offblas: {}{} process{}, device {}, {} cache hits\n", processes == 1 ? rank : "",
+                  processes, processes == 1 ? "" : "es",
                   devices.empty() ? "none" : fmt::format("{}", fmt::join(devices, ", ")), hits);
   text += fmt::format("{:<20} {:>12} {:>12} {:>9} {:>10}  why on the CPU\n", "routine", "device calls",
                       "CPU calls", "seconds", "MiB moved");

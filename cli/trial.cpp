@@ -116,7 +116,7 @@ class Trials {
 
   // An axpy has a product's share of traffic in each direction, and next to no arithmetic.
   Json time_link(const Link& link) {
-    Pipeline pipeline(device_, {}, link);
+    Pipeline pipeline(device_, device_.info().memory_bytes / 2, link);
     const auto seconds = [&](Problem& problem, int repetitions) {
       problem.predict();
       const auto once = [&] {

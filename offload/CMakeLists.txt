@@ -1,4 +1,4 @@
-add_library(offload_common STATIC plain_loops.cpp settings.cpp)
+add_library(offload_common STATIC plain_loops.cpp ranks.cpp settings.cpp)
 front_code(offload_common)
 
 add_library(offload_front OBJECT process.cpp report.cpp)

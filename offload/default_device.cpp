@@ -42,14 +42,14 @@ bool DefaultDevice::has_ever_started() { return ever_started; }
 void DefaultDevice::open() {
   const auto devices = survey_devices();
   const std::string_view wanted = settings_.device.data();
-  const bool forced = settings_.mode == Mode::device;
-  DeviceChoice choice = choose_device(devices, wanted, forced);
-  if (!choice.index && !wanted.empty() && !devices.empty()) {
+  const Ranks& ranks = settings_.ranks;
+  const DeviceChoice choice =
+      choose_device(devices, wanted, settings_.mode == Mode::device, {ranks.local, ranks.local_count});
+  if (choice.unmatched) {
     std::fprintf(stderr,
                  "offblas: ignoring OFFBLAS_DEVICE=%.80s: expected an index, part of a name or the type of a "
                  "device that `offblas info` lists\n",
                  wanted.data());
-    choice = choose_device(devices, "", forced);
   }
   if (!choice.index) {
     obstacle_ = Route::no_device;
@@ -57,13 +57,18 @@ void DefaultDevice::open() {
   }
   const Device& device = device_.emplace(devices[*choice.index], all_sources(), kernel_cache_directory());
   device.info().reported_name.copy(use_.name.data(), use_.name.size() - 1);
+  use_.index = static_cast<int>(*choice.index);
   use_.named = true;
   for (const char precision : precisions) {
     const auto choices = device.database().choices(Family::gemm, precision);
     const double measured = choices.empty() ? 0 : choices.front().entry->rate;
     gemm_rates_[precision] = measured > 0 ? measured : guessed_flops_per_second(device.info(), precision);
   }
-  use_.pinned_bytes = pipeline_.emplace(*device_, settings_.memory, device.database().link()).pinned_bytes();
+  Link link = device.database().link();
+  const auto share_of_cores = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)) / ranks.local_count;
+  link.copy_threads = std::min(link.copy_threads, share_of_cores - 1);
+  const Index cap = settings_.memory.value_or(device.info().memory_bytes / 2 / choice.sharers);
+  use_.pinned_bytes = pipeline_.emplace(*device_, cap, link).pinned_bytes();
 }
 
 void DefaultDevice::turn_off(const std::string& cause) {

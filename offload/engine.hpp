@@ -45,7 +45,8 @@ inline constexpr std::array<std::array<char, 20>, 14> route_names{{{"device"},
 // What the engine adds to the report.
 struct DeviceUse {
   std::array<char, 256> name{};
-  std::atomic<bool> named = false;
+  int index = 0;
+  std::atomic<bool> named = false;  // The two above are set.
   std::atomic<Index> bytes_up = 0;
   std::atomic<Index> bytes_down = 0;
   std::atomic<Index> pinned_bytes = 0;

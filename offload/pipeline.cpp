@@ -169,8 +169,8 @@ class Pipeline::Run {
   std::deque<Operation> uncommitted_;
 };
 
-Pipeline::Pipeline(Device& device, std::optional<Index> memory_cap, const Link& link)
-    : memory_cap_(std::min(memory_cap.value_or(device.info().memory_bytes / 2), device.info().memory_bytes)),
+Pipeline::Pipeline(Device& device, Index memory_cap, const Link& link)
+    : memory_cap_(std::min(memory_cap, device.info().memory_bytes)),
       chunk_bytes_(Index{link.chunk_kib} << 10),
       pool_(device.context(), memory_cap_ - memory_cap_ / scratch_share),
       copiers_(link.copy_threads),

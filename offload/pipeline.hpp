@@ -17,8 +17,8 @@ struct Failure {
 // For one thread at a time, which makes every OpenCL call.
 class Pipeline {
  public:
-  // `memory_cap` is for operands and scratch together; without one, it is half of the device's memory.
-  Pipeline(Device& device, std::optional<Index> memory_cap, const Link& link);
+  // `memory_cap` is for operands and scratch together.
+  Pipeline(Device& device, Index memory_cap, const Link& link);
 
   // Safe from any thread.
   const Room& room() const { return room_; }

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cinttypes>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 namespace offblas {
@@ -48,9 +49,10 @@ void print_reasons(std::FILE* file, const RoutineCounts& counts, const char* quo
 
 void print_table(std::FILE* file, const Process& process) {
   const DeviceUse& use = process.device_use;
-  std::fprintf(file, "offblas: process %d, device %s\n%-20s %12s %12s  %s\n", getpid(),
-               use.named ? use.name.data() : "none", "routine", "device calls", "CPU calls",
-               "why on the CPU");
+  std::fprintf(file, "offblas: process %d", getpid());
+  if (const auto rank = process.settings.ranks.global) std::fprintf(file, ", rank %d", *rank);
+  std::fprintf(file, ", device %s\n%-20s %12s %12s  %s\n", use.named ? use.name.data() : "none", "routine",
+               "device calls", "CPU calls", "why on the CPU");
   for_each_routine(process, [&](const RoutineCounts& counts) {
     std::fprintf(file, "%-20s %12" PRId64 " %12" PRId64 "  ", counts.name.data(), device_calls(counts),
                  cpu_calls(counts));
@@ -79,6 +81,12 @@ void print_json(std::FILE* file, const Process& process) {
   } else {
     std::fputs("null", file);
   }
+  const auto print_number = [&](const char* name, bool known, int number) {
+    std::fprintf(file, known ? ",\n  \"%s\": %d" : ",\n  \"%s\": null", name, number);
+  };
+  const auto rank = process.settings.ranks.global;
+  print_number("device_index", use.named, use.index);
+  print_number("rank", rank.has_value(), rank.value_or(0));
   std::fputs(",\n  \"routines\": {", file);
   const char* separator = "";
   for_each_routine(process, [&](const RoutineCounts& counts) {
@@ -101,12 +109,29 @@ void print_json(std::FILE* file, const Process& process) {
 
 bool is_stderr(const Settings::Text& destination) { return std::strcmp(destination.data(), "stderr") == 0; }
 
-void expand_process_id(const char* pattern, Settings::Text& path) {
-  for (size_t length = 0; *pattern != '\0' && length + 16 < path.size();) {
-    const bool is_id = pattern[0] == '%' && pattern[1] == 'p';
-    length += std::snprintf(&path[length], 16, is_id ? "%d" : "%c", is_id ? getpid() : *pattern);
-    pattern += is_id ? 2 : 1;
+// Ranks that the pattern does not tell apart get their number as an ending.
+void expand(const char* pattern, int rank, Settings::Text& path) {
+  bool unique = rank == 0;
+  size_t length = 0;
+  while (*pattern != '\0' && length + 32 < path.size()) {
+    const bool is_field = pattern[0] == '%' && (pattern[1] == 'p' || pattern[1] == 'r');
+    const int value = !is_field ? *pattern : pattern[1] == 'p' ? getpid() : rank;
+    length += std::snprintf(&path[length], 16, is_field ? "%d" : "%c", value);
+    pattern += is_field ? 2 : 1;
+    unique = unique || is_field;
   }
+  if (!unique) std::snprintf(&path[length], 16, ".%d", rank);
+}
+
+// In one write, since the ranks of a job share their stderr.
+void write_table(const Process& process) {
+  char* text = nullptr;
+  size_t length = 0;
+  std::FILE* buffer = open_memstream(&text, &length);
+  if (buffer == nullptr) return;
+  print_table(buffer, process);
+  if (std::fclose(buffer) == 0) std::fputs(text, stderr);
+  std::free(text);
 }
 
 }  // namespace
@@ -122,9 +147,9 @@ void anchor_report_path(Settings::Text& destination) {
 }
 
 void write_report(const Process& process) {
-  if (is_stderr(process.settings.report)) return print_table(stderr, process);
+  if (is_stderr(process.settings.report)) return write_table(process);
   static Settings::Text path;
-  expand_process_id(process.settings.report.data(), path);
+  expand(process.settings.report.data(), process.settings.ranks.global.value_or(0), path);
   std::FILE* file = std::fopen(path.data(), "we");
   if (file != nullptr) print_json(file, process);
   if (file == nullptr || std::fclose(file) != 0) {

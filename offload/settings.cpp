@@ -105,6 +105,7 @@ const char* apply_setting(Settings& settings, std::string_view name, std::string
 }
 
 void read_settings(Settings& settings) {
+  settings.ranks = read_ranks([](const char* name) -> const char* { return std::getenv(name); });
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const size_t equals = text.find('=');

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "core/element.hpp"
+#include "offload/ranks.hpp"
 
 namespace offblas {
 
@@ -22,6 +23,7 @@ struct Settings {
   Text device{};
   Text cpu_blas{};
   Text report{};
+  Ranks ranks;
 };
 
 // Applies one NAME=VALUE. For a bad one, returns what is allowed, and leaves the settings alone.

@@ -38,9 +38,45 @@ TEST(DeviceChoice, IsTheBestGpuOfAnyPlatformUnlessAnotherIsNamed) {
   EXPECT_EQ(choose_device(devices, "CPU", false).index, 0);
   EXPECT_EQ(choose_device(devices, "iRIS", false).index, 1);
   EXPECT_EQ(choose_device(devices, "4090", false).index, 2);
-  EXPECT_EQ(choose_device(devices, "4", false).index, std::nullopt);
+  EXPECT_FALSE(choose_device(devices, "4090", false).unmatched);
+  EXPECT_TRUE(choose_device(devices, "4", false).unmatched);
+  EXPECT_EQ(choose_device(devices, "4", false).index, 2);
   EXPECT_EQ(choose_device({devices[0]}, "", false).index, std::nullopt);
   EXPECT_EQ(choose_device({devices[0]}, "", true).index, 0);
+}
+
+TEST(DeviceChoice, RanksTakeTurnsOverTheCardsAndKnowWhoSharesThem) {
+  const std::vector devices{device("Xeon", "cpu", 128, true), device("A100", "gpu", 40, false),
+                            device("Iris", "gpu", 64, true), device("A100", "gpu", 40, false)};
+  const auto of_rank = [&](int rank, const char* wanted) {
+    const DeviceChoice choice = choose_device(devices, wanted, false, {rank, 3});
+    return std::pair(static_cast<int>(choice.index.value_or(-1)), choice.sharers);
+  };
+  EXPECT_EQ(of_rank(0, ""), std::pair(1, 2));
+  EXPECT_EQ(of_rank(1, ""), std::pair(3, 1));
+  EXPECT_EQ(of_rank(2, ""), std::pair(1, 2));
+  EXPECT_EQ(of_rank(1, "a100"), std::pair(3, 1));
+  EXPECT_EQ(of_rank(1, "1"), std::pair(1, 3));
+}
+
+TEST(Ranks, ComeFromTheInnermostLauncher) {
+  static std::map<std::string, const char*> variables;
+  const auto ranks = [](const decltype(variables)& more) {
+    variables.insert(more.begin(), more.end());
+    const Ranks found =
+        read_ranks([](const char* name) { return variables.contains(name) ? variables[name] : nullptr; });
+    return std::array{found.global.value_or(-1), found.local, found.local_count};
+  };
+  // A batch script is no step of a job.
+  EXPECT_EQ(ranks({{"SLURM_PROCID", "10"}, {"SLURM_LOCALID", "2"}, {"SLURM_NODEID", "2"}}),
+            (std::array{-1, 0, 1}));
+  EXPECT_EQ(ranks({{"SLURM_STEP_TASKS_PER_NODE", "4(x2),3,1"}}), (std::array{10, 2, 3}));
+  EXPECT_EQ(ranks({{"PMI_RANK", "7"}, {"MPI_LOCALRANKID", "1"}, {"MPI_LOCALNRANKS", "6"}}),
+            (std::array{7, 1, 6}));
+  EXPECT_EQ(ranks({{"OMPI_COMM_WORLD_RANK", "5"},
+                   {"OMPI_COMM_WORLD_LOCAL_RANK", "0"},
+                   {"OMPI_COMM_WORLD_LOCAL_SIZE", "2"}}),
+            (std::array{5, 0, 2}));
 }
 
 TEST(DeviceChoice, WithoutFp64LeavesDoublePrecisionToTheCpu) {
