@@ -102,9 +102,7 @@ bool Channel::advance(size_t cleared) {
 }
 
 void Channel::abandon() noexcept {
-  for (const Transit& transit : transits_) {
-    while (transit.copying > 0) std::this_thread::yield();
-  }
+  for (const Transit& transit : transits_) CopyPool::wait_for(transit.copying);
   clFinish((*queue_)());
   transits_.clear();
 }

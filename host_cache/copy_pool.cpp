@@ -3,7 +3,7 @@
 
 #include <sched.h>
 
-#include <chrono>
+#include "host_cache/spin.hpp"
 
 namespace offblas {
 namespace {
@@ -38,30 +38,55 @@ CopyPool::~CopyPool() {
   wake_.notify_all();
 }
 
-void CopyPool::start(const Piece& piece, std::byte* staged, Direction direction, Countdown& countdown) {
-  const Index total = piece.lines.size() * piece.positions.size();
-  if (threads_.empty() || piece.staged_bytes() <= most_inline_bytes)
-    return copy_staged(piece, staged, direction, {0, total});
-  const Index each = slice_bytes / size_of(piece.layout->host.element);
-  {
-    const std::lock_guard lock(mutex_);
-    for (Index first = 0; first < total; first += each) {
-      (direction == Direction::up ? uploads_ : downloads_)
-          .push_back({piece, staged, direction, {first, std::min(first + each, total)}, &countdown});
-      ++countdown;
-      ++waiting_;
-    }
+void CopyPool::post(const Slice& whole, Index each) {
+  std::unique_lock lock(mutex_);
+  auto& slices = whole.direction == Direction::up ? uploads_ : downloads_;
+  const size_t before = slices.size();
+  try {
+    for (Index first = whole.elements.begin; first < whole.elements.end; first += each)
+      slices.emplace_back(whole).elements = {first, std::min(first + each, whole.elements.end)};
+  } catch (const std::bad_alloc&) {
+    slices.resize(before);
+    throw;
   }
+  const auto added = static_cast<Index>(slices.size() - before);
+  *whole.countdown += added;
+  waiting_ += added;
+  lock.unlock();
   wake_.notify_all();
+}
+
+void CopyPool::start(const Piece& piece, std::byte* staged, Direction direction, Countdown& countdown) {
+  const Range all{0, piece.lines.size() * piece.positions.size()};
+  try {
+    if (!threads_.empty() && piece.staged_bytes() > most_inline_bytes)
+      return post({piece, staged, direction, all, &countdown},
+                  slice_bytes / size_of(piece.layout->host.element));
+  } catch (const std::bad_alloc&) {
+    // Part of a parcel may be in host memory already, so the rest has to follow.
+  }
+  copy_staged(piece, staged, direction, all);
+}
+
+void CopyPool::share(Index count, const std::function<void(Index)>& work) {
+  const Index own = threads_.empty() ? count : 1;
+  Countdown countdown = 0;
+  if (own < count) post({{}, nullptr, Direction::up, {own, count}, &countdown, &work}, 1);
+  for (Index number = 0; number < own; ++number) work(number);
+  wait_for(countdown);
+}
+
+void CopyPool::wait_for(const Countdown& countdown) {
+  const auto done = [&] { return countdown == 0; };
+  poll_until(done, done);
 }
 
 void CopyPool::work() {
   pthread_setname_np(pthread_self(), "offblas-copy");
-  using Clock = std::chrono::steady_clock;
-  for (auto give_up = Clock::now();;) {
-    while (waiting_ == 0 && Clock::now() < give_up) std::this_thread::yield();
+  while (true) {
+    const bool called = spin_until([this] { return waiting_ > 0; }, patience);
     std::unique_lock lock(mutex_);
-    if (waiting_ == 0 && Clock::now() < give_up) continue;
+    if (called && waiting_ == 0) continue;
     wake_.wait(lock, [this] { return waiting_ > 0 || stopping_; });
     if (waiting_ == 0) return;
     auto& slices = uploads_.empty() ? downloads_ : uploads_;
@@ -69,9 +94,12 @@ void CopyPool::work() {
     slices.pop_front();
     --waiting_;
     lock.unlock();
-    copy_staged(slice.piece, slice.staged, slice.direction, slice.elements);
+    if (slice.other_work != nullptr) {
+      (*slice.other_work)(slice.elements.begin);
+    } else {
+      copy_staged(slice.piece, slice.staged, slice.direction, slice.elements);
+    }
     --*slice.countdown;
-    give_up = Clock::now() + patience;
   }
 }
 

@@ -1,9 +1,10 @@
-// The threads that stage. They make no OpenCL call, and sleep when there is nothing to copy.
+// The threads that work through host memory. They make no OpenCL call, and sleep when there is nothing to do.
 #pragma once
 
 #include <atomic>
 #include <condition_variable>
 #include <deque>
+#include <functional>
 #include <mutex>
 #include <thread>
 
@@ -20,8 +21,15 @@ class CopyPool {
   explicit CopyPool(int most_threads);
   ~CopyPool();
 
+  Index threads() const { return std::ssize(threads_); }
+
   // Copies a small piece at once. `countdown` and the piece's image must outlive the copy.
   void start(const Piece& piece, std::byte* staged, Direction direction, Countdown& countdown);
+
+  // Calls `work` with each number below `count`, on the pool's threads and this one. It must not throw.
+  void share(Index count, const std::function<void(Index)>& work);
+
+  static void wait_for(const Countdown& countdown);
 
  private:
   struct Slice {
@@ -30,8 +38,10 @@ class CopyPool {
     Direction direction;
     Range elements;
     Countdown* countdown;
+    const std::function<void(Index)>* other_work;  // In place of a copy, with the first of `elements`.
   };
 
+  void post(const Slice& whole, Index each);
   void work();
 
   std::mutex mutex_;

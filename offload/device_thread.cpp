@@ -8,7 +8,8 @@
 #include <cfenv>
 #include <csignal>
 #include <set>
-#include <thread>
+
+#include "host_cache/spin.hpp"
 
 namespace offblas {
 namespace {
@@ -16,10 +17,7 @@ namespace {
 constexpr size_t stack_bytes = 16 << 20;
 
 // Sleeping and waking take about as long as a small device call, so both sides spin for that long first.
-void spin_until(auto&& condition) {
-  const auto give_up = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
-  while (!condition() && std::chrono::steady_clock::now() < give_up) std::this_thread::yield();
-}
+constexpr std::chrono::microseconds patience(200);
 
 std::set<std::string> loaded_libraries() {
   std::set<std::string> names;
@@ -55,7 +53,7 @@ void DeviceThread::serve() {
   pthread_setname_np(pthread_self(), "offblas");
   std::fesetenv(FE_DFL_ENV);
   while (true) {
-    spin_until([this] { return has_jobs_.load(); });
+    spin_until([this] { return has_jobs_.load(); }, patience);
     std::unique_lock lock(mutex_);
     wake_.wait(lock, [this] { return !jobs_.empty(); });
     auto job = std::move(jobs_.front());
@@ -77,7 +75,7 @@ std::shared_future<void> DeviceThread::post(std::function<void()> job) {
 
 void DeviceThread::run(std::function<void()> job) {
   const auto done = post(std::move(job));
-  spin_until([&] { return done.wait_for(std::chrono::seconds(0)) == std::future_status::ready; });
+  spin_until([&] { return done.wait_for(std::chrono::seconds(0)) == std::future_status::ready; }, patience);
   done.get();
 }
 

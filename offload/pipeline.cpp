@@ -2,9 +2,8 @@
 // that needs has finished, so no queue ever waits for another and a failure has one place to surface.
 #include "offload/pipeline.hpp"
 
-#include <chrono>
-
 #include "core/routines.hpp"
+#include "host_cache/spin.hpp"
 
 namespace offblas {
 namespace {
@@ -23,25 +22,6 @@ constexpr Index least_chunk_bytes = 512 << 10;
 Index ring_bytes(const Link& link) {
   return std::clamp(Index{link.chunk_kib} << 13, Index{1} << 20, Index{64} << 20);
 }
-
-// Spins while progress is likely to come soon, and then leaves the processor to others.
-class Backoff {
- public:
-  void step(bool progressed) {
-    const auto now = Clock::now();
-    if (progressed) {
-      last_progress_ = now;
-    } else if (now - last_progress_ < std::chrono::milliseconds(2)) {
-      std::this_thread::yield();
-    } else {
-      std::this_thread::sleep_for(std::chrono::microseconds(50));
-    }
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point last_progress_ = Clock::now();
-};
 
 }  // namespace
 
@@ -63,10 +43,11 @@ class Pipeline::Run {
     up_.begin(shared);
     down_.begin(shared);
     for (const ImageLayout& layout : footprint_.layouts) images_.emplace_back(layout, pipeline_.pool_);
-    for (Backoff backoff; computed_ < steps_.size() || down_.arrived() < down_.sent();) {
-      const bool moved = move_data();
-      backoff.step(launch_next() || moved);
-    }
+    poll_until([this] { return computed_ == steps_.size() && down_.arrived() == down_.sent(); },
+               [this] {
+                 const bool moved = move_data();
+                 return launch_next() || moved;
+               });
   }
 
   Failure abandon(const std::exception& error) {

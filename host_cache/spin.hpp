@@ -1,0 +1,35 @@
+// Waiting for something that is likely to come sooner than a thread can sleep and wake.
+#pragma once
+
+#include <chrono>
+#include <thread>
+
+namespace offblas {
+
+// Returns whether `condition` came true within `patience`; if not, the caller should sleep. Where others want
+// the processor, each yield gives them a whole time slice, and a sleeper is served much sooner. So a thread
+// that has lost one does not spin for a while.
+bool spin_until(auto&& condition, std::chrono::microseconds patience) {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::milliseconds lost_slice(1);
+  thread_local Clock::time_point crowded_until;
+  Clock::time_point now = Clock::now();
+  for (const auto give_up = now + patience; !condition();) {
+    if (now >= give_up || now < crowded_until) return false;
+    const auto before = now;
+    std::this_thread::yield();
+    now = Clock::now();
+    if (now - before > lost_slice) crowded_until = now + 20 * (now - before);
+  }
+  return true;
+}
+
+// Calls `step` until `done`. It returns whether it got anywhere, and is called less often while it does not.
+void poll_until(auto&& done, auto&& step) {
+  while (!done()) {
+    if (spin_until(step, std::chrono::milliseconds(2))) continue;
+    while (!step()) std::this_thread::sleep_for(std::chrono::microseconds(20));
+  }
+}
+
+}  // namespace offblas
