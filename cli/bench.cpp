@@ -61,14 +61,13 @@ Json time_device_copy(Queue& queue, const BenchOptions& options) {
   const cl::Buffer from(queue.device().context(), CL_MEM_READ_WRITE, bytes);
   const cl::Buffer to(queue.device().context(), CL_MEM_READ_WRITE, bytes);
   queue.handle().enqueueFillBuffer(from, cl_uint{0x3f9d70a4}, 0, bytes);
-  auto times = repeat(options, false, [&] {
+  const auto times = repeat(options, false, [&] {
     return ResidentProblem::seconds(queue, [&] { queue.handle().enqueueCopyBuffer(from, to, 0, 0, bytes); });
   });
-  std::ranges::sort(times);
   cl_uint last = 0;
   queue.handle().enqueueReadBuffer(to, CL_TRUE, bytes - sizeof last, sizeof last, &last);
   return {{"routine", "copy"},
-          {"seconds", times[times.size() / 2]},
+          {"seconds", median(times)},
           {"all_seconds", times},
           {"bytes", 2 * bytes},
           {"correct", last == 0x3f9d70a4}};

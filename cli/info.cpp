@@ -7,7 +7,7 @@
 #include "database/database.hpp"
 #include "database/files.hpp"
 #include "netlib_api/installed.hpp"
-#include "offload/settings.hpp"
+#include "offload/placement.hpp"
 
 namespace offblas {
 namespace {
@@ -83,6 +83,9 @@ int info() {
   read_settings(settings);
   fmt::print("offblas {}\n", OFFBLAS_VERSION);
   print_cpu_blas(settings);
+  const char* obstacle = obstacle_to_residents(settings);
+  fmt::print("Resident operands: {}{}\n", obstacle != nullptr ? "none, because " : "available",
+             obstacle != nullptr ? obstacle : "");
 
   const auto devices = survey_devices();
   fmt::print("\nDevices\n{}", devices.empty() ? "  none\n" : "");

@@ -2,14 +2,14 @@
 #include "cli/resident.hpp"
 
 #include "cli/timing.hpp"
+#include "offload/placement.hpp"
 #include "offload/settings.hpp"
-#include "offload/tiling.hpp"
 
 namespace offblas {
 
 ResidentProblem::ResidentProblem(const Device& device, const Case& wanted)
     : problem_(wanted), on_device_(problem_.operation()) {
-  const Footprint footprint(on_device_);
+  const Footprint footprint(operands_of(on_device_));
   for (const ImageLayout& layout : footprint.layouts) {
     copies_.push_back({layout, cl::Buffer(device.context(), CL_MEM_READ_WRITE, layout.bytes())});
   }

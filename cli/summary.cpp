@@ -47,6 +47,7 @@ std::string_view likely_cause(const Counts& reasons) {
 std::string summarise_reports(const std::filesystem::path& directory, bool exited) {
   std::map<std::string, Totals> routines;
   std::set<std::string> devices;
+  std::set<std::string> obstacles;
   Counts reasons;
   std::string rank;
   int processes = 0;
@@ -58,6 +59,8 @@ std::string summarise_reports(const std::filesystem::path& directory, bool exite
     ++processes;
     if (report["rank"].is_number()) rank = fmt::format("rank {}, ", report["rank"].get<int>());
     hits += report["cache"].value("hits", 0L);
+    if (const auto& obstacle = report["cache"]["obstacle"]; obstacle.is_string())
+      obstacles.insert(obstacle.get<std::string>());
     if (report["device"].is_string()) devices.insert(report["device"].get<std::string>());
     for (const auto& [name, counts] : report["routines"].items()) {
       Totals& totals = routines[name];
@@ -91,6 +94,7 @@ std::string summarise_reports(const std::filesystem::path& directory, bool exite
     for (const auto& [reason, calls] : totals.reasons) text += fmt::format("  {}: {}", reason, calls);
     text += '\n';
   }
+  for (const std::string& obstacle : obstacles) text += fmt::format("Not resident: {}.\n", obstacle);
   return device_calls > 0 ? text : text + fmt::format("Nothing was offloaded: {}.\n", likely_cause(reasons));
 }
 

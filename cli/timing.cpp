@@ -7,7 +7,7 @@
 #include <regex>
 
 #include "core/cost.hpp"
-#include "offload/tiling.hpp"
+#include "offload/workload.hpp"
 
 namespace offblas {
 
@@ -46,7 +46,7 @@ Json result_of(const Problem& problem, std::vector<double> seconds, double error
           {"m", what.m},
           {"n", what.n},
           {"k", what.k},
-          {"seconds", seconds[seconds.size() / 2]},
+          {"seconds", median(seconds)},
           {"all_seconds", seconds},
           {"flops", flops(problem.operation())},
           {"bytes", traffic(problem.operation())},

@@ -16,6 +16,11 @@ double seconds_for(auto&& work) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
+inline double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values.at(values.size() / 2);
+}
+
 struct BenchOptions {
   std::vector<std::string> routines{"dgemm"};
   std::vector<std::string> sizes{"1024", "2048"};

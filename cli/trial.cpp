@@ -8,7 +8,7 @@
 
 namespace offblas {
 
-Workload workload_of(const Entry& entry, const DeviceInfo& device) {
+Exercises exercises_for(const Entry& entry, const DeviceInfo& device) {
   const std::string p(1, entry.precision);
   const bool gpu = device.identity.type == "gpu";
   const bool large = gpu && device.compute_units >= 40 && device.memory_bytes > Index{12} << 30;
@@ -19,7 +19,7 @@ Workload workload_of(const Entry& entry, const DeviceInfo& device) {
                             : 64 << 20) /
                      (2 * n) / size_of(element_lettered(entry.precision));
   const auto streaming = [&](const std::string& routine, const char* options) {
-    return Workload{{{routine, 301, 523, 1, options}}, {{routine, rows, 2 * n, 1, options}}};
+    return Exercises{{{routine, 301, 523, 1, options}}, {{routine, rows, 2 * n, 1, options}}};
   };
   switch (entry.family) {
     case Family::axpy: return streaming(p + "axpy", "");
@@ -77,9 +77,9 @@ class Trials {
       candidate_.reset();
       timed_.clear();
       checked_.clear();
-      const Workload workload = workload_of(entry, device_.info());
-      for (const Case& each : workload.checked) checked_.emplace_back(device_, each);
-      for (const Case& each : workload.timed) timed_.emplace_back(device_, each);
+      const Exercises exercises = exercises_for(entry, device_.info());
+      for (const Case& each : exercises.checked) checked_.emplace_back(device_, each);
+      for (const Case& each : exercises.timed) timed_.emplace_back(device_, each);
     }
     candidate_ = entry;
     for (auto* problems : {&checked_, &timed_}) {
@@ -116,20 +116,19 @@ class Trials {
 
   // An axpy has a product's share of traffic in each direction, and next to no arithmetic.
   Json time_link(const Link& link) {
-    Pipeline pipeline(device_, device_.info().memory_bytes / 2, link);
+    CacheCounts counts;
+    Pipeline pipeline(device_, device_.info().memory_bytes / 2, link, counts, {});
     const auto seconds = [&](Problem& problem, int repetitions) {
       problem.predict();
       const auto once = [&] {
         return seconds_for([&] {
-          if (const auto failure = pipeline.run(problem.operation()))
+          if (const auto failure = pipeline.run(problem.operation(), {}))
             throw std::runtime_error(failure->cause);
         });
       };
       once();
       if (!(problem.error_share() <= 1)) throw std::runtime_error("a wrong result");
-      auto times = repeat({.repetitions = repetitions, .seconds = 0.2}, false, once);
-      std::ranges::sort(times);
-      return times[times.size() / 2];
+      return median(repeat({.repetitions = repetitions, .seconds = 0.2}, false, once));
     };
     Problem large(
         {"saxpy", 1 << 20, std::clamp(device_.info().memory_bytes >> 29, Index{4}, Index{64}), 1, ""});

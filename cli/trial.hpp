@@ -7,12 +7,12 @@
 
 namespace offblas {
 
-struct Workload {
+struct Exercises {
   std::vector<Case> checked;  // Small and odd, and checked whole.
   std::vector<Case> timed;    // Checked in samples. The first gives the rate.
 };
 
-Workload workload_of(const Entry& entry, const DeviceInfo& device);
+Exercises exercises_for(const Entry& entry, const DeviceInfo& device);
 
 // Answers these requests:
 //   {"do": "describe"}                                      the device

@@ -17,6 +17,10 @@ constexpr double population(const View& view, bool mirrored_too = false) {
   return std::min(halved ? rows * (cols + 1) / 2 : rows * cols, diagonals * std::min(rows, cols));
 }
 
+constexpr double stored_bytes(const View& view) {
+  return population(view) * static_cast<double>(size_of(view.element()));
+}
+
 constexpr double flops_per_multiply_add(const View& view) { return is_complex(view.element()) ? 8 : 2; }
 
 constexpr double flops(const Product& op) {

@@ -31,6 +31,7 @@ std::vector<std::string_view> files_of(Program program, const Tuning& tuning) {
     case Program::pad_narrow: return {"tile.cl", "pad.cl"};
     case Program::invert: return {"invert.cl"};
     case Program::sum_slices: return {"sum_slices.cl"};
+    case Program::unpack: return {"unpack.cl"};
     case Program::by_definition: break;
   }
   return {"by_definition.cl"};

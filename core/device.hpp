@@ -8,7 +8,7 @@
 
 namespace offblas {
 
-// A unit of compilation. Most are a family; the last two borrow the parameters of `copy`.
+// A unit of compilation. Most are a family; the others borrow the parameters of `copy` or `pad`.
 enum class Program : std::uint8_t {
   axpy,
   dot,
@@ -23,6 +23,7 @@ enum class Program : std::uint8_t {
   invert,
   sum_slices,
   by_definition,
+  unpack,
   pad_narrow  // Leaves 16-bit elements as they are, for the matrix units.
 };
 

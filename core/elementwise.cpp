@@ -27,6 +27,13 @@ void run(Queue& queue, const Map& op) {
   }
 }
 
+void unpack(Queue& queue, const Storage& packed, View full) {
+  full.transposed = false;
+  queue.launch_items(queue.kernels(Program::unpack, {packed.element, packed.element})["unpack"],
+                     full.window.area(), static_cast<cl_mem>(packed.memory), packed.offset, packed.col_stride,
+                     packed.growth, full);
+}
+
 void run(Queue& queue, const Reduction& op) {
   Kernels& kernels = queue.kernels(Program::dot, types_of(op));
   constexpr Index tally_bytes = sizeof(Tally<double>);

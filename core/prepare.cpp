@@ -7,12 +7,15 @@ namespace {
 std::vector<Program> programs(const Product& op) {
   const Program main = main_program(op);
   if (main == Program::gemm) return {main, Program::sum_slices, Program::by_definition};
+  if (main == Program::gemv && op.slots[0].a.structure.mirror != Mirror::none)
+    return {main, Program::gemv_fast, Program::gemv_fast_rotated, Program::sum_slices};
   return {main, Program::sum_slices};
 }
 
 std::vector<Program> programs(const Triangular& op) {
-  if (op.b.cols() > 1)
+  if (op.b.cols() > 1 && op.action == Triangular::Action::multiply)
     return {Program::invert, Program::copy, Program::gemm, Program::sum_slices, Program::by_definition};
+  if (op.b.cols() > 1) return {Program::invert, Program::gemm, Program::sum_slices};
   return {Program::invert, Program::gemv, Program::gemv_fast, Program::gemv_fast_rotated,
           Program::sum_slices};
 }

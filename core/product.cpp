@@ -8,6 +8,7 @@ namespace {
 constexpr Index least_rotated_cols = 128;
 constexpr Index least_slice_cols = 32;
 constexpr Index most_slices = 256;
+constexpr Index least_halved_rows = 3000;
 
 bool has_dense_factors(const Product& op) {
   return std::ranges::all_of(op.terms(),
@@ -33,11 +34,33 @@ void update_by_vectors(Queue& queue, const Product& op) {
 }
 
 View first_member(View view) {
-  view.window.cols.end = view.window.cols.begin + view.storage.member_cols;
+  Storage& storage = view.storage;
+  storage.offset += view.window.cols.begin / storage.member_cols * storage.member_stride;
+  view.window.cols = {0, storage.member_cols};
   return view;
 }
 
-Index member_stride(const View& view) { return view.storage.member_cols * view.storage.col_stride; }
+Index member_stride(const View& view) { return view.storage.member_stride; }
+
+// Away from its diagonal, a symmetric matrix is dense blocks, which the fast kernels can read.
+bool repays_halving(const Product& op) {
+  const View& a = op.slots[0].a;
+  const bool is_full = std::max(a.structure.below, a.structure.above) == Structure::unbounded;
+  return a.structure.mirror != Mirror::none && is_full && !is_narrow(op.c.element()) &&
+         a.rows() >= least_halved_rows && !is_dense(unmirrored(a));
+}
+
+void multiply_by_column(Queue& queue, Product op) {
+  if (repays_halving(op)) {
+    const auto both = halves(op.c.rows(), 64);
+    for (const Range rows : both) {
+      for (const Range depth : both) multiply_by_column(queue, depth_part(part(op, rows, {0, 1}), depth));
+    }
+    return;
+  }
+  op.slots[0].a = unmirrored(op.slots[0].a);
+  multiply_vector(queue, op, vector_program(op));
+}
 
 }  // namespace
 
@@ -85,11 +108,11 @@ void multiply_vector(Queue& queue, const Product& op, Program program) {
 
 void run(Queue& queue, const Product& op) {
   if (flops(op) == 0) return;
-  switch (const Program program = main_program(op)) {
+  switch (main_program(op)) {
     case Program::sum_slices: return sum_slices(queue, nullptr, 0, zero, op.beta, op.c, queue.alarm(false));
     case Program::ger: return update_by_vectors(queue, op);
     case Program::gemm: return multiply_matrices(queue, op);
-    default: return multiply_vector(queue, op.c.cols() == 1 ? op : transposed(op), program);
+    default: return multiply_by_column(queue, op.c.cols() == 1 ? op : transposed(op));
   }
 }
 

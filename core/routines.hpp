@@ -33,6 +33,9 @@ cl_mem pack(Queue& queue, const View& factor, const Packing& packing, Alarm alar
 void sum_slices(Queue& queue, cl_mem partials, Index slices, Factor alpha, Factor beta, const View& c,
                 Alarm alarm);
 
+// Lays out a whole packed triangle as `full`.
+void unpack(Queue& queue, const Storage& packed, View full);
+
 // The program that does most of the work.
 Program main_program(const Product& op);
 Program main_program(const Map& op);

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
@@ -37,13 +38,14 @@ fs::path kernel_cache_directory() { return xdg_directory("XDG_CACHE_HOME", ".cac
 
 std::string read_file(const fs::path& path, size_t most_bytes) {
   if (!fs::is_regular_file(path)) throw std::invalid_argument("it is missing, or not a regular file");
-  const auto size = fs::file_size(path);
-  if (size > most_bytes)
-    throw std::invalid_argument(fmt::format("it is larger than {} MiB", most_bytes >> 20));
   const File file(std::fopen(path.c_str(), "re"));
   if (!file) throw std::system_error(errno, std::generic_category());
-  std::string contents(size, '\0');
-  contents.resize(std::fread(contents.data(), 1, size, file.get()));
+  std::string contents;
+  std::array<char, 4096> chunk{};
+  while (const size_t size = std::fread(chunk.data(), 1, chunk.size(), file.get())) {
+    if (contents.append(chunk.data(), size).size() > most_bytes)
+      throw std::invalid_argument(fmt::format("it is larger than {} MiB", most_bytes >> 20));
+  }
   return contents;
 }
 

@@ -9,7 +9,7 @@ namespace offblas {
 namespace {
 
 // The device may be shared, so sizes that a program has left behind are not kept for ever.
-constexpr size_t most_buffers = 24;
+constexpr Index most_idle_buffers = 20;
 
 }  // namespace
 
@@ -24,6 +24,10 @@ Index BufferPool::bytes_held() const {
   return total;
 }
 
+void BufferPool::free_idle() {
+  slots_.remove_if([](const Slot& slot) { return !slot.lent; });
+}
+
 BufferPool::Lease BufferPool::lend(Index bytes) {
   bytes = allotment(bytes);
   const auto idle =
@@ -32,7 +36,9 @@ BufferPool::Lease BufferPool::lend(Index bytes) {
     slots_.splice(slots_.end(), slots_, idle);
   } else {
     for (auto slot = slots_.begin(); slot != slots_.end();) {
-      if (bytes_held() + bytes <= capacity_ && slots_.size() < most_buffers) break;
+      if (bytes_held() + bytes <= capacity_ &&
+          std::ranges::count(slots_, false, &Slot::lent) < most_idle_buffers)
+        break;
       slot = slot->lent ? std::next(slot) : slots_.erase(slot);
     }
     slots_.push_back({cl::Buffer(context_, CL_MEM_READ_WRITE, bytes), bytes, false});

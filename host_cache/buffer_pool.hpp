@@ -31,6 +31,8 @@ class BufferPool {
   // Frees idle buffers to stay within the capacity. What is lent out is the caller's to keep within it.
   Lease lend(Index bytes);
 
+  void free_idle();
+
   Index capacity() const { return capacity_; }
   Index bytes_held() const;
 

@@ -60,7 +60,8 @@ View ImageLayout::on_device(View view, cl_mem buffer) const {
                   .offset = -first_row(0) - box.cols.begin * pitch(),
                   .row_stride = host.row_stride == 0 ? 0 : 1,
                   .col_stride = skewed() ? pitch() - 1 : pitch(),
-                  .member_cols = host.member_cols};
+                  .member_cols = host.member_cols,
+                  .member_stride = host.member_cols * pitch()};
   return view;
 }
 

@@ -48,7 +48,7 @@ void find_gemm(Binding& binding, Flavour flavour) {
   }
 }
 
-Binding resolve(const Symbol& symbol, const void* caller) {
+Binding resolve(Symbol& symbol, const void* caller) {
   const InsideCpuBlas probing;
   const SymbolName name = symbol_name(symbol.routine.data(), symbol.interface, symbol.flavour);
   const auto hides_result = [&](const Library& library) {
@@ -72,7 +72,9 @@ Binding resolve(const Symbol& symbol, const void* caller) {
   binding.next_checks = binding.next != nullptr && !replaces_libblas;
   find_gemm(binding, symbol.flavour);
   binding.counts = counts_for(symbol.routine.data());
-  if (binding.next != nullptr && binding.counts == nullptr) binding.forward_below = least_offered_flops();
+  binding.forwards_at_once = binding.next != nullptr && binding.counts == nullptr;
+  binding.least_flops = &symbol.least_flops;
+  symbol.least_flops = least_offered_flops();
   return binding;
 }
 

@@ -9,9 +9,11 @@ namespace offblas {
 // Constant once it is published.
 struct Binding {
   Callers callers;
-  double forward_below = 0;  // Calls with some work, but fewer flops than this, need no further thought.
-  void* next = nullptr;      // The CPU BLAS's own function, if it has one with our signature.
-  bool wide = false;         // The caller's integers have 64 bits.
+  // Calls with some work, but fewer flops than this, stay on the CPU. It is the symbol's.
+  std::atomic<double>* least_flops = nullptr;
+  bool forwards_at_once = false;  // Those need no further thought.
+  void* next = nullptr;           // The CPU BLAS's own function, if it has one with our signature.
+  bool wide = false;              // The caller's integers have 64 bits.
 
   bool passes_through = false;  // Every call goes to `next` as it came.
   bool next_checks = false;     // So does every call with a bad argument.
@@ -28,6 +30,7 @@ struct Binding {
 // It holds no pointer, so that loading the library has nothing to relocate.
 struct Symbol {
   std::atomic<const Binding*> bindings;
+  std::atomic<double> least_flops;
   std::array<char, 21> routine;
   Interface interface;
   Flavour flavour;

@@ -14,6 +14,11 @@ namespace {
 // Even the reference BLAS does less than this within a few round trips to a device.
 constexpr double least_flops_in_auto = 1e6;
 
+// No device beats a call this short, and routing it costs several percent, so its size is not offered again.
+// The limit guards against a library's short cuts for zeros.
+constexpr double least_routed_seconds = 60e-6;
+constexpr double most_flops_unrouted = 3e7;
+
 double seconds_now() {
   timespec now{};
   clock_gettime(CLOCK_MONOTONIC, &now);
@@ -34,9 +39,9 @@ void count(const Binding& binding, Route route, double start) {
 }
 
 // Why a call of this size is not offered to the engine, or Route::device if it is.
-Route hurdle(double work) {
+Route hurdle(const Binding& binding, double work) {
   if (this_process().settings.mode == Mode::cpu) return Route::cpu_mode;
-  if (work < least_offered_flops()) return Route::small;
+  if (work < *binding.least_flops) return Route::small;
   return engine() != nullptr ? Route::device : Route::no_engine;
 }
 
@@ -56,7 +61,11 @@ Route route(const Binding& binding, const Operation& op, Route allowed, auto&& o
   if (taken == Route::device) return taken;
   const double start = seconds_now();
   on_cpu();
-  engine()->learn(op, cpu, seconds_now() - start);
+  const double seconds = seconds_now() - start;
+  engine()->learn(op, cpu, seconds);
+  if (seconds < least_routed_seconds && this_process().settings.mode == Mode::automatic)
+    *binding.least_flops =
+        std::max(binding.least_flops->load(), std::min(flops(op) + 1, most_flops_unrouted));
   return taken;
 }
 
@@ -79,7 +88,7 @@ bool dispatch(const Binding& binding, const Operation& op, Forward forward) {
   const double work = flops(op);
   if (work == 0) return dispatch_empty(binding, forward);
   const bool forwards = binding.next != nullptr;
-  const Route taken = route(binding, op, hurdle(work),
+  const Route taken = route(binding, op, hurdle(binding, work),
                             [&] { forwards ? forward.function(forward.state) : run_on_cpu(binding, op); });
   count(binding, taken, start);
   return forwards && taken != Route::device;
@@ -92,7 +101,8 @@ bool dispatch(const Binding& binding, const Triangular& op, Forward forward) {
 bool dispatch(const Binding& binding, const Rearrangement& op, Forward forward) {
   const Map& map = op.map;
   const bool stays_in_place = !map.x.transposed && map.x.storage == map.y.storage;
-  const bool only_forwards = binding.next != nullptr && flops(map) > 0 && hurdle(flops(map)) != Route::device;
+  const bool only_forwards =
+      binding.next != nullptr && flops(map) > 0 && hurdle(binding, flops(map)) != Route::device;
   if (stays_in_place || only_forwards || !map.reads_x() || flops(map) == 0)
     return dispatch(binding, map, forward);
   // Results would land on elements that are still to be read, so the map reads a copy.
@@ -124,7 +134,7 @@ void dispatch_all(const Binding& binding, Index count_of_operations,
     dispatch_empty(binding, forward);
     return;
   }
-  const Route allowed = hurdle(work);
+  const Route allowed = hurdle(binding, work);
   Route overall = allowed == Route::device ? Route::small : allowed;
   // The first operation decides whether the whole call is forwarded, since part of one cannot be.
   bool forwarded = false;

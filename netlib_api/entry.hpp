@@ -40,7 +40,8 @@ struct BasicEntry<interface, describe, Description, List<P...>, List<Extra...>,
       if (binding->passes_through) return forward(*binding, passed..., extra...);
       Decoder decoder(binding->wide);
       const double work = flops(described(decoder, passed...));
-      if (decoder.faults() == 0 && work > 0 && work < binding->forward_below)
+      if (decoder.faults() == 0 && work > 0 && work < symbol.least_flops.load(std::memory_order_relaxed) &&
+          binding->forwards_at_once)
         return forward(*binding, passed..., extra...);
     }
     return call_in_full(passed..., extra..., symbol, caller);

@@ -4,7 +4,8 @@ front_code(offload_common)
 add_library(offload_front OBJECT process.cpp report.cpp)
 front_code(offload_front)
 
-add_library(offload STATIC default_device.cpp device_thread.cpp overlap.cpp pipeline.cpp router.cpp tiling.cpp)
+add_library(offload STATIC broker.cpp default_device.cpp device_thread.cpp overlap.cpp pipeline.cpp placement.cpp
+                           router.cpp tiling.cpp workload.cpp)
 target_link_libraries(offload PUBLIC host_cache offload_common)
 
 # The program may bring an older libstdc++ than ours.

@@ -1,45 +1,59 @@
-// In `auto`, start-up and compilation happen behind calls that go on to the CPU.
+// The device's life: opened in the background, used one call at a time, and turned off for good if it fails.
 #include "offload/default_device.hpp"
 
 #include <unistd.h>
 
 #include <cstdio>
 
-#include "core/routines.hpp"
 #include "database/files.hpp"
-#include "offload/overlap.hpp"
 
 namespace offblas {
 namespace {
-
-// Starting a driver and compiling a routine's kernels each take about this long.
-constexpr double start_seconds = 0.75;
-constexpr double compile_seconds = 0.75;
-
-// A program that exits during start-up has to wait for it, so one that has little to gain does not begin.
-constexpr double least_seconds_at_stake = 0.3;
 
 // Below this there is no room for a tile and its scratch.
 constexpr Index least_memory_cap = 64 << 10;
 
 std::atomic<bool> ever_started = false;
 
-bool is_done(const std::shared_future<void>& task) {
-  return !task.valid() || task.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+bool is_over(const std::shared_future<void>& job, bool waits) {
+  if (waits) job.wait();
+  return job.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
 }
 
-// For a device that nobody has measured. It is low for FP64, which most GPUs ration.
-double guessed_flops_per_second(const DeviceInfo& device, char precision) {
-  const bool gpu = device.identity.type == "gpu";
+// For a device that nobody has measured, the guess is low for FP64, which most GPUs ration.
+DeviceRates rates_of(const Device& device, char precision) {
+  const DeviceInfo& info = device.info();
+  const auto measured_or = [&](Family family, double guess) {
+    const auto choices = device.database().choices(family, precision);
+    return choices.empty() || choices.front().entry->rate <= 0 ? guess : choices.front().entry->rate;
+  };
+  const bool gpu = info.identity.type == "gpu";
   const double per_cycle = precision == 'd' || precision == 'z' ? (gpu ? 3 : 4) : (gpu ? 64 : 8);
-  return per_cycle * static_cast<double>(device.compute_units * std::max(device.megahertz, Index{500})) * 1e6;
+  const double cycles = static_cast<double>(info.compute_units * std::max(info.megahertz, Index{500})) * 1e6;
+  const Link& link = device.database().link();
+  return {link.latency_seconds, link.bytes_per_second,
+          measured_or(Family::gemv_fast, info.shares_host_memory ? 2e10 : 2e11),
+          measured_or(Family::gemm, per_cycle * cycles)};
 }
 
 }  // namespace
 
+DefaultDevice::DefaultDevice(const Settings& settings, DeviceUse& use) : settings_(settings), use_(use) {
+  if (settings.memory && *settings.memory < least_memory_cap) obstacle_ = Route::memory_cap;
+  if (settings.cache == CacheMode::off) look_for_obstacles();
+}
+
 bool DefaultDevice::has_ever_started() { return ever_started; }
 
+void DefaultDevice::look_for_obstacles() {
+  std::call_once(looked_for_obstacles_, [this] {
+    use_.cache.obstacle = obstacle_to_residents(settings_);
+    may_keep_operands_ = use_.cache.obstacle == nullptr;
+  });
+}
+
 void DefaultDevice::open() {
+  look_for_obstacles();
   const auto devices = survey_devices();
   const std::string_view wanted = settings_.device.data();
   const Ranks& ranks = settings_.ranks;
@@ -51,24 +65,32 @@ void DefaultDevice::open() {
                  "device that `offblas info` lists\n",
                  wanted.data());
   }
-  if (!choice.index) {
-    obstacle_ = Route::no_device;
-    return;
-  }
+  if (!choice.index) obstacle_ = Route::no_device;
+  if (!choice.index || obstacle_ != Route::device) return;  // The program may be waiting to exit.
   const Device& device = device_.emplace(devices[*choice.index], all_sources(), kernel_cache_directory());
   device.info().reported_name.copy(use_.name.data(), use_.name.size() - 1);
   use_.index = static_cast<int>(*choice.index);
   use_.named = true;
-  for (const char precision : precisions) {
-    const auto choices = device.database().choices(Family::gemm, precision);
-    const double measured = choices.empty() ? 0 : choices.front().entry->rate;
-    gemm_rates_[precision] = measured > 0 ? measured : guessed_flops_per_second(device.info(), precision);
-  }
+  if (obstacle_ != Route::device) return;
+
+  for (const char precision : precisions) rates_[precision] = rates_of(device, precision);
   Link link = device.database().link();
   const auto share_of_cores = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)) / ranks.local_count;
   link.copy_threads = std::min(link.copy_threads, share_of_cores - 1);
   const Index cap = settings_.memory.value_or(device.info().memory_bytes / 2 / choice.sharers);
-  use_.pinned_bytes = pipeline_.emplace(*device_, cap, link).pinned_bytes();
+  const Residents::Options options{.enabled = may_keep_operands_,
+                                   .verifies = settings_.cache == CacheMode::verify,
+                                   .keeps_changing = settings_.mode == Mode::device};
+  use_.pinned_bytes = pipeline_.emplace(*device_, cap, link, use_.cache, options).pinned_bytes();
+  is_open_ = true;
+}
+
+bool DefaultDevice::tidy() try {
+  if (!is_open_ || obstacle_ != Route::device) return false;
+  pipeline_->residents().sweep();
+  return pipeline_->residents().device_bytes() > 0;
+} catch (const std::bad_alloc&) {
+  return true;
 }
 
 void DefaultDevice::turn_off(const std::string& cause) {
@@ -78,7 +100,7 @@ void DefaultDevice::turn_off(const std::string& cause) {
   }
 }
 
-DefaultDevice::Task DefaultDevice::in_background(std::function<void()> work) {
+DefaultDevice::Job DefaultDevice::in_background(std::function<void()> work) {
   return thread_->post([this, work = std::move(work)] {
     try {
       if (obstacle_ == Route::device) keeping_signal_handlers(work);
@@ -88,24 +110,30 @@ DefaultDevice::Task DefaultDevice::in_background(std::function<void()> work) {
   });
 }
 
-DefaultDevice::Task DefaultDevice::started() {
-  const std::lock_guard lock(mutex_);
+bool DefaultDevice::start(bool waits) {
+  if (is_open_) return true;
+  std::unique_lock lock(mutex_);
   if (thread_ == nullptr) {
     ever_started = true;
-    thread_ = new DeviceThread;
+    thread_ = new DeviceThread([this] { return tidy(); });
     start_ = in_background([this] { open(); });
   }
-  return start_;
+  const Job job = start_;
+  lock.unlock();
+  return job.valid() && is_over(job, waits);
 }
 
-DefaultDevice::Task DefaultDevice::prepared(const Operation& op) {
-  const auto programs = programs_for(op);
-  const std::lock_guard lock(mutex_);
-  Task& task = preparations_[programs];
-  if (!task.valid())
-    latest_preparation_ = task = in_background([this, programs] { prepare(*device_, programs); });
+bool DefaultDevice::prepare(const Programs& programs, bool waits) {
+  std::unique_lock lock(mutex_);
+  if (prepared_.insert(programs).second) {
+    // One at a time, so that a program that exits waits for no more than one.
+    for (const auto& program : programs)
+      latest_preparation_ = in_background([this, program] { offblas::prepare(*device_, {program}); });
+  }
   // The thread does one thing at a time, so another routine's compilation holds this one up too.
-  return latest_preparation_;
+  const Job job = latest_preparation_;
+  lock.unlock();
+  return is_over(job, waits);
 }
 
 void DefaultDevice::close() {
@@ -116,35 +144,13 @@ void DefaultDevice::close() {
   if (thread != nullptr) thread->run([] {});
 }
 
-DeviceRates DefaultDevice::rates(const Operation& op) const {
-  const Link& link = device_->database().link();
-  return {link.latency_seconds, link.bytes_per_second, gemm_rates_.at(precision_of(types_of(op).input))};
+DeviceRates DefaultDevice::rates(Types types) const {
+  return is_open_ ? rates_.at(precision_of(types.input)) : good_gpu;
 }
 
-Route DefaultDevice::route_unless_able(const Operation& op) const {
+Route DefaultDevice::route_unless_able(Types types) const {
   if (const Route obstacle = obstacle_; obstacle != Route::device) return obstacle;
-  return device_->info().supports(types_of(op)) ? Route::device : Route::no_fp64;
-}
-
-Route DefaultDevice::choose(const Operation& op, const Cpu& cpu) {
-  if (settings_.mode == Mode::device) {
-    started().wait();
-    return route_unless_able(op);
-  }
-  const double cpu_seconds = router_.cpu_seconds(op, cpu);
-  if (!ever_started && router_.seconds_at_stake() + cpu_seconds < least_seconds_at_stake)
-    return Route::too_little_work;
-  const Task start = started();
-  if (!is_done(start) && cpu_seconds < start_seconds + compile_seconds) return Route::device_starting;
-  start.wait();
-  if (const Route route = route_unless_able(op); route != Route::device) return route;
-
-  const double modelled = modelled_seconds(op, rates(op));
-  if (!router_.prefers_device(op, cpu, modelled, backlog_seconds_)) return Route::cpu_is_faster;
-  const Task preparation = prepared(op);
-  if (!is_done(preparation) && cpu_seconds < modelled + compile_seconds) return Route::device_starting;
-  preparation.wait();
-  return obstacle_;
+  return device_->info().supports(types) ? Route::device : Route::no_fp64;
 }
 
 void DefaultDevice::record_use(const Cpu& cpu) {
@@ -155,7 +161,7 @@ void DefaultDevice::record_use(const Cpu& cpu) {
   if (cpu.bytes_moved != nullptr) *cpu.bytes_moved += moved;
 }
 
-Route DefaultDevice::execute(const Operation& op, const Cpu& cpu) {
+Route DefaultDevice::execute(const Operation& op, const Cpu& cpu, const Residency& residency) {
   // Until host memory has changed, a failure can hand the whole call back, to be forwarded as it came.
   bool changed_host = false;
   Route handed_back = Route::device;
@@ -165,7 +171,8 @@ Route DefaultDevice::execute(const Operation& op, const Cpu& cpu) {
     if (fits) {
       thread_->run([&] {
         if (obstacle_ != Route::device) return;
-        failure = pipeline_->run(block);
+        // Parts of a call that has to stream through would only push each other out.
+        failure = pipeline_->run(block, &block == &op ? residency : Residency{});
         record_use(cpu);
         if (failure) turn_off(failure->cause);
       });
@@ -178,27 +185,6 @@ Route DefaultDevice::execute(const Operation& op, const Cpu& cpu) {
     }
   });
   return handed_back;
-}
-
-Route DefaultDevice::offer(const Operation& op, const Cpu& cpu) {
-  if (const Route obstacle = obstacle_; obstacle != Route::device) return obstacle;
-  if (settings_.memory && *settings_.memory < least_memory_cap) return Route::memory_cap;
-  double modelled = 0;
-  try {
-    if (const Route route = choose(op, cpu); route != Route::device) return route;
-    if (operands_overlap(op)) return Route::operands_overlap;
-    modelled = modelled_seconds(op, rates(op));
-  } catch (const std::exception& error) {
-    turn_off(explain(error));
-    return Route::device_failed;
-  }
-  const bool alone = backlog_seconds_.fetch_add(modelled) < 1e-9;
-  const auto start = std::chrono::steady_clock::now();
-  const Route route = execute(op, cpu);
-  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-  backlog_seconds_ -= modelled;
-  if (route == Route::device && alone) router_.learn_device(op, cpu, taken.count());
-  return route;
 }
 
 }  // namespace offblas

@@ -1,19 +1,47 @@
-// The implicit device of the process: starting it, deciding whether a call goes there, and running it.
+// The implicit device of the process: starting it, compiling for it, and running calls on it.
 #pragma once
 
+#include <set>
+
+#include "core/routines.hpp"
 #include "offload/device_thread.hpp"
+#include "offload/engine.hpp"
 #include "offload/pipeline.hpp"
-#include "offload/router.hpp"
 
 namespace offblas {
 
-// Safe from any thread. It is never destroyed, since threads may call BLAS while the process exits.
+// Safe from any thread.
 class DefaultDevice {
  public:
-  DefaultDevice(const Settings& settings, DeviceUse& use) : settings_(settings), use_(use) {}
+  DefaultDevice(const Settings& settings, DeviceUse& use);
 
-  Route offer(const Operation& op, const Cpu& cpu);
-  void learn(const Operation& op, const Cpu& cpu, double seconds) { router_.learn_cpu(op, cpu, seconds); }
+  // These begin the work in the background, the first time, and return whether it is over.
+  bool start(bool waits);
+  bool prepare(const Programs& programs, bool waits);
+
+  bool is_open() const { return is_open_; }
+
+  // Route::device, or why no call can go there. Once it is anything else, it stays.
+  Route obstacle() const { return obstacle_; }
+
+  // After start().
+  Route route_unless_able(Types types) const;
+
+  // Those of a good GPU until it is open.
+  DeviceRates rates(Types types) const;
+
+  // Finds out, once, whether operands can be resident. Until then they are taken to be able to.
+  void look_for_obstacles();
+  bool may_keep_operands() const {
+    return may_keep_operands_ && (!is_open_ || pipeline_->residents().is_usable());
+  }
+  bool holds(Range operand) const { return is_open_ && pipeline_->residents().holds(operand); }
+
+  // Unless this gives Route::device, host memory is untouched.
+  Route execute(const Operation& op, const Cpu& cpu, const Residency& residency);
+
+  // With one line on stderr.
+  void turn_off(const std::string& cause);
 
   // Waits for what the device is doing, and leaves all later calls to the CPU.
   void close();
@@ -22,39 +50,32 @@ class DefaultDevice {
   static bool has_ever_started();
 
  private:
-  using Task = std::shared_future<void>;
+  using Job = std::shared_future<void>;
 
-  Route choose(const Operation& op, const Cpu& cpu);
-  Route execute(const Operation& op, const Cpu& cpu);
-  Route route_unless_able(const Operation& op) const;
-  DeviceRates rates(const Operation& op) const;
-
-  // These begin the work in the background, the first time.
-  Task started();
-  Task prepared(const Operation& op);
-  Task in_background(std::function<void()> work);
+  Job in_background(std::function<void()> work);
 
   // On the device thread.
   void open();
+  bool tidy();
   void record_use(const Cpu& cpu);
-  void turn_off(const std::string& cause);
 
   const Settings& settings_;
   DeviceUse& use_;
-  Router router_;
-  std::atomic<Route> obstacle_ = Route::device;  // Once it is anything else, it stays.
-  std::atomic<double> backlog_seconds_ = 0;
+  std::atomic<Route> obstacle_ = Route::device;
+  std::atomic<bool> is_open_ = false;
+  std::atomic<bool> may_keep_operands_ = true;
+  std::once_flag looked_for_obstacles_;
 
   std::mutex mutex_;
   DeviceThread* thread_ = nullptr;
-  Task start_;
-  Task latest_preparation_;
-  std::map<std::vector<std::pair<Program, Types>>, Task> preparations_;
+  Job start_;
+  Job latest_preparation_;
+  std::set<Programs> prepared_;
 
   // Set by open(), and constant from then on.
   std::optional<Device> device_;
   std::optional<Pipeline> pipeline_;
-  std::map<char, double> gemm_rates_;
+  std::map<char, DeviceRates> rates_;
 };
 
 }  // namespace offblas

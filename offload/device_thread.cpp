@@ -15,6 +15,7 @@ namespace offblas {
 namespace {
 
 constexpr size_t stack_bytes = 16 << 20;
+constexpr std::chrono::seconds chore_interval(1);
 
 // Sleeping and waking take about as long as a small device call, so both sides spin for that long first.
 constexpr std::chrono::microseconds patience(200);
@@ -32,7 +33,7 @@ std::set<std::string> loaded_libraries() {
 
 }  // namespace
 
-DeviceThread::DeviceThread() {
+DeviceThread::DeviceThread(std::function<bool()> chore) : chore_(std::move(chore)) {
   sigset_t all;
   sigset_t callers;
   sigfillset(&all);
@@ -52,10 +53,14 @@ DeviceThread::DeviceThread() {
 void DeviceThread::serve() {
   pthread_setname_np(pthread_self(), "offblas");
   std::fesetenv(FE_DFL_ENV);
-  while (true) {
+  using Clock = std::chrono::steady_clock;
+  constexpr auto never = Clock::time_point::max();
+  for (auto chore_time = never;;) {
+    if (Clock::now() >= chore_time) chore_time = chore_() ? Clock::now() + chore_interval : never;
     spin_until([this] { return has_jobs_.load(); }, patience);
     std::unique_lock lock(mutex_);
-    wake_.wait(lock, [this] { return !jobs_.empty(); });
+    if (!wake_.wait_until(lock, chore_time, [this] { return !jobs_.empty(); })) continue;
+    chore_time = std::min(chore_time, Clock::now() + chore_interval);
     auto job = std::move(jobs_.front());
     jobs_.pop_front();
     has_jobs_ = !jobs_.empty();

@@ -14,7 +14,8 @@ namespace offblas {
 // traps. It lasts as long as the process.
 class DeviceThread {
  public:
-  DeviceThread();
+  // `chore` runs about once a second, between jobs, until it returns false; a job sets it going again.
+  explicit DeviceThread(std::function<bool()> chore);
 
   // Jobs run one at a time, in order.
   std::shared_future<void> post(std::function<void()> job);
@@ -25,6 +26,7 @@ class DeviceThread {
  private:
   [[noreturn]] void serve();
 
+  std::function<bool()> chore_;
   std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<std::packaged_task<void()>> jobs_;

@@ -7,7 +7,7 @@
 
 #include <cfenv>
 
-#include "offload/default_device.hpp"
+#include "offload/broker.hpp"
 
 namespace offblas {
 namespace {
@@ -17,11 +17,11 @@ struct {
   const Settings* settings = nullptr;
   DeviceUse* use = nullptr;
   // On a page that the kernel clears in a child, however that was forked.
-  std::atomic<DefaultDevice*>* device = nullptr;
+  std::atomic<Broker*>* broker = nullptr;
 } process;
 
 void close_device() {
-  if (DefaultDevice* device = *process.device) device->close();
+  if (Broker* broker = *process.broker) broker->close();
 }
 
 // A compiler that is still running when exit() destroys its static objects crashes. The main thread's
@@ -36,12 +36,12 @@ void close_at_exit() {
 }
 
 // Null in a child of a process that has used OpenCL, where the driver's threads are gone.
-DefaultDevice* default_device() {
-  DefaultDevice* device = *process.device;
-  if (device != nullptr || DefaultDevice::has_ever_started())
-    return device != nullptr ? device : process.device->load();
-  auto fresh = std::make_unique<DefaultDevice>(*process.settings, *process.use);
-  return process.device->compare_exchange_strong(device, fresh.get()) ? fresh.release() : device;
+Broker* the_broker() {
+  Broker* broker = *process.broker;
+  if (broker != nullptr || DefaultDevice::has_ever_started())
+    return broker != nullptr ? broker : process.broker->load();
+  auto fresh = std::make_unique<Broker>(*process.settings, *process.use);
+  return process.broker->compare_exchange_strong(broker, fresh.get()) ? fresh.release() : broker;
 }
 
 // A BLAS call is no cancellation point, and our own arithmetic must not trap or raise the program's flags.
@@ -65,14 +65,14 @@ class Guest {
 Route offer(const Operation& op, const Cpu& cpu) noexcept {
   const Guest guest;
   close_at_exit();
-  DefaultDevice* device = default_device();
-  return device != nullptr ? device->offer(op, cpu) : Route::forked;
+  Broker* broker = the_broker();
+  return broker != nullptr ? broker->offer(op, cpu) : Route::forked;
 }
 
 void learn(const Operation& op, const Cpu& cpu, double seconds) noexcept {
   const Guest guest;
   try {
-    if (DefaultDevice* device = *process.device) device->learn(op, cpu, seconds);
+    if (Broker* broker = *process.broker) broker->learn(op, cpu, seconds);
   } catch (const std::bad_alloc&) {
     // The lesson is lost.
   }
@@ -89,10 +89,10 @@ const Engine* open_engine(const Settings& settings, DeviceUse& use) noexcept {
   const auto page_bytes = static_cast<size_t>(getpagesize());
   void* page = mmap(nullptr, page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (page == MAP_FAILED) return nullptr;
-  process = {&settings, &use, new (page) std::atomic<DefaultDevice*>};
+  process = {&settings, &use, new (page) std::atomic<Broker*>};
   // Kernels before Linux 4.14, and some sandboxes, cannot clear a page.
   if (madvise(page, page_bytes, MADV_WIPEONFORK) != 0)
-    pthread_atfork(nullptr, nullptr, [] { *process.device = nullptr; });
+    pthread_atfork(nullptr, nullptr, [] { *process.broker = nullptr; });
   std::atexit(close_device);
   return &engine;
 }

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "core/operation.hpp"
+#include "host_cache/cache_counts.hpp"
 #include "offload/settings.hpp"
 
 namespace offblas {
@@ -51,6 +52,7 @@ struct DeviceUse {
   std::atomic<Index> bytes_down = 0;
   std::atomic<Index> pinned_bytes = 0;
   std::atomic<Index> peak_device_bytes = 0;
+  CacheCounts cache;
 };
 
 // The CPU's side of one call.
@@ -66,7 +68,7 @@ struct Engine {
   // Unless this gives Route::device, host memory is untouched.
   Route (*offer)(const Operation&, const Cpu&) noexcept;
 
-  // How long a call took that offer() left to the CPU.
+  // How long a call took that offer() left to the CPU. Each of those must be followed by this.
   void (*learn)(const Operation&, const Cpu&, double seconds) noexcept;
 };
 

@@ -31,18 +31,20 @@ class Pipeline::Run {
       : pipeline_(pipeline),
         up_(pipeline.up_),
         down_(pipeline.down_),
-        footprint_(block),
+        block_(block),
         chunk_bytes_(
             std::min(pipeline.chunk_bytes_,
                      std::max(least_chunk_bytes, static_cast<Index>(traffic(block)) / least_chunks))) {
     for (const Operation& tile : tiles_of(block)) steps_.push_back({tile});
   }
 
-  void to_completion() {
+  void to_completion(const Residency& residency) {
     const cl::CommandQueue* shared = in_line() ? &pipeline_.queues_[0].handle() : nullptr;
     up_.begin(shared);
     down_.begin(shared);
-    for (const ImageLayout& layout : footprint_.layouts) images_.emplace_back(layout, pipeline_.pool_);
+    placement_ = std::make_unique<Placement>(operands_of(block_), residency, pipeline_.pool_,
+                                             pipeline_.residents_, pipeline_.queues_[0]);
+    for (const Piece& piece : pipeline_.residents_.take_uploads(chunk_bytes_)) up_.send({piece});
     poll_until([this] { return computed_ == steps_.size() && down_.arrived() == down_.sent(); },
                [this] {
                  const bool moved = move_data();
@@ -54,6 +56,7 @@ class Pipeline::Run {
     up_.abandon();
     down_.abandon();
     for (const Queue& queue : pipeline_.queues_) clFinish(queue.handle()());
+    pipeline_.residents_.clear();
     const size_t committed = down_.on_second_leg();
     Failure failure{explain(error), committed > 0, {}};
     failure.unfinished.assign(uncommitted_.begin() + static_cast<Index>(committed - forgotten_),
@@ -72,17 +75,15 @@ class Pipeline::Run {
   // A single tile has nothing to overlap with. One in-order queue for everything then saves two round trips.
   bool in_line() const { return steps_.size() == 1; }
 
-  void for_each_image(auto& op, auto&& visit) {
+  static void for_each_numbered(auto& op, auto&& visit) {
     size_t operand = 0;
-    for_each_operand(op, [&](auto& view, Access access) {
-      visit(images_[footprint_.layout_of_operand[operand++]], view, access);
-    });
+    for_each_operand(op, [&](auto& view, Access access) { visit(operand++, view, access); });
   }
 
   void request_inputs(Step& step) {
-    for_each_image(step.tile, [&](Image& image, const View& view, Access access) {
+    for_each_numbered(step.tile, [&](size_t operand, const View& view, Access access) {
       if (!access.reads) return;
-      for (const Piece& piece : image.claim(view, chunk_bytes_)) up_.send({piece});
+      for (const Piece& piece : placement_->claim(operand, view, chunk_bytes_)) up_.send({piece});
     });
     step.uploads_end = up_.sent();
   }
@@ -109,8 +110,10 @@ class Pipeline::Run {
     if ((in_line() ? up_.on_second_leg() : up_.arrived()) < step.uploads_end) return false;
     Queue& queue = pipeline_.queues_[launched_ % pipeline_.queues_.size()];
     Operation on_device = step.tile;
-    for_each_image(on_device, [](const Image& image, View& view, Access) { view = image.on_device(view); });
+    for_each_numbered(
+        on_device, [&](size_t operand, View& view, Access) { view = placement_->on_device(operand, view); });
     queue.set_chore([this] { move_data(); });
+    placement_->unpack(queue);  // Only routines on vectors have packed operands, and those are one tile.
     offblas::run(queue, on_device);
     step.done = queue.submit();
     if (in_line()) request_outputs(step);
@@ -124,8 +127,8 @@ class Pipeline::Run {
     ++fetched_;
     for (const Operation& commit : commits) {
       Parcel parcel;
-      for_each_image(commit, [&](const Image& image, const View& view, Access access) {
-        if (access.writes) parcel.push_back(image.piece_of(view));
+      for_each_numbered(commit, [&](size_t operand, const View& view, Access access) {
+        if (access.writes) parcel.push_back(placement_->piece_of(operand, view));
       });
       down_.send(std::move(parcel));
     }
@@ -134,10 +137,10 @@ class Pipeline::Run {
   Pipeline& pipeline_;
   Channel& up_;
   Channel& down_;
-  Footprint footprint_;
+  const Operation& block_;
   Index chunk_bytes_;
   std::vector<Step> steps_;
-  std::deque<Image> images_;
+  std::unique_ptr<Placement> placement_;
 
   // How many steps have had their inputs requested, been launched, finished, and had their outputs requested.
   size_t planned_ = 0;
@@ -150,11 +153,13 @@ class Pipeline::Run {
   std::deque<Operation> uncommitted_;
 };
 
-Pipeline::Pipeline(Device& device, Index memory_cap, const Link& link)
+Pipeline::Pipeline(Device& device, Index memory_cap, const Link& link, CacheCounts& counts,
+                   Residents::Options options)
     : memory_cap_(std::min(memory_cap, device.info().memory_bytes)),
       chunk_bytes_(Index{link.chunk_kib} << 10),
       pool_(device.context(), memory_cap_ - memory_cap_ / scratch_share),
       copiers_(link.copy_threads),
+      residents_(pool_, copiers_, counts, options),
       up_(device, copiers_, Direction::up, ring_bytes(link)),
       down_(device, copiers_, Direction::down, ring_bytes(link)),
       room_{pool_.capacity(), device.info().largest_buffer, down_.ring_bytes() / 2} {
@@ -164,10 +169,10 @@ Pipeline::Pipeline(Device& device, Index memory_cap, const Link& link)
   for (Index i = 0; i < count; ++i) queues_.emplace_back(device, memory_cap_ / scratch_share / count);
 }
 
-std::optional<Failure> Pipeline::run(const Operation& block) {
+std::optional<Failure> Pipeline::run(const Operation& block, const Residency& residency) {
   Run run(*this, block);
   try {
-    run.to_completion();
+    run.to_completion(residency);
     return {};
   } catch (const std::exception& error) {
     return run.abandon(error);

@@ -3,6 +3,7 @@
 
 #include "core/queue.hpp"
 #include "host_cache/channel.hpp"
+#include "offload/placement.hpp"
 #include "offload/tiling.hpp"
 
 namespace offblas {
@@ -18,13 +19,17 @@ struct Failure {
 class Pipeline {
  public:
   // `memory_cap` is for operands and scratch together.
-  Pipeline(Device& device, Index memory_cap, const Link& link);
+  Pipeline(Device& device, Index memory_cap, const Link& link, CacheCounts& counts,
+           Residents::Options options);
 
   // Safe from any thread.
   const Room& room() const { return room_; }
 
   // The block must fit room().
-  std::optional<Failure> run(const Operation& block);
+  std::optional<Failure> run(const Operation& block, const Residency& residency);
+
+  Residents& residents() { return residents_; }
+  const Residents& residents() const { return residents_; }
 
   Index bytes_up() const { return up_.bytes_moved(); }
   Index bytes_down() const { return down_.bytes_moved(); }
@@ -39,6 +44,7 @@ class Pipeline {
   BufferPool pool_;
   std::vector<Queue> queues_;
   CopyPool copiers_;
+  Residents residents_;
   Channel up_;
   Channel down_;
   Room room_;

@@ -22,6 +22,8 @@ namespace {
 void forget_parents_calls() {
   process.made_a_call = false;
   process.device_use.bytes_up = process.device_use.bytes_down = 0;
+  CacheCounts& cache = process.device_use.cache;
+  cache.hits = cache.misses = cache.mismatches = cache.resident_bytes = 0;
   for (RoutineCounts* counts = process.counts; counts != nullptr; counts = counts->next) {
     for (auto& calls : counts->calls) calls = 0;
     counts->nanoseconds = counts->bytes_moved = 0;

@@ -61,9 +61,13 @@ void print_table(std::FILE* file, const Process& process) {
   });
   std::fprintf(file, "bytes to the device %" PRId64 ", from it %" PRId64 "\n", use.bytes_up.load(),
                use.bytes_down.load());
+  std::fprintf(file, "cache hits %" PRId64 ", misses %" PRId64 "\n", use.cache.hits.load(),
+               use.cache.misses.load());
+  if (const char* obstacle = use.cache.obstacle) std::fprintf(file, "not resident: %s\n", obstacle);
 }
 
 void print_string(std::FILE* file, const char* text) {
+  if (text == nullptr) return static_cast<void>(std::fputs("null", file));
   std::fputc('"', file);
   for (; *text != '\0'; ++text) {
     const auto letter = static_cast<unsigned char>(*text);
@@ -76,11 +80,7 @@ void print_string(std::FILE* file, const char* text) {
 void print_json(std::FILE* file, const Process& process) {
   const DeviceUse& use = process.device_use;
   std::fputs("{\n  \"version\": 1,\n  \"device\": ", file);
-  if (use.named) {
-    print_string(file, use.name.data());
-  } else {
-    std::fputs("null", file);
-  }
+  print_string(file, use.named ? use.name.data() : nullptr);
   const auto print_number = [&](const char* name, bool known, int number) {
     std::fprintf(file, known ? ",\n  \"%s\": %d" : ",\n  \"%s\": null", name, number);
   };
@@ -102,9 +102,13 @@ void print_json(std::FILE* file, const Process& process) {
   std::fprintf(file,
                "\n  },\n  \"bytes_to_device\": %" PRId64 ",\n  \"bytes_from_device\": %" PRId64
                ",\n  \"pinned_bytes\": %" PRId64 ",\n  \"peak_device_bytes\": %" PRId64
-               ",\n  \"cache\": {\"hits\": 0, \"misses\": 0}\n}\n",
+               ",\n  \"cache\": {\"hits\": %" PRId64 ", \"misses\": %" PRId64 ", \"mismatches\": %" PRId64
+               ", \"resident_bytes\": %" PRId64 ", \"obstacle\": ",
                use.bytes_up.load(), use.bytes_down.load(), use.pinned_bytes.load(),
-               use.peak_device_bytes.load());
+               use.peak_device_bytes.load(), use.cache.hits.load(), use.cache.misses.load(),
+               use.cache.mismatches.load(), use.cache.resident_bytes.load());
+  print_string(file, use.cache.obstacle);
+  std::fputs("}\n}\n", file);
 }
 
 bool is_stderr(const Settings::Text& destination) { return std::strcmp(destination.data(), "stderr") == 0; }

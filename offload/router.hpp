@@ -5,48 +5,50 @@
 #include <mutex>
 
 #include "offload/engine.hpp"
+#include "offload/workload.hpp"
 
 namespace offblas {
 
-struct DeviceRates {
-  double latency_seconds;
-  double bytes_per_second;
-  double flops_per_second;
+// The device's side of a decision.
+struct Bid {
+  double modelled_seconds;
+  bool is_resident = false;  // Calls with and without resident operands are learned apart.
+  double wait_seconds = 0;   // Before it could begin.
+  // Threads in large calls, with this one. The CPU serves them side by side, the device one by one.
+  int callers = 1;
 };
-
-// What a call should take on the device, by its traffic and arithmetic alone.
-double modelled_seconds(const Operation& op, const DeviceRates& rates);
 
 // Safe from any thread.
 class Router {
  public:
   // Zero if nothing is known. Before a very large call, this times a small one to find out.
-  double cpu_seconds(const Operation& op, const Cpu& cpu);
+  double cpu_seconds(const Workload& load, const Cpu& cpu);
 
-  // `wait_seconds` is how long the device would need before it could begin.
-  bool prefers_device(const Operation& op, const Cpu& cpu, double modelled, double wait_seconds);
+  // The model, corrected by earlier calls of this shape.
+  double device_seconds(const Workload& load, const Cpu& cpu, const Bid& bid);
 
-  void learn_cpu(const Operation& op, const Cpu& cpu, double seconds);
-  void learn_device(const Operation& op, const Cpu& cpu, double seconds);
+  bool prefers_device(const Workload& load, const Cpu& cpu, const Bid& bid);
 
-  // CPU time so far in calls that a good GPU would have shortened.
-  double seconds_at_stake();
+  void learn_cpu(const Workload& load, const Cpu& cpu, double seconds);
+  void learn_device(const Workload& load, const Cpu& cpu, const Bid& bid, double seconds);
 
  private:
-  // A call's shape to within a factor of two, with its transposes.
-  using Shape = std::uint64_t;
-
+  // Seconds for each unit of work: a flop on the CPU, a modelled second on the device.
   struct Pace {
-    void add(double seconds, double flops);
+    void add(double sample);
 
     int samples = 0;
-    double seconds_per_flop = 0;
+    double seconds_per_unit = 0;
     double seconds_unused = 0;  // Spent on the other side since the last sample.
   };
 
   struct History {
+    Pace& device(const Bid& bid) { return bid.is_resident ? resident : uploading; }
+    double device_seconds(const Bid& bid);
+
     Pace cpu;
-    Pace device;
+    Pace uploading;
+    Pace resident;
   };
 
   struct Peak {
@@ -54,14 +56,13 @@ class Router {
     bool probed = false;
   };
 
-  History& history(const Operation& op, const Cpu& cpu);
-  Peak& peak(const Operation& op, const Cpu& cpu);
-  double known_cpu_seconds(const Operation& op, const Cpu& cpu);
+  History& history(const Workload& load, const Cpu& cpu) { return histories_[{cpu.routine, load.shape}]; }
+  Peak& peak(const Workload& load, const Cpu& cpu) { return peaks_[{cpu.library, load.types}]; }
+  double known_cpu_seconds(const Workload& load, const Cpu& cpu);
 
   std::mutex mutex_;
-  std::map<std::pair<const void*, Shape>, History> histories_;
+  std::map<std::pair<const void*, std::uint64_t>, History> histories_;
   std::map<std::pair<const void*, Types>, Peak> peaks_;
-  double seconds_at_stake_ = 0;
 };
 
 }  // namespace offblas

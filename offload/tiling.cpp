@@ -2,7 +2,7 @@
 #include "offload/tiling.hpp"
 
 #include "core/split.hpp"
-#include "host_cache/host_address.hpp"
+#include "offload/placement.hpp"
 
 namespace offblas {
 namespace {
@@ -56,13 +56,8 @@ Index least_commit(const Operation& op) {
 }
 
 bool fits(const Operation& op, const Room& room) {
-  Index total = 0;
-  for (const ImageLayout& layout : Footprint(op).layouts) {
-    const Index bytes = BufferPool::allotment(layout.bytes());
-    if (bytes > room.buffer_bytes) return false;
-    total += bytes;
-  }
-  return total <= room.total_bytes && least_commit(op) <= room.commit_bytes;
+  const auto bytes = Footprint(operands_of(op)).bytes(room.buffer_bytes);
+  return bytes && *bytes <= room.total_bytes && least_commit(op) <= room.commit_bytes;
 }
 
 // Each of these returns false if the operation cannot be made smaller.
@@ -154,17 +149,6 @@ void cut_commits(const Operation& op, Index bytes, std::vector<Operation>& commi
 
 }  // namespace
 
-Footprint::Footprint(const Operation& op) {
-  size_t outputs = 0;  // They come first.
-  for_each_operand(op, [&](const View& view, Access access) {
-    size_t index = access.writes ? layouts.size() : outputs;
-    while (index < layouts.size() && !layouts[index].absorb(view)) ++index;
-    if (index == layouts.size()) layouts.emplace_back(view);
-    if (access.writes) ++outputs;
-    layout_of_operand.push_back(index);
-  });
-}
-
 void for_each_block(const Operation& op, const Room& room,
                     const std::function<void(const Operation&, bool)>& visit) {
   if (flops(op) == 0) return;
@@ -191,18 +175,6 @@ std::vector<Operation> commits_of(const Operation& tile, Index bytes) {
   std::vector<Operation> commits;
   cut_commits(tile, bytes, commits);
   return commits;
-}
-
-double traffic(const Operation& op) {
-  double total = 0;
-  const View* last_input = nullptr;
-  for_each_operand(op, [&](const View& view, Access access) {
-    if (last_input != nullptr && last_input->storage == view.storage) return;
-    if (!access.writes) last_input = &view;
-    const double trips = (access.reads ? 1 : 0) + (access.writes ? 1 : 0);
-    total += trips * population(view) * static_cast<double>(size_of(view.element()));
-  });
-  return total;
 }
 
 }  // namespace offblas

@@ -6,17 +6,8 @@
 #include <vector>
 
 #include "core/operation.hpp"
-#include "host_cache/image.hpp"
 
 namespace offblas {
-
-// The images that an operation needs. Inputs that are the same storage share one.
-struct Footprint {
-  explicit Footprint(const Operation& op);
-
-  std::vector<ImageLayout> layouts;
-  std::vector<size_t> layout_of_operand;  // In the order of for_each_operand.
-};
 
 struct Room {
   Index total_bytes;
@@ -34,8 +25,5 @@ std::vector<Operation> tiles_of(const Operation& block);
 
 // Independent parts whose outputs have at most `bytes`, or as few as they can.
 std::vector<Operation> commits_of(const Operation& tile, Index bytes);
-
-// The bytes that cross the link if everything fits.
-double traffic(const Operation& op);
 
 }  // namespace offblas

@@ -20,6 +20,7 @@ function(python_test name file)
 endfunction()
 
 add_subdirectory(routines)
+add_subdirectory(cache)
 add_subdirectory(lapack)
 add_subdirectory(programs)
 add_subdirectory(unit)

@@ -30,7 +30,7 @@ TEST_P(ShippedParameters, GiveRightResults) {
       code.parameters.erase("groups_per_unit");
       if (!seen.insert({entry.precision, code}).second) continue;
       device.impose(entry);
-      for (const Case& wanted : workload_of(entry, device.info()).checked) {
+      for (const Case& wanted : exercises_for(entry, device.info()).checked) {
         EXPECT_TRUE(is_right(queue, wanted))
             << source.file << ": " << wanted.routine << ' ' << describe(entry.tuning);
       }

@@ -1,0 +1,55 @@
+// Stretches of host memory, as ranges of addresses.
+#pragma once
+
+#include <unistd.h>
+
+#include "host_cache/host_address.hpp"
+
+namespace offblas {
+
+inline Index address_of(const void* place) { return reinterpret_cast<Index>(place); }
+
+inline std::byte* bytes_at(Index address) {
+  return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+constexpr bool meet(Range a, Range b) { return !intersection(a, b).empty(); }
+constexpr bool covers(Range outer, Range inner) { return intersection(outer, inner) == inner; }
+
+// The pages that lie wholly inside, and those that it touches.
+inline Range inner_pages(Range bytes) {
+  const Index page = getpagesize();
+  return {round_up(bytes.begin, page), bytes.end / page * page};
+}
+
+inline Range outer_pages(Range bytes) {
+  const Index page = getpagesize();
+  return {bytes.begin / page * page, round_up(bytes.end, page)};
+}
+
+// From the first byte of a whole operand to its last. Empty for a batch that is not one rising array.
+inline Range extent_of(const View& view) {
+  const Storage& storage = view.storage;
+  const Box box = hull(direct_box(view), mirrored_box(view));
+  if (box.empty() || storage.indirect || storage.member_stride < 0) return {};
+  const Index first = address_of(host_address(storage, box.rows.begin, box.cols.begin));
+  const Index last = address_of(host_address(storage, box.rows.end - 1, box.cols.end - 1));
+  return {std::min(first, last), std::max(first, last) + size_of(storage.element)};
+}
+
+// Eight bytes of a stretch, by their place among `count`. They are spread evenly but not regularly, so that
+// they do not all fall in one row of a matrix.
+inline Index sample_address(Range bytes, Index number, Index count) {
+  const Index words = bytes.size() / 8 / count;
+  const auto scattered =
+      static_cast<Index>(static_cast<std::uint64_t>(number + 1) * 0x9e3779b97f4a7c15 >> 24);
+  return bytes.begin + 8 * (number * words + scattered % words);
+}
+
+// Another thread may be writing a neighbouring block, whose elements lie among the operand's.
+[[gnu::no_sanitize("thread", "address")]] inline std::uint64_t word_at(Index address) {
+  using Unaligned [[gnu::aligned(1), gnu::may_alias]] = std::uint64_t;
+  return *reinterpret_cast<const volatile Unaligned*>(bytes_at(address));
+}
+
+}  // namespace offblas

@@ -1,0 +1,167 @@
+// In `auto`, start-up and compilation happen behind calls that go on to the CPU.
+#include "offload/broker.hpp"
+
+#include "offload/overlap.hpp"
+
+namespace offblas {
+namespace {
+
+// Starting a driver and compiling a routine's kernels each take about this long.
+constexpr double start_seconds = 0.75;
+constexpr double compile_seconds = 0.75;
+
+// A program that exits during start-up has to wait for it, so one that has little to gain does not begin.
+constexpr double least_seconds_at_stake = 0.3;
+
+// Operands are only followed in calls that they could bring down to this share of their time.
+constexpr double most_resident_share = 0.75;
+
+// A LAPACK routine on the CPU may call back, and is still one caller.
+thread_local int nesting = 0;
+
+double saving_with_a_good_gpu(const Workload& load, double cpu_seconds) {
+  const double modelled = modelled_seconds(load, good_gpu);
+  return 2 * modelled < cpu_seconds ? cpu_seconds - modelled : 0;
+}
+
+double total_bytes(const Inputs& inputs) {
+  double total = 0;
+  for (const Input& input : inputs) total += input.bytes;
+  return total;
+}
+
+bool is_large(const Input& input) { return input.bytes >= least_resident_bytes; }
+
+}  // namespace
+
+Broker::Plan Broker::forced_plan(const Workload& load) {
+  Plan plan{{modelled_seconds(load, device_.rates(load.types))}};
+  if (settings_.cache == CacheMode::off) return plan;
+  for (Input input : load.inputs) {
+    const bool held = device_.holds(input.extent);
+    input.admit = is_large(input) && reuse_.repeats(input.extent) && !held;
+    if (held || is_large(input)) plan.inputs.add(input);
+  }
+  return plan;
+}
+
+Broker::Plan Broker::plan_for(const Workload& load, const Cpu& cpu, double cpu_seconds) {
+  const DeviceRates rates = device_.rates(load.types);
+  const auto bid_with = [&](double resident_bytes) {
+    return Bid{modelled_seconds(load, rates, resident_bytes), resident_bytes > 0, backlog_seconds_, callers_};
+  };
+  const auto seconds_with = [&](double resident_bytes) {
+    return std::min(cpu_seconds / callers_, router_.device_seconds(load, cpu, bid_with(resident_bytes)));
+  };
+  Plan plan{bid_with(0)};
+  if (total_bytes(load.inputs) == 0 || !device_.may_keep_operands()) return plan;
+
+  Inputs held;
+  Inputs others;
+  for (const Input& input : load.inputs) {
+    const bool is_held = device_.holds(input.extent);
+    if (!is_held && !is_large(input)) continue;
+    plan.inputs.add(input);
+    (is_held ? held : others).add(input);
+  }
+  const double held_bytes = total_bytes(held);
+  const double seconds = seconds_with(held_bytes);
+  plan.bid = bid_with(held_bytes);
+  for (const Input& input : held) reuse_.repay(input.extent, seconds_with(0) - seconds);
+  if (seconds_with(total_bytes(plan.inputs)) >= most_resident_share * seconds) return plan;
+
+  others.remove_if([&](const Input& input) { return !reuse_.repeats(input.extent); });
+  const double loss = seconds - seconds_with(held_bytes + total_bytes(others));
+  for (Input& input : plan.inputs) {
+    if (loss <= (1 - most_resident_share) * seconds ||
+        std::ranges::count(others, input.extent, &Input::extent) == 0)
+      continue;
+    const auto account =
+        reuse_.charge(input.extent, loss * input.bytes / total_bytes(others), rates.link_bytes_per_second);
+    input.admit = account.is_due;
+    plan.seconds_lost = std::max(plan.seconds_lost, account.seconds_lost);
+  }
+  return plan;
+}
+
+bool Broker::repays_starting(double seconds_ahead, double seconds_lost) {
+  const double stake = seconds_at_stake_ + seconds_ahead;
+  if (stake >= least_seconds_at_stake) return true;
+  if (stake + seconds_lost < least_seconds_at_stake) return false;
+  device_.look_for_obstacles();
+  return device_.may_keep_operands();
+}
+
+template <class Op>
+Route Broker::choose(const Op& op, const Workload& load, const Cpu& cpu, Plan& plan) {
+  if (settings_.mode == Mode::device) {
+    device_.start(true);
+    plan = forced_plan(load);
+    return device_.route_unless_able(load.types);
+  }
+  const double cpu_seconds = router_.cpu_seconds(load, cpu);
+  const double own_seconds = cpu_seconds / callers_;
+  plan = plan_for(load, cpu, cpu_seconds);
+  if (!DefaultDevice::has_ever_started() &&
+      !repays_starting(saving_with_a_good_gpu(load, own_seconds), plan.seconds_lost))
+    return Route::too_little_work;
+  if (!device_.is_open()) {
+    if (!device_.start(cpu_seconds >= start_seconds + compile_seconds)) return Route::device_starting;
+    plan.bid.modelled_seconds = modelled_seconds(load, device_.rates(load.types));
+  }
+  if (const Route route = device_.route_unless_able(load.types); route != Route::device) return route;
+
+  const bool is_wanted = plan.admits() || router_.prefers_device(load, cpu, plan.bid);
+  // An operand that is on its way to residence should find the kernels ready.
+  if (!is_wanted && plan.seconds_lost < least_seconds_at_stake) return Route::cpu_is_faster;
+  const bool waits = is_wanted && cpu_seconds >= plan.bid.modelled_seconds + compile_seconds;
+  const bool is_ready = device_.prepare(programs_for(op), waits);
+  return !is_wanted ? Route::cpu_is_faster : is_ready ? device_.obstacle() : Route::device_starting;
+}
+
+template <class Op>
+Route Broker::serve(const Op& op, const Cpu& cpu, auto&& execute) {
+  if (nesting++ == 0) ++callers_;
+  if (const Route obstacle = device_.obstacle(); obstacle != Route::device) return obstacle;
+  const Workload load(op);
+  Plan plan;
+  try {
+    if (const Route route = choose(op, load, cpu, plan); route != Route::device) return route;
+    if (operands_overlap(op)) return Route::operands_overlap;
+  } catch (const std::exception& error) {
+    device_.turn_off(explain(error));
+    return Route::device_failed;
+  }
+  for (const Input& input : plan.inputs) {
+    if (input.admit) reuse_.invest(input.extent, device_.rates(load.types).link_bytes_per_second);
+  }
+
+  const bool alone = backlog_seconds_.fetch_add(plan.bid.modelled_seconds) < 1e-9;
+  const auto start = std::chrono::steady_clock::now();
+  const Route route = execute(Residency{plan.inputs, address_of(__builtin_frame_address(0))});
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+  backlog_seconds_ -= plan.bid.modelled_seconds;
+  if (route != Route::device) return route;
+  if (--nesting == 0) --callers_;
+  try {
+    if (alone && !plan.admits()) router_.learn_device(load, cpu, plan.bid, taken.count());
+  } catch (const std::bad_alloc&) {
+    // The lesson is lost.
+  }
+  return route;
+}
+
+Route Broker::offer(const Operation& op, const Cpu& cpu) {
+  return serve(op, cpu, [&](const Residency& residency) { return device_.execute(op, cpu, residency); });
+}
+
+void Broker::learn(const Workload& load, const Cpu& cpu, double seconds) {
+  const int callers = --nesting == 0 ? callers_-- : callers_.load();
+  if (device_.obstacle() != Route::device) return;
+  seconds_at_stake_ += saving_with_a_good_gpu(load, seconds / callers);
+  router_.learn_cpu(load, cpu, seconds);
+}
+
+void Broker::learn(const Operation& op, const Cpu& cpu, double seconds) { learn(Workload(op), cpu, seconds); }
+
+}  // namespace offblas

@@ -1,0 +1,122 @@
+// Writers that tracking cannot see. Meeting one turns the cache off for good, so each test has its own
+// process.
+#include <fcntl.h>
+#include <linux/aio_abi.h>
+#include <linux/filter.h>
+#include <linux/io_uring.h>
+#include <linux/seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "test/cache/probe.hpp"
+
+namespace offblas::test {
+namespace {
+
+// What the body leaves on stderr must match, and it ends with the reason that nothing is resident.
+void in_a_new_process(const char* pattern, const std::function<void()>& body) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto run = [&] {
+    const Witness witness;
+    body();
+    witness.expect_calls(1);
+    std::fprintf(stderr, "%ld mismatches: %s", cache_counts().mismatches.load(),
+                 cache_counts().obstacle.load());
+    _exit(testing::Test::HasFailure() || cache_counts().resident_bytes > 0 ? 1 : 0);
+  };
+  EXPECT_EXIT(run(), testing::ExitedWithCode(0), pattern);
+}
+
+void expect_no_hits(const Matrix& a) {
+  for (int round = 0; round < 4; ++round) {
+    const Use next = use(a);
+    EXPECT_TRUE(next.is_right && !next.is_hit);
+  }
+}
+
+// As a device would: the pages change, and are armed again behind the library's back.
+void write_unseen(const Matrix& a, std::span<double> elements) {
+  for (double& element : elements) element += 1;
+  const auto begin = reinterpret_cast<std::uint64_t>(a.data);
+  constexpr std::uint64_t arms_what_matches = 1;
+  std::array<std::uint64_t, 12> scan{sizeof scan, arms_what_matches, begin, begin + a.bytes()};
+  ASSERT_GE(ioctl(open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC), _IOWR('f', 16, decltype(scan)), &scan),
+            0);
+}
+
+TEST(BlindSpot, TheSamplesCatchAnUnseenRewrite) {
+  in_a_new_process("^1 mismatches: an operand changed", [] {
+    const Region region;
+    const Matrix a{region.data};
+    ASSERT_TRUE(becomes_resident(a));
+    write_unseen(a, a.elements().subspan(50000, 2100));
+    expect_no_hits(a);
+  });
+}
+
+TEST(BlindSpot, VerifyingCatchesOneUnseenElement) {
+  in_a_new_process("^offblas: a resident operand had changed unseen.*\n1 mismatches", [] {
+    setenv("OFFBLAS_CACHE", "verify", 1);
+    const Region region;
+    const Matrix a{region.data};
+    ASSERT_TRUE(becomes_resident(a));
+    a.data[7] += 1;
+    EXPECT_TRUE(use(a).is_right && use(a).is_hit);
+    write_unseen(a, a.elements().subspan(50000, 1));
+    expect_no_hits(a);
+  });
+}
+
+TEST(BlindSpot, AFixedBufferOfIoUringEndsResidence) {
+  in_a_new_process("0 mismatches: .*io_uring", [] {
+    const Region region;
+    const Matrix a{region.data};
+    ASSERT_TRUE(becomes_resident(a));
+    io_uring_params parameters{};
+    const long ring = syscall(SYS_io_uring_setup, 1, &parameters);
+    const iovec buffer{a.data + page, page};
+    ASSERT_EQ(syscall(SYS_io_uring_register, ring, IORING_REGISTER_BUFFERS, &buffer, 1), 0);
+    expect_no_hits(a);
+  });
+}
+
+TEST(BlindSpot, AsynchronousIoPreventsResidence) {
+  in_a_new_process("AIO", [] {
+    aio_context_t context = 0;
+    ASSERT_EQ(syscall(SYS_io_setup, 1, &context), 0);
+    expect_no_hits({Region().data});
+  });
+}
+
+class Library : public testing::TestWithParam<std::pair<const char*, const char*>> {};
+
+TEST_P(Library, ThatCanWriteUnseenPreventsResidence) {
+  in_a_new_process(GetParam().second, [] {
+    const int file = memfd_create(GetParam().first, MFD_CLOEXEC);
+    map_at(nullptr, page, MAP_PRIVATE, file);
+    expect_no_hits({Region().data});
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(BlindSpot, Library,
+                         testing::Values(std::pair("/libmpi.so.40", "MPI"),
+                                         std::pair("/libibverbs.so.1", "RDMA"),
+                                         std::pair("/libcudart.so.13", "GPU runtime")));
+
+TEST(NoTracking, LeavesEverythingWorking) {
+  in_a_new_process("userfaultfd is refused", [] {
+    std::array<sock_filter, 4> rules{
+        {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_userfaultfd, 0, 1),
+         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
+    const sock_fprog filter{rules.size(), rules.data()};
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    ASSERT_EQ(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter), 0);
+    expect_no_hits({Region().data});
+  });
+}
+
+}  // namespace
+}  // namespace offblas::test
