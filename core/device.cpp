@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "core/compiler.hpp"
+#include "core/panel_shape.hpp"
 #include "kernels/sources.hpp"
 
 namespace offblas {
@@ -32,17 +33,26 @@ std::vector<std::string_view> files_of(Program program, const Tuning& tuning) {
     case Program::invert: return {"invert.cl"};
     case Program::sum_slices: return {"sum_slices.cl"};
     case Program::unpack: return {"unpack.cl"};
+    case Program::assign: return {"assign.cl"};
+    case Program::lu_panel: return {"panel.cl", "lu_panel.cl"};
+    case Program::qr_panel: return {"panel.cl", "qr_panel.cl"};
+    case Program::cholesky_panel: return {"cholesky_panel.cl"};
+    case Program::swap_rows: return {"swap_rows.cl"};
     case Program::by_definition: break;
   }
   return {"by_definition.cl"};
 }
 
-std::string source_of(Program program, Types types, const Entry& entry, const Limits& limits) {
+std::string source_of(Program program, Types types, const Entry& entry, const DeviceInfo& device) {
   auto macros = entry.tuning.parameters;
+  if (program >= Program::lu_panel) {
+    const PanelShape shape = panel_shape(program, device);
+    macros = {{"group_size", shape.group_size}, {"row_lanes", shape.row_lanes}, {"panel_cols", shape.cols}};
+  }
   macros.erase("groups_per_unit");  // It shapes the launch, not the code.
   macros["input"] = static_cast<int>(types.input);
   macros["output"] = static_cast<int>(types.output);
-  macros["compute_capability"] = limits.compute_capability;
+  macros["compute_capability"] = device.limits.compute_capability;
   macros["keep_narrow"] = program == Program::pad_narrow ? 1 : 0;
   if (program == Program::gemm) macros["tile_depth"] = round_depth(entry.precision, entry.tuning);
 
@@ -68,8 +78,7 @@ Device::Device(DeviceInfo info, std::vector<Source> sources, std::filesystem::pa
 
 Kernels Device::build(Program program, Types types, const Entry& entry) const {
   std::vector<cl::Kernel> handles;
-  compile(context_, info_, source_of(program, types, entry, info_.limits), kernel_cache_)
-      .createKernels(&handles);
+  compile(context_, info_, source_of(program, types, entry, info_), kernel_cache_).createKernels(&handles);
   Kernels kernels{&entry, {}};
   for (const cl::Kernel& handle : handles) {
     const size_t group_size = handle.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(info_.handle)[0];

@@ -24,7 +24,12 @@ enum class Program : std::uint8_t {
   sum_slices,
   by_definition,
   unpack,
-  pad_narrow  // Leaves 16-bit elements as they are, for the matrix units.
+  assign,
+  pad_narrow,  // Leaves 16-bit elements as they are, for the matrix units.
+  lu_panel,    // These four have a PanelShape.
+  qr_panel,
+  cholesky_panel,
+  swap_rows
 };
 
 constexpr char precision_of(Element element) { return "hhsdcz"[static_cast<size_t>(element)]; }

@@ -11,6 +11,11 @@ constexpr std::array<Range, 2> halves(Index extent, Index grain) {
   return {{{0, cut}, {cut, extent}}};
 }
 
+constexpr std::array<Range, 2> halves(Range range, Index grain) {
+  const auto [first, second] = halves(range.size(), grain);
+  return {first.shifted(range.begin), second.shifted(range.begin)};
+}
+
 // The product for a block of C, shrunk to what is stored of C and to the depth at which A and B meet.
 constexpr Product part(Product op, Range rows, Range cols) {
   const Box stored = nonzero_block(block(op.c, rows, cols));

@@ -129,6 +129,8 @@ constexpr View conjugated(View view) {
   return view;
 }
 
+constexpr View adjoint(const View& view) { return conjugated(transposed(view)); }
+
 constexpr View skipping_zeros(View view, bool skips = true) {
   view.skips_zeros = skips;
   return view;
@@ -142,6 +144,26 @@ constexpr View block(View view, Range rows, Range cols) {
 
 constexpr View rows_of(const View& view, Range rows) { return block(view, rows, {0, view.cols()}); }
 constexpr View cols_of(const View& view, Range cols) { return block(view, {0, view.rows()}, cols); }
+
+// The triangles of a view, about the diagonal of its storage.
+constexpr View lower(View view) {
+  (view.transposed ? view.structure.below : view.structure.above) = 0;
+  return view;
+}
+
+constexpr View upper(const View& view) { return transposed(lower(transposed(view))); }
+
+constexpr View unit(View triangle) {
+  triangle.structure.diagonal = Diagonal::unit;
+  return triangle;
+}
+
+// A lower triangle without its diagonal, if that is a unit one.
+constexpr View written_part(View view) {
+  if (view.structure.diagonal == Diagonal::unit)
+    (view.transposed ? view.structure.below : view.structure.above) = -1;
+  return view;
+}
 
 // Whether a triangular view has its zeros below the diagonal.
 constexpr bool is_upper(const View& view) {

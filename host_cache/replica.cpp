@@ -10,14 +10,14 @@ namespace offblas {
 namespace {
 
 constexpr Index sample_count = 256;
-constexpr Index unit = size_of(Element::f16);
+constexpr Index carrier_bytes = size_of(Element::f16);
 constexpr Index compared_at_once = 4 << 20;
 
 }  // namespace
 
 Replica::Replica(Range bytes, BufferPool& pool)
     : bytes_(bytes),
-      layout_(column_major(bytes_at(bytes.begin), Element::f16, bytes.size() / unit, 1, 0)),
+      layout_(column_major(bytes_at(bytes.begin), Element::f16, bytes.size() / carrier_bytes, 1, 0)),
       lease_(pool.lend(layout_.bytes())) {
   for (Index number = 0; number < sample_count; ++number)
     samples_.push_back({sample_address(inner_pages(bytes), number, sample_count)});
@@ -42,10 +42,11 @@ void Replica::refresh(Range part) {
 std::vector<Piece> Replica::take_uploads(Index chunk_bytes) {
   std::vector<Piece> pieces;
   for (const Range& part : std::exchange(uploads_, {})) {
-    const Index end = (part.end - bytes_.begin) / unit;
-    for (Index first = (part.begin - bytes_.begin) / unit; first < end; first += chunk_bytes / unit)
+    const Index end = (part.end - bytes_.begin) / carrier_bytes;
+    for (Index first = (part.begin - bytes_.begin) / carrier_bytes; first < end;
+         first += chunk_bytes / carrier_bytes)
       pieces.push_back(
-          {&layout_, lease_->buffer(), {0, 1}, {first, std::min(first + chunk_bytes / unit, end)}});
+          {&layout_, lease_->buffer(), {0, 1}, {first, std::min(first + chunk_bytes / carrier_bytes, end)}});
   }
   return pieces;
 }

@@ -77,6 +77,8 @@ typedef Value Output;
 #if COMPLEX
 #define ONE ((Value)(1, 0))
 INLINE Value conjugate(Value z) { return (Value)(z.x, -z.y); }
+INLINE Real real_part(Value z) { return z.x; }
+INLINE Real imaginary_part(Value z) { return z.y; }
 INLINE Value real_only(Value z) { return (Value)(z.x, 0); }
 INLINE Real magnitude(Value z) { return fabs(z.x) + fabs(z.y); }
 INLINE bool is_zero(Value z) { return z.x == 0 && z.y == 0; }
@@ -95,6 +97,8 @@ INLINE Value divide(Value a, Value b) {
 #else
 #define ONE ((Value)(1))
 INLINE Value conjugate(Value x) { return x; }
+INLINE Real real_part(Value x) { return x; }
+INLINE Real imaginary_part(Value x) { return 0; }
 INLINE Value real_only(Value x) { return x; }
 INLINE Real magnitude(Value x) { return fabs(x); }
 INLINE bool is_zero(Value x) { return x == 0; }

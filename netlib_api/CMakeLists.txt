@@ -1,5 +1,5 @@
 add_library(netlib_api OBJECT binding.cpp cpu_blas.cpp dispatch.cpp exports.cpp faults.cpp libraries.cpp version.cpp)
-add_library(offblas SHARED preload.cpp)
+add_library(offblas SHARED cpu_lapack.cpp lapack_call.cpp lapack_exports.cpp preload.cpp)
 add_library(blas SHARED auxiliary.cpp rotations.cpp)
 set_target_properties(blas PROPERTIES SOVERSION 3)
 product_library(offblas lib ${CMAKE_CURRENT_SOURCE_DIR}/preload.map)

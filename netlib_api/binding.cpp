@@ -48,27 +48,43 @@ void find_gemm(Binding& binding, Flavour flavour) {
   }
 }
 
-Binding resolve(Symbol& symbol, const void* caller) {
-  const InsideCpuBlas probing;
-  const SymbolName name = symbol_name(symbol.routine.data(), symbol.interface, symbol.flavour);
+void find_blas(Binding& binding, const Symbol& symbol, const char* name, const void* caller) {
   const auto hides_result = [&](const Library& library) {
     return symbol.returns_complex && returns_through_argument(library.find(
                                          symbol_name("zdotu", Interface::fortran, symbol.flavour).data()));
   };
-  Binding binding;
-  const Library own = own_library(symbol, name.data(), caller, binding.callers);
-  binding.next = own.find(name.data());
+  const Library own = own_library(symbol, name, caller, binding.callers);
+  binding.next = own.find(name);
   binding.passes_through = binding.next != nullptr && (own.is_offblas() || hides_result(own));
-  if (binding.passes_through) return binding;
+  if (binding.passes_through) return;
 
   binding.wide = is_wide(own, symbol.flavour);
   binding.library = chosen_library() ? chosen_library() : own ? own : installed_library();
   // Another library's function can take the call only if it reads the arguments as the caller meant them.
-  void* candidate = binding.library.find(name.data());
+  void* candidate = binding.library.find(name);
   if (candidate != nullptr && is_wide(binding.library, symbol.flavour) == binding.wide &&
       !hides_result(binding.library)) {
     binding.next = candidate;
   }
+}
+
+void find_lapack(Binding& binding, const char* name, const void* caller) {
+  binding.library = programs_library(name, caller, binding.callers);
+  if (!binding.library) binding.library = installed_lapack();
+  binding.next = binding.library.find(name);
+  binding.wide = is_wide(binding.library, binding.flavour);
+}
+
+Binding resolve(Symbol& symbol, const void* caller) {
+  const InsideCpuBlas probing;
+  const SymbolName name = symbol_name(symbol.routine.data(), symbol.interface, symbol.flavour);
+  Binding binding{.flavour = symbol.flavour};
+  if (symbol.interface == Interface::lapack) {
+    find_lapack(binding, name.data(), caller);
+  } else {
+    find_blas(binding, symbol, name.data(), caller);
+  }
+  if (binding.passes_through) return binding;
   binding.next_checks = binding.next != nullptr && !replaces_libblas;
   find_gemm(binding, symbol.flavour);
   binding.counts = counts_for(symbol.routine.data());

@@ -13,7 +13,8 @@ struct Binding {
   std::atomic<double>* least_flops = nullptr;
   bool forwards_at_once = false;  // Those need no further thought.
   void* next = nullptr;           // The CPU BLAS's own function, if it has one with our signature.
-  bool wide = false;              // The caller's integers have 64 bits.
+  Flavour flavour{};
+  bool wide = false;  // The caller's integers have 64 bits.
 
   bool passes_through = false;  // Every call goes to `next` as it came.
   bool next_checks = false;     // So does every call with a bad argument.

@@ -45,6 +45,25 @@ Route hurdle(const Binding& binding, double work) {
   return engine() != nullptr ? Route::device : Route::no_engine;
 }
 
+Cpu cpu_of(const Binding& binding) {
+  const auto run = [](const Cpu& cpu, const Operation& rest) {
+    const InsideCpuBlas inside;
+    run_on_cpu(*static_cast<const Binding*>(cpu.context), rest);
+  };
+  return {binding.next != nullptr ? binding.next : binding.library.handle, binding.library.handle, run,
+          &binding, binding.counts != nullptr ? &binding.counts->bytes_moved : nullptr};
+}
+
+// Times a call that the engine has left to the CPU.
+double seconds_on_cpu(const Binding& binding, double work, auto&& on_cpu) {
+  const double start = seconds_now();
+  on_cpu();
+  const double seconds = seconds_now() - start;
+  if (seconds < least_routed_seconds && this_process().settings.mode == Mode::automatic)
+    *binding.least_flops = std::max(binding.least_flops->load(), std::min(work + 1, most_flops_unrouted));
+  return seconds;
+}
+
 // Runs `op` on the device, or else calls `on_cpu`.
 Route route(const Binding& binding, const Operation& op, Route allowed, auto&& on_cpu) {
   const InsideCpuBlas inside;
@@ -52,20 +71,9 @@ Route route(const Binding& binding, const Operation& op, Route allowed, auto&& o
     on_cpu();
     return allowed;
   }
-  const auto run = [](const Cpu& cpu, const Operation& rest) {
-    run_on_cpu(*static_cast<const Binding*>(cpu.context), rest);
-  };
-  const Cpu cpu{binding.next != nullptr ? binding.next : binding.library.handle, binding.library.handle, run,
-                &binding, binding.counts != nullptr ? &binding.counts->bytes_moved : nullptr};
+  const Cpu cpu = cpu_of(binding);
   const Route taken = engine()->offer(op, cpu);
-  if (taken == Route::device) return taken;
-  const double start = seconds_now();
-  on_cpu();
-  const double seconds = seconds_now() - start;
-  engine()->learn(op, cpu, seconds);
-  if (seconds < least_routed_seconds && this_process().settings.mode == Mode::automatic)
-    *binding.least_flops =
-        std::max(binding.least_flops->load(), std::min(flops(op) + 1, most_flops_unrouted));
+  if (taken != Route::device) engine()->learn(op, cpu, seconds_on_cpu(binding, flops(op), on_cpu));
   return taken;
 }
 
@@ -123,6 +131,29 @@ bool dispatch(const Binding& binding, const Rearrangement& op, Forward forward) 
   const bool forwarded = dispatch(binding, from_copy, forward);
   std::free(from_copy.x.storage.memory);
   return forwarded;
+}
+
+// LAPACK's inner calls are welcome back, so this is not inside the CPU BLAS.
+bool dispatch(const Binding& binding, const Task& task, Forward forward, const void* info,
+              Progress& progress) {
+  const double start = note_call(binding);
+  const double work = flops(task);
+  if (work <= 0) return dispatch_empty(binding, forward);
+  const auto on_cpu = [&] { forward.function(forward.state); };
+  Route taken = hurdle(binding, work);
+  if (taken != Route::device) {
+    on_cpu();
+  } else {
+    const Cpu cpu = cpu_of(binding);
+    taken = engine()->offer_task(task, cpu, progress);
+    if (taken != Route::device) {
+      const double seconds = seconds_on_cpu(binding, work, on_cpu);
+      const bool gave_up = *static_cast<const std::int32_t*>(info) != 0;
+      engine()->learn_task(task, cpu, gave_up ? 0 : seconds);
+    }
+  }
+  count(binding, taken, start);
+  return taken != Route::device;
 }
 
 void dispatch_all(const Binding& binding, Index count_of_operations,

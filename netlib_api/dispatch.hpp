@@ -38,6 +38,10 @@ bool dispatch(const Binding& binding, const Operation& op, Forward forward);
 bool dispatch(const Binding& binding, const Triangular& op, Forward forward);
 bool dispatch(const Binding& binding, const Rearrangement& op, Forward forward);
 
+// If the device did not complete the task, `progress` says what is left.
+bool dispatch(const Binding& binding, const Task& task, Forward forward, const void* info,
+              Progress& progress);
+
 // For a call made of several operations. `describe(state, i)` gives each, and is asked in order from 0.
 void dispatch_all(const Binding& binding, Index count, Operation (*describe)(const void*, Index),
                   const void* state, Forward forward);

@@ -106,7 +106,7 @@ struct EntryOf<interface, describe, Description (*)(P...)> {
   // A Fortran function with a complex result gets one more argument, to pass on to a library that returns
   // such results through a hidden first one.
   static constexpr bool has_extra =
-      interface != Interface::cblas &&
+      interface != Interface::cblas && interface != Interface::lapack &&
       (interface != Interface::fortran || Complex<typename Serving<Description>::Result>);
   using Type = BasicEntry<interface, describe, Description, List<P...>,
                           std::conditional_t<has_extra, List<void*>, List<>>,

@@ -19,8 +19,9 @@ constexpr bool has_wide_integers(Flavour flavour) { return flavour >= Flavour::s
 enum class Interface : std::uint8_t {
   fortran,
   cblas,
-  cblas_sub,   // A function whose result goes to a last argument,
-  fortran_sub  // and the same in Fortran, for the reference's CBLAS.
+  cblas_sub,    // A function whose result goes to a last argument,
+  fortran_sub,  // and the same in Fortran, for the reference's CBLAS.
+  lapack
 };
 
 constexpr bool is_c(Interface interface) {
@@ -31,7 +32,7 @@ using SymbolName = std::array<char, 64>;
 
 inline SymbolName symbol_name(const char* routine, Interface interface, Flavour flavour) {
   const bool scipy = flavour == Flavour::scipy || flavour == Flavour::scipy64;
-  constexpr std::array<const char*, 4> endings{"_", "", "_sub", "sub_"};
+  constexpr std::array<const char*, 5> endings{"_", "", "_sub", "sub_", "_"};
   SymbolName name{};
   std::snprintf(name.data(), name.size(), "%s%s%s%s%s", scipy ? "scipy_" : "",
                 is_c(interface) ? "cblas_" : "", routine, endings[static_cast<size_t>(interface)],

@@ -147,4 +147,9 @@ Library installed_library() {
   return library;
 }
 
+Library installed_lapack() {
+  const Library blas = installed_library();
+  return blas.find("dgetrf_") != nullptr ? blas : Library{dlopen("liblapack.so.3", RTLD_LAZY | RTLD_LOCAL)};
+}
+
 }  // namespace offblas

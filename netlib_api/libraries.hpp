@@ -41,4 +41,7 @@ Library programs_library(const char* symbol, const void* caller, Callers& caller
 Library chosen_library();
 Library installed_library();
 
+// For a program that has none of its own. It may be empty.
+Library installed_lapack();
+
 }  // namespace offblas

@@ -56,9 +56,8 @@ constexpr View band(Layout layout, const T* data, Index rows, Index cols, Index 
 }
 
 // One triangle of a square matrix, in each of the three kinds of storage.
-constexpr View triangle(Uplo uplo, View square) {
-  ((uplo == Uplo::upper) != square.transposed ? square.structure.below : square.structure.above) = 0;
-  return square;
+constexpr View triangle(Uplo uplo, const View& square) {
+  return uplo == Uplo::upper ? upper(square) : lower(square);
 }
 
 template <class T>
@@ -75,15 +74,14 @@ constexpr View band_triangle(Layout layout, Uplo uplo, const T* data, Index size
 
 template <class T>
 constexpr View packed_triangle(Layout layout, Uplo uplo, const T* data, Index size) {
-  const bool upper = stores_upper(layout, uplo);
-  View view = unchecked_matrix(data, size, size, upper ? 0 : size);
-  view.storage.growth = upper ? 1 : -1;
+  const bool grows = stores_upper(layout, uplo);
+  View view = unchecked_matrix(data, size, size, grows ? 0 : size);
+  view.storage.growth = grows ? 1 : -1;
   return triangle(uplo, laid_out(layout, view));
 }
 
-constexpr View with_diagonal(Diag diag, View triangle) {
-  if (diag == Diag::unit) triangle.structure.diagonal = Diagonal::unit;
-  return triangle;
+constexpr View with_diagonal(Diag diag, const View& triangle) {
+  return diag == Diag::unit ? unit(triangle) : triangle;
 }
 
 // These three give the symmetric counterpart for real elements.
@@ -101,8 +99,6 @@ constexpr View hermitian(View triangle) {
   triangle.structure.mirror = Mirror::conjugate;
   return with_real_diagonal(triangle);
 }
-
-constexpr View adjoint(const View& view) { return conjugated(transposed(view)); }
 
 constexpr View applied(Trans trans, const View& view) {
   return trans == Trans::none ? view : trans == Trans::transpose ? transposed(view) : adjoint(view);

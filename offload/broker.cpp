@@ -1,6 +1,7 @@
 // In `auto`, start-up and compilation happen behind calls that go on to the CPU.
 #include "offload/broker.hpp"
 
+#include "core/lapack.hpp"
 #include "offload/overlap.hpp"
 
 namespace offblas {
@@ -155,13 +156,16 @@ Route Broker::offer(const Operation& op, const Cpu& cpu) {
   return serve(op, cpu, [&](const Residency& residency) { return device_.execute(op, cpu, residency); });
 }
 
+Route Broker::offer(const Task& task, const Cpu& cpu, Progress& progress) {
+  return serve(task, cpu,
+               [&](const Residency& residency) { return device_.execute(task, cpu, residency, progress); });
+}
+
 void Broker::learn(const Workload& load, const Cpu& cpu, double seconds) {
   const int callers = --nesting == 0 ? callers_-- : callers_.load();
-  if (device_.obstacle() != Route::device) return;
+  if (device_.obstacle() != Route::device || seconds <= 0) return;
   seconds_at_stake_ += saving_with_a_good_gpu(load, seconds / callers);
   router_.learn_cpu(load, cpu, seconds);
 }
-
-void Broker::learn(const Operation& op, const Cpu& cpu, double seconds) { learn(Workload(op), cpu, seconds); }
 
 }  // namespace offblas

@@ -14,7 +14,8 @@ class Broker {
 
   // As in Engine.
   Route offer(const Operation& op, const Cpu& cpu);
-  void learn(const Operation& op, const Cpu& cpu, double seconds);
+  Route offer(const Task& task, const Cpu& cpu, Progress& progress);
+  void learn(const Workload& load, const Cpu& cpu, double seconds);
 
   void close() { device_.close(); }
 
@@ -31,7 +32,6 @@ class Broker {
   Route serve(const Op& op, const Cpu& cpu, auto&& execute);
   template <class Op>
   Route choose(const Op& op, const Workload& load, const Cpu& cpu, Plan& plan);
-  void learn(const Workload& load, const Cpu& cpu, double seconds);
 
   Plan forced_plan(const Workload& load);
   Plan plan_for(const Workload& load, const Cpu& cpu, double cpu_seconds);

@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "database/files.hpp"
+#include "offload/task_run.hpp"
 
 namespace offblas {
 namespace {
@@ -185,6 +186,18 @@ Route DefaultDevice::execute(const Operation& op, const Cpu& cpu, const Residenc
     }
   });
   return handed_back;
+}
+
+Route DefaultDevice::execute(const Task& task, const Cpu& cpu, const Residency& residency,
+                             Progress& progress) {
+  if (!fits(task, pipeline_->room())) return Route::memory_cap;
+  thread_->run([&] {
+    if (obstacle_ != Route::device) return;
+    const auto failure = pipeline_->run(task, residency, progress);
+    record_use(cpu);
+    if (failure) turn_off(failure->cause);
+  });
+  return progress.is_complete || progress.strands > 0 ? Route::device : obstacle_.load();
 }
 
 }  // namespace offblas

@@ -39,6 +39,7 @@ class DefaultDevice {
 
   // Unless this gives Route::device, host memory is untouched.
   Route execute(const Operation& op, const Cpu& cpu, const Residency& residency);
+  Route execute(const Task& task, const Cpu& cpu, const Residency& residency, Progress& progress);
 
   // With one line on stderr.
   void turn_off(const std::string& cause);

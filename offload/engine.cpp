@@ -62,23 +62,25 @@ class Guest {
   std::fenv_t environment_{};
 };
 
-Route offer(const Operation& op, const Cpu& cpu) noexcept {
+template <class Op, class... More>
+Route offer(const Op& op, const Cpu& cpu, More&... more) noexcept {
   const Guest guest;
   close_at_exit();
   Broker* broker = the_broker();
-  return broker != nullptr ? broker->offer(op, cpu) : Route::forked;
+  return broker != nullptr ? broker->offer(op, cpu, more...) : Route::forked;
 }
 
-void learn(const Operation& op, const Cpu& cpu, double seconds) noexcept {
+template <class Op>
+void learn(const Op& op, const Cpu& cpu, double seconds) noexcept {
   const Guest guest;
   try {
-    if (Broker* broker = *process.broker) broker->learn(op, cpu, seconds);
+    if (Broker* broker = *process.broker) broker->learn(Workload(op), cpu, seconds);
   } catch (const std::bad_alloc&) {
     // The lesson is lost.
   }
 }
 
-constexpr Engine engine{offer, learn};
+constexpr Engine engine{offer<Operation>, learn<Operation>, offer<Task, Progress>, learn<Task>};
 
 }  // namespace
 

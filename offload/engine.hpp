@@ -3,7 +3,7 @@
 
 #include <atomic>
 
-#include "core/operation.hpp"
+#include "core/task.hpp"
 #include "host_cache/cache_counts.hpp"
 #include "offload/settings.hpp"
 
@@ -68,8 +68,13 @@ struct Engine {
   // Unless this gives Route::device, host memory is untouched.
   Route (*offer)(const Operation&, const Cpu&) noexcept;
 
-  // How long a call took that offer() left to the CPU. Each of those must be followed by this.
+  // How long a call took that offer() left to the CPU, or zero if that says nothing of other calls. Each of
+  // those must be followed by this.
   void (*learn)(const Operation&, const Cpu&, double seconds) noexcept;
+
+  // The same for a task. What a failed device leaves of it is the caller's to finish.
+  Route (*offer_task)(const Task&, const Cpu&, Progress&) noexcept;
+  void (*learn_task)(const Task&, const Cpu&, double seconds) noexcept;
 };
 
 // The engine's one exported function. The arguments must last as long as the process.

@@ -50,6 +50,17 @@ bool meet(Runs a, Runs b) {
   return false;
 }
 
+bool output_meets_another(const auto& op) {
+  std::vector<Runs> outputs;
+  bool found = false;
+  for_each_operand(op, [&](const View& view, Access access) {
+    const Runs runs = runs_of(view);
+    for (const Runs& output : outputs) found = found || meet(output, runs);
+    if (access.writes) outputs.push_back(runs);
+  });
+  return found;
+}
+
 }  // namespace
 
 bool operands_overlap(const Operation& op) {
@@ -62,14 +73,9 @@ bool operands_overlap(const Operation& op) {
   if (map != nullptr && !map->writes_x() && !map->x.transposed && !map->is_recurrence() &&
       map->x.storage == map->y.storage)
     return false;
-  std::vector<Runs> outputs;
-  bool found = false;
-  for_each_operand(op, [&](const View& view, Access access) {
-    const Runs runs = runs_of(view);
-    for (const Runs& output : outputs) found = found || meet(output, runs);
-    if (access.writes) outputs.push_back(runs);
-  });
-  return found;
+  return output_meets_another(op);
 }
+
+bool operands_overlap(const Task& task) { return output_meets_another(task); }
 
 }  // namespace offblas

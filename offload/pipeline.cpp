@@ -32,9 +32,7 @@ class Pipeline::Run {
         up_(pipeline.up_),
         down_(pipeline.down_),
         block_(block),
-        chunk_bytes_(
-            std::min(pipeline.chunk_bytes_,
-                     std::max(least_chunk_bytes, static_cast<Index>(traffic(block)) / least_chunks))) {
+        chunk_bytes_(pipeline.chunk_bytes_for(traffic(block))) {
     for (const Operation& tile : tiles_of(block)) steps_.push_back({tile});
   }
 
@@ -53,9 +51,7 @@ class Pipeline::Run {
   }
 
   Failure abandon(const std::exception& error) {
-    up_.abandon();
-    down_.abandon();
-    for (const Queue& queue : pipeline_.queues_) clFinish(queue.handle()());
+    pipeline_.drain();
     pipeline_.residents_.clear();
     const size_t committed = down_.on_second_leg();
     Failure failure{explain(error), committed > 0, {}};
@@ -177,6 +173,16 @@ std::optional<Failure> Pipeline::run(const Operation& block, const Residency& re
   } catch (const std::exception& error) {
     return run.abandon(error);
   }
+}
+
+Index Pipeline::chunk_bytes_for(double traffic) const {
+  return std::min(chunk_bytes_, std::max(least_chunk_bytes, static_cast<Index>(traffic) / least_chunks));
+}
+
+void Pipeline::drain() noexcept {
+  up_.abandon();
+  down_.abandon();
+  for (const Queue& queue : queues_) clFinish(queue.handle()());
 }
 
 Index Pipeline::device_bytes() const {

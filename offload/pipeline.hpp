@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/queue.hpp"
+#include "core/task.hpp"
 #include "host_cache/channel.hpp"
 #include "offload/placement.hpp"
 #include "offload/tiling.hpp"
@@ -25,8 +26,9 @@ class Pipeline {
   // Safe from any thread.
   const Room& room() const { return room_; }
 
-  // The block must fit room().
+  // The block or the task must fit room(). A task says what is unfinished through `progress`.
   std::optional<Failure> run(const Operation& block, const Residency& residency);
+  std::optional<Failure> run(const Task& task, const Residency& residency, Progress& progress);
 
   Residents& residents() { return residents_; }
   const Residents& residents() const { return residents_; }
@@ -38,6 +40,12 @@ class Pipeline {
 
  private:
   class Run;
+  class TaskRun;
+
+  Index chunk_bytes_for(double traffic) const;
+
+  // Waits until nothing runs or touches host memory, and drops what has not arrived.
+  void drain() noexcept;
 
   Index memory_cap_;
   Index chunk_bytes_;

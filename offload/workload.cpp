@@ -9,6 +9,10 @@ namespace {
 // A triangle is a chain of launches, a few for each diagonal block.
 constexpr double solve_seconds_per_row = 5e-7;
 
+// A task has more round trips than an operation, and a factorisation settles one column after another.
+constexpr double task_seconds = 1e-4;
+constexpr std::array factoring_seconds_per_col{6e-6, 2e-6, 9e-6};  // LU, Cholesky, QR.
+
 void survey_operands(const auto& op, Workload& load) {
   Inputs outputs;  // They come first.
   for_each_operand(op, [&](const View& view, Access access) {
@@ -33,6 +37,14 @@ Workload::Workload(const Operation& op) : types(types_of(op)), flops(offblas::fl
   survey_operands(op, *this);
   if (const auto* triangular = std::get_if<Triangular>(&op))
     chain_seconds = static_cast<double>(triangular->a.rows()) * solve_seconds_per_row;
+}
+
+Workload::Workload(const Task& task)
+    : types(types_of(task)), flops(offblas::flops(task)), bytes(traffic(task)) {
+  survey_operands(task, *this);
+  const double per_col = task.writes_list() ? factoring_seconds_per_col.at(static_cast<size_t>(task.kind))
+                                            : 2 * solve_seconds_per_row;
+  chain_seconds = task_seconds + static_cast<double>(std::min(task.a.rows(), task.a.cols())) * per_col;
 }
 
 double modelled_seconds(const Workload& load, const DeviceRates& rates, double resident_bytes) {

@@ -1,7 +1,7 @@
 // What routing needs to know of a call, and what the call should take on a device.
 #pragma once
 
-#include "core/cost.hpp"
+#include "core/task.hpp"
 #include "host_cache/extent.hpp"
 
 namespace offblas {
@@ -43,6 +43,7 @@ double traffic(const auto& op) {
 
 struct Workload {
   explicit Workload(const Operation& op);
+  explicit Workload(const Task& task);
 
   std::uint64_t shape = 0;  // The same for calls that differ by less than a factor of 1.4 in each size.
   Types types;

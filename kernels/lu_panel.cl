@@ -1,0 +1,113 @@
+// LU with partial pivoting. A work-group offers the row of its own that would make the best pivot.
+
+#define FAN 16
+
+typedef struct {
+  Real key;
+  int row;
+} Candidate;
+
+#define NO_CANDIDATE ((Candidate){-2, INT_MAX})
+
+// As in i?amax, a NaN wins if it comes first, and otherwise never.
+INLINE Candidate candidate(Value value, int row, int step) {
+  const Real size = magnitude(value);
+  return (Candidate){!isnan(size) ? size : row == step ? (Real)INFINITY : -1, row};
+}
+
+INLINE Candidate better(Candidate a, Candidate b) {
+  const bool second = b.key > a.key || (b.key == a.key && b.row < a.row);
+  return (Candidate){second ? b.key : a.key, second ? b.row : a.row};
+}
+
+INLINE Candidate best_of_group(Candidate own, local Candidate* all) {
+  const int item = get_local_id(0);
+  all[item] = own;
+  barrier(BOTH_FENCES);
+  if (item < FAN) {
+    UNROLLED for (int other = FAN; other < GROUP_SIZE; other += FAN) own = better(own, all[item + other]);
+    all[item] = own;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  UNROLLED for (int other = 0; other < FAN; ++other) own = better(own, all[other]);
+  return own;
+}
+
+INLINE void offer_pivot(Panel panel, int step, Candidate own, local Candidate* all) {
+  const Candidate best = best_of_group(own, all);
+  volatile global Offer* offer = offers_for(panel, step) + get_group_id(0);
+  const int item = get_local_id(0);
+  if (item < panel.cols && best.row < panel.rows) offer->values[item] = AT(best.row, item);
+  if (item == 0) {
+    offer->key = best.key;
+    offer->number = best.row;
+  }
+  offer_diagonal_row(panel, step);
+}
+
+KERNEL(GROUP_SIZE) begin(PANEL_PARAMETERS) {
+  local Candidate all[GROUP_SIZE];
+  const Panel panel = THE_PANEL;
+  Candidate own = NO_CANDIDATE;
+  for (int i = panel.first_row + get_local_id(0); i < panel.rows && owns(panel, i); i += GROUP_SIZE)
+    own = better(own, candidate(AT(i, 0), i, 0));
+  offer_pivot(panel, 0, own, all);
+}
+
+// Eliminates column j below the diagonal, where row p takes the `displaced` one's place. Returns this
+// work-item's candidate in the next column.
+INLINE Candidate eliminate(Panel panel, int j, int p, local const Value* pivot_row,
+                           local const Value* displaced) {
+  const Value pivot = pivot_row[j];
+  Candidate next = NO_CANDIDATE;
+  for (int done = 0; done < panel.group_rows; done += ROW_LANES) {
+    const int i = panel.first_row + done + get_local_id(0) % ROW_LANES;
+    const int cols = i > j && i < panel.rows ? panel.cols : 0;
+    const Value lead = cols == 0 ? ZERO : i == p ? displaced[j] : AT(i, j);
+    Value held[ITEM_COLS];
+    FOR_ITEM_COLS(c) held[u] = c > j && c < cols ? AT(i, c) : ZERO;
+    barrier(CLK_GLOBAL_MEM_FENCE);  // Every lane has read what one of them is about to replace.
+    const Value multiplier = is_zero(pivot) ? lead : divide(lead, pivot);
+    Value following = ZERO;
+    FOR_ITEM_COLS(c) {
+      const Value value = (i == p ? displaced[c] : held[u]) - multiply(multiplier, pivot_row[c]);
+      if (c >= j && c < cols) AT(i, c) = c == j ? multiplier : value;
+      following = c == j + 1 ? value : following;
+    }
+    if (j + 1 < cols && (j + 1) % COL_LANES == get_local_id(0) / ROW_LANES)
+      next = better(next, candidate(following, i, j + 1));
+  }
+  return next;
+}
+
+KERNEL(GROUP_SIZE) advance(STEP_PARAMETERS(int)) {
+  local Candidate all[GROUP_SIZE];
+  local Value pivot_row[PANEL_COLS];
+  local Value displaced[PANEL_COLS];
+  const Panel panel = THE_PANEL;
+  const int item = get_local_id(0);
+  const int groups = get_num_groups(0);
+  for (int j = first_step; j < end_step; ++j) {
+    volatile global const Offer* offered = offers_for(panel, j);
+    const Value diagonal_row = item < panel.cols ? offered[groups].values[item] : ZERO;
+    const Candidate offer =
+        item < groups ? (Candidate){offered[item].key, offered[item].number} : NO_CANDIDATE;
+    const int p = clamp(best_of_group(offer, all).row, j, panel.rows - 1);  // Offers are junk after a stall.
+    if (item < PANEL_COLS) {
+      const Value winner = item < panel.cols ? offered[p / group_rows].values[item] : ZERO;
+      pivot_row[item] = winner;
+      displaced[item] = diagonal_row;
+      if (item < j && owns(panel, p)) AT(p, item) = diagonal_row;
+      if (item < panel.cols && owns(panel, j)) AT(j, item) = winner;
+      if (get_global_id(0) == j) {
+        global int* pivot = list_data + address(list, origin + j, 0) * list_words;
+        pivot[list_words - 1] = 0;
+        pivot[0] = origin + p + 1;
+        if (is_zero(winner) && status->info == 0) status->info = origin + j + 1;
+      }
+    }
+    barrier(BOTH_FENCES);
+    offer_pivot(panel, j + 1, eliminate(panel, j, p, pivot_row, displaced), all);
+    end_step_together(status, arrivals += groups, j + 1 == end_step);
+  }
+}

@@ -1,0 +1,19 @@
+// The host's share of a task: what a failed device leaves undone, and working with pivots.
+#pragma once
+
+#include "netlib_api/lapack_call.hpp"
+
+namespace offblas {
+
+// For a list of integers that is carried as real elements of their size.
+Index integer_at(const View& list, Index position);
+void set_integer(const View& list, Index position, Index value);
+
+// Exchanges each of `rows` with its pivot.
+void swap_rows(const View& a, const View& pivots, Range rows, bool backwards = false);
+
+// Does the strands that have not been committed, and returns LAPACK's `info`.
+Index finish_on_cpu(const Binding& binding, const Task& task, const Scratchpad& work,
+                    const Progress& progress);
+
+}  // namespace offblas

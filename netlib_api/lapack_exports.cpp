@@ -1,0 +1,8 @@
+// The exported LAPACK routines, which only the preload has.
+#include "netlib_api/export.hpp"
+#include "netlib_api/lapack.hpp"
+
+#define LAPACK(routine, ...) EXPORT(routine##_, routine, lapack, __VA_ARGS__)
+
+#define TABLE "netlib_api/lapack.def"
+#include "netlib_api/each_flavour.def"

@@ -1,0 +1,81 @@
+"""The preload's LAPACK routines: residuals, LAPACK's contract, and what stays on the CPU."""
+
+import sys
+
+import pytest
+from support import ON_DEVICE, REFERENCE, python, run
+
+LIBRARIES = {32: REFERENCE.parents[1] / "lapack/liblapack.so.3", 64: REFERENCE.parents[1] / "lapack64/liblapack64.so.3"}
+ROUTINES = {
+    "lu": "getrf getrs gesv getri",
+    "cholesky": "potrf potrs posv potri",
+    "triangles": "trtri trtrs",
+    "qr": "geqrf orgqr ormqr",
+    "large": "trtri ormqr",
+}
+
+
+def check(code, precision="d", bits=32, **settings):
+    prelude = f"from lapack.library import *; from lapack.residuals import *; lapack = Lapack('{precision}')\n"
+    settings = {"OFFBLAS_MODE": "device", "TESTED_LAPACK": LIBRARIES[bits], **settings}
+    outcome = run(sys.executable, "-c", prelude + code + "\nprint('done')", **settings)
+    assert outcome.stdout == "done\n"  # The reference's xerbla exits with 0.
+    return outcome
+
+
+@pytest.mark.parametrize(
+    ("family", "precision", "bits"),
+    [(family, precision, 32) for precision in "sdcz" for family in ("lu", "cholesky", "triangles", "qr")]
+    + [("lu", "d", 64), ("lu", "c", 64), ("cholesky", "d", 64), ("large", "d", 32)],
+)
+def test_residuals_hold_on_the_device(family, precision, bits):
+    outcome = check(f"{family}(lapack)", precision, bits)
+    names = ROUTINES[family].replace("or", "un") if precision in "cz" else ROUTINES[family]
+    assert outcome.report["routines"].keys() == {precision + name for name in names.split()}
+    assert all(counts["device_calls"] > 0 == counts["cpu_calls"] for counts in outcome.report["routines"].values())
+    assert outcome.stderr == ""
+
+
+def test_queries_and_singular_triangles_get_the_librarys_own_answers():
+    code = """
+a, tau, pivots = lapack.matrix(50, 50), np.ones(50), np.arange(1, 51, dtype=INTEGER)
+a[20, 20] = 0
+before = a.copy()
+for name, *arguments in [("geqrf", 50, 50, a, tau), ("orgqr", 50, 50, 50, a, tau), ("getri", 50, a, pivots)]:
+    sizes = np.zeros(2)
+    assert lapack(name, *arguments, sizes[:1], -1) == lapack.own()(name, *arguments, sizes[1:], -1) == 0
+    assert sizes[0] == sizes[1] >= 50
+assert lapack("getri", 50, a, pivots, *lapack.work(50)) == lapack("trtri", "U", "N", 50, a) == 21
+assert lapack("potri", "L", 50, a) == lapack("trtrs", "L", "N", "N", 50, 2, a, lapack.matrix(50, 2)) == 21
+assert (a == before).all()
+getrf(lapack, 9, 9)
+"""
+    assert check(code).report["routines"].keys() == {"dgetrf"}
+
+
+def test_the_matrix_crosses_the_link_once_each_way():
+    report = check("gesv(lapack, 512, 16)").report
+    for moved in (report["bytes_to_device"], report["bytes_from_device"]):
+        assert 0 <= moved - 512 * 528 * 8 < 4096
+
+
+def test_factors_that_are_used_again_stay_resident():
+    code = """
+a, stored = definite(lapack, 600, "U")
+factors, pivots, _ = factored(lapack, a)
+assert lapack("potrf", "U", 600, stored) == 0
+for trans in "NNTN":
+    b = lapack.matrix(600, 1)
+    x, y = lapack.padded(b), lapack.padded(b)
+    assert lapack("getrs", trans, 600, 1, factors, pivots, x) == lapack("potrs", "U", 600, 1, stored, y) == 0
+    expect_solution(lapack, a, x, b), expect_solution(lapack, a, y, b)
+"""
+    assert check(code).report["cache"]["hits"] == 4
+
+
+def test_what_does_not_fit_goes_to_the_programs_lapack_whose_blas_calls_come_back():
+    code = "from scipy.linalg import lu; a = random.random((400, 400)); p, l, u = lu(a)\n"
+    code += "assert np.allclose(np.einsum('ik,kj', l, u), a[p.argmax(axis=0)])"
+    outcome = python(code, **ON_DEVICE, OFFBLAS_MEMORY="1M", LD_LIBRARY_PATH=LIBRARIES[32].parent)
+    assert outcome.reasons("dgetrf") == {"memory_cap": 1}
+    assert outcome.calls("dgemm")[0] > 0
