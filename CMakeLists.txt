@@ -53,7 +53,7 @@ endfunction()
 foreach(folder database kernels core host_cache offload netlib_api cli bench)
   add_subdirectory(${folder})
 endforeach()
-install(DIRECTORY include/ DESTINATION include)
+add_subdirectory(packaging)
 
 include(CTest)
 if(BUILD_TESTING)
