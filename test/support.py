@@ -16,6 +16,7 @@ LIBBLAS = BUILD / "lib/offblas/libblas.so.3"
 OFFBLAS = BUILD / "bin/offblas"
 # The threshold passes over the tiny dot product that NumPy makes as it is imported.
 ON_DEVICE = {"LD_PRELOAD": PRELOAD, "OFFBLAS_MODE": "device", "OFFBLAS_MIN_FLOPS": 10}
+ON_DEVICE_FLAGS = ["--mode", "device", "--min-flops", "1e4"]
 
 
 @dataclass
@@ -30,6 +31,9 @@ class Outcome:
 
     def reasons(self, routine):
         return self.report["routines"][routine]["cpu_reasons"]
+
+    def on_device(self):
+        return {routine for routine in self.report["routines"] if self.calls(routine)[0] > 0}
 
 
 def environment(**variables):
@@ -52,6 +56,10 @@ def run(*command, cwd=None, status=0, stdin="", timeout=600, **variables):
         )
         assert done.returncode == status, done.stdout[-2000:] + done.stderr[-2000:]
         return Outcome(done.stdout, done.stderr, json.loads(report.read_text()) if report.exists() else None)
+
+
+def offblas_run(*command, **options):
+    return run(OFFBLAS, "run", *ON_DEVICE_FLAGS, "--", *command, **options)
 
 
 # einsum makes no BLAS call, so it can check one.

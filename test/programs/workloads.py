@@ -1,0 +1,38 @@
+"""Running the workload programs under `offblas run`, and what each must show."""
+
+from pathlib import Path
+
+from support import offblas_run, run
+
+HERE = Path(__file__).parent
+# Only routines that the program calls itself: what LAPACK calls depends on whose it is.
+PYTHON_ROUTINES = {"numpy": {"dgemm", "dsyrk", "dgemv"}, "scipy": {"dgemm", "dtrsm"}, "sklearn": {"dgemm", "dsyrk"}}
+
+
+def check_python(interpreter, library, **variables):
+    outcome = offblas_run(interpreter, HERE / "workload.py", library, **variables)
+    assert outcome.on_device() >= PYTHON_ROUTINES[library]
+    assert outcome.stderr == ""
+
+
+def check_r(rscript):
+    assert offblas_run(rscript, HERE / "workload.R").on_device() >= {"dgemm", "dsyrk", "dtrsm"}
+
+
+def check_octave(octave, **variables):
+    outcome = offblas_run(octave, "--norc", "--no-history", HERE / "workload.m", **variables)
+    assert outcome.on_device() >= {"dgemm", "dsyrk"}
+
+
+def check_c(directory, integer, libraries, **variables):
+    """Large calls go to the device, and small ones to the given libraries, with no other BLAS loaded."""
+    program = directory / "workload"
+    linking = ["-Wl,--no-as-needed", *libraries, *(f"-Wl,-rpath,{library.parent}" for library in libraries), "-lm"]
+    run("cc", "-Wall", "-Werror", f"-DINTEGER={integer}", HERE / "workload.c", *linking, "-o", program)
+    plain, ours = run(program, **variables), offblas_run(program, **variables)
+    assert ours.stdout.splitlines()[0] == plain.stdout.splitlines()[0]
+    assert str(libraries[0].resolve()) in ours.stdout
+    assert "openblas" not in ours.stdout
+    assert ours.calls("dgemm")[0] >= 2
+    assert ours.reasons("ddot") == {"small": 1}
+    assert ours.stderr == ""
