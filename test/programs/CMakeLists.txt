@@ -5,9 +5,10 @@ foreach(topic command device_failure layers libblas numpy run settings)
 endforeach()
 
 # Other people's programs and tools.
-foreach(topic hosts packages python)
+foreach(topic hosts mpi packages python)
   python_test(programs.${topic} test_${topic}.py)
 endforeach()
+set_tests_properties(programs.mpi PROPERTIES PROCESSORS 2) # Its ranks spin while they wait.
 foreach(topic clone conda)
   python_test(programs.${topic} test_${topic}.py CONFIGURATIONS long)
 endforeach()
