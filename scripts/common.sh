@@ -27,3 +27,22 @@ build() {
   cmake -S . -B build "${generator[@]}" --log-level=WARNING "$@"
   cmake --build build --parallel "$(nproc)"
 }
+
+# Builds, empties the directory $1 and moves there, with an installation in it that pkg-config finds.
+enter_with_installation() {
+  build -DBUILD_TESTING=OFF
+  rm -rf "$1"
+  cmake --install build --prefix "$1/offblas" >/dev/null
+  cd "$1" || exit
+  export PKG_CONFIG_PATH=$PWD/offblas/lib/pkgconfig
+}
+
+# Fails unless the report $1 shows that each of the other arguments, a routine, ran on the device.
+expect_device_calls() {
+  local routine calls
+  for routine in "${@:2}"; do
+    calls=$(jq ".routines.$routine.device_calls // 0" "$1")
+    echo "$routine: $calls calls on the device"
+    ((calls > 0))
+  done
+}
