@@ -3,3 +3,12 @@ add_library(failing_opencl MODULE failing_opencl.cpp)
 foreach(topic command device_failure layers libblas numpy run settings)
   python_test(programs.${topic} test_${topic}.py)
 endforeach()
+
+# Other people's programs and tools.
+foreach(topic hosts mpi packages python)
+  python_test(programs.${topic} test_${topic}.py)
+endforeach()
+set_tests_properties(programs.mpi PROPERTIES PROCESSORS 2) # Its ranks spin while they wait.
+foreach(topic clone conda)
+  python_test(programs.${topic} test_${topic}.py CONFIGURATIONS long)
+endforeach()
