@@ -108,7 +108,8 @@ void FortranCall::restore() {
 
 double FortranCall::seconds_for(void* function, Index calls) {
   const auto call = [&]<size_t... at>(std::index_sequence<at...>) {
-    reinterpret_cast<void (*)(decltype(static_cast<void>(at), function)...)>(function)(arguments_[at]...);
+    reinterpret_cast<void (*)(decltype(static_cast<void>(at), std::add_pointer_t<void>())...)>(function)(
+        arguments_[at]...);
   };
   const auto once = [&] { call(std::make_index_sequence<16>()); };
   double seconds = 0;

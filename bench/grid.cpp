@@ -13,7 +13,7 @@ namespace {
 
 constexpr double round_seconds = 1.5e-3;
 constexpr double cell_seconds = 0.25;
-constexpr size_t least_rounds = 3;
+constexpr size_t least_rounds = 5;
 constexpr size_t most_rounds = 15;
 
 std::vector<Case> blas_cells() {
@@ -82,13 +82,15 @@ double time_round(FortranCall& call, void* function) {
 
 Json time_cell(const Case& cell, void* alone, void* ours) {
   FortranCall call(cell);
+  const std::array functions{dlsym(alone, (cell.routine + "_").c_str()),
+                             dlsym(ours, (cell.routine + "_").c_str())};
+  call.seconds_for(functions[1], 1);  // Binds the symbol, and may compile.
   std::array<std::vector<double>, 2> times;
   std::vector<double> ratios;
   for (double spent = 0;
        ratios.size() < least_rounds || (ratios.size() < most_rounds && spent < cell_seconds);) {
     for (const size_t turn : {ratios.size() % 2, 1 - ratios.size() % 2}) {
-      void* function = dlsym(turn == 0 ? alone : ours, (cell.routine + "_").c_str());
-      spent += seconds_for([&] { times.at(turn).push_back(time_round(call, function)); });
+      spent += seconds_for([&] { times.at(turn).push_back(time_round(call, functions.at(turn))); });
     }
     ratios.push_back(times[1].back() / times[0].back());
   }

@@ -40,6 +40,9 @@ PROGRAMS = {
     "rewrite-1": Program("matrix_vector.py 8192 30 1 huge", 2, baseline="--cache off"),
     "rewrite-2": Program("matrix_vector.py 8192 60 2 huge", 2, baseline="--cache off"),
     "rewrite-5": Program("matrix_vector.py 8192 120 5 huge", 2, baseline="--cache off"),
+    "factorisations": Program("linalg.py 8192 qr solve inv cholesky"),
+    "gaussian-process": Program("learning.py gaussian 8192 8"),
+    "spectra": Program("linalg.py 2048 eigh svd", 2),
 }
 
 

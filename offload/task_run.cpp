@@ -188,6 +188,8 @@ std::optional<Failure> Pipeline::run(const Task& task, const Residency& residenc
     residents_.clear();
     failure = Failure{explain(error)};
   }
+  void x_report();
+  x_report();  // XXX
   progress = run.progress();
   return failure;
 }

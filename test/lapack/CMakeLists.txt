@@ -1,5 +1,11 @@
 python_test(lapack.blas_and_cblas_testers test_blas_testers.py)
+python_test(lapack.factorisations test_factorisations.py)
 
-set(suite ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/netlib.py $<TARGET_FILE:blas>)
+set(netlib ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/netlib.py)
+set(preloaded ${netlib} --preload $<TARGET_FILE:offblas> --most-misses 0)
+offblas_test(lapack.linear_equations_in_double COMMAND ${preloaded} --only "^d[.]lin")
+offblas_test(lapack.linear_equations COMMAND ${preloaded} --only "[.]lin" CONFIGURATIONS long)
+
+set(suite ${netlib} $<TARGET_FILE:blas>)
 offblas_test(lapack.double_precision COMMAND ${suite} --only "^d[.]")
 offblas_test(lapack.whole_suite COMMAND ${suite} CONFIGURATIONS long) # For `ctest -C long`.
