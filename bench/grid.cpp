@@ -6,15 +6,23 @@
 #include <fstream>
 
 #include "bench/fortran_call.hpp"
-#include "cli/worker.hpp"
+#include "cli/timing.hpp"
 
 namespace offblas {
 namespace {
 
+namespace fs = std::filesystem;
+
+// Calls that routing may learn from before a cell is timed.
+constexpr int most_learning_calls = 16;
+constexpr double most_learning_seconds = 0.08;
+
+// Each side follows each other equally often: one that has just run leaves threads spinning.
+constexpr std::array<std::array<size_t, 3>, 2> turns{{{0, 1, 2}, {0, 2, 1}}};
 constexpr double round_seconds = 1.5e-3;
-constexpr double cell_seconds = 0.25;
-constexpr size_t least_rounds = 5;
-constexpr size_t most_rounds = 15;
+constexpr double cell_seconds = 0.2;
+constexpr size_t least_rounds = 6;
+constexpr size_t most_rounds = 12;
 
 std::vector<Case> blas_cells() {
   std::vector<Case> cells;
@@ -69,8 +77,10 @@ std::vector<Case> lapack_cells() {
   return cells;
 }
 
-// Seconds for each call, over as many as fill a round.
+// Seconds for each call, over as many as fill a round. A short one is left out first, while the side takes
+// over.
 double time_round(FortranCall& call, void* function) {
+  if (const double first = call.seconds_for(function, 1); first > 4 * round_seconds) return first;
   Index calls = 0;
   double seconds = 0;
   for (Index batch = 1; seconds < round_seconds; batch *= 2) {
@@ -80,36 +90,62 @@ double time_round(FortranCall& call, void* function) {
   return seconds / static_cast<double>(calls);
 }
 
-Json time_cell(const Case& cell, void* alone, void* ours) {
-  FortranCall call(cell);
-  const std::array functions{dlsym(alone, (cell.routine + "_").c_str()),
-                             dlsym(ours, (cell.routine + "_").c_str())};
-  call.seconds_for(functions[1], 1);  // Binds the symbol, and may compile.
-  std::array<std::vector<double>, 2> times;
-  std::vector<double> ratios;
-  for (double spent = 0;
-       ratios.size() < least_rounds || (ratios.size() < most_rounds && spent < cell_seconds);) {
-    for (const size_t turn : {ratios.size() % 2, 1 - ratios.size() % 2}) {
-      spent += seconds_for([&] { times.at(turn).push_back(time_round(call, functions.at(turn))); });
-    }
-    ratios.push_back(times[1].back() / times[0].back());
-  }
-  std::ranges::sort(ratios);
-  return {{"alone", median(times[0])},
-          {"seconds", median(times[1])},
-          {"ratio", median(ratios)},
-          {"noise", ratios[ratios.size() * 3 / 4] - ratios[ratios.size() / 4]}};
+// The CPU BLAS alone, offblas as it comes, and offblas forced to the device.
+using Libraries = std::array<void*, 3>;
+
+double spread(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() * 3 / 4] - values[values.size() / 4];
 }
 
-Worker::Handler open_libraries(const std::string& cpu_blas, const std::string& preload,
-                               const std::vector<Case>& cells) {
-  void* alone = dlopen(cpu_blas.c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* ours = dlopen(preload.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (alone == nullptr || ours == nullptr) throw std::runtime_error(dlerror());
-  // Start-up is the business of the whole programs.
+Json time_cell(const Case& cell, const Libraries& libraries) {
+  FortranCall call(cell);
+  const auto function = [&](size_t side) { return dlsym(libraries.at(side), (cell.routine + "_").c_str()); };
+  call.seconds_for(function(2), 1);  // May compile.
+  double learning_seconds = 0;
+  for (int calls = 0; calls < most_learning_calls && (calls < 2 || learning_seconds < most_learning_seconds);
+       ++calls)
+    learning_seconds += call.seconds_for(function(1), 1);
+
+  std::array<std::vector<double>, 3> times;
+  std::array<std::vector<double>, 3> ratios;
+  double spent = 0;
+  for (size_t round = 0; round < least_rounds || (round < most_rounds && spent < cell_seconds); ++round) {
+    for (const size_t side : turns.at(round % turns.size()))
+      spent += seconds_for([&] { times.at(side).push_back(time_round(call, function(side))); });
+    for (const size_t side : {1, 2}) ratios.at(side).push_back(times.at(side).back() / times[0].back());
+  }
+  return {{"routine", cell.routine},
+          {"m", cell.m},
+          {"n", cell.n},
+          {"k", cell.k},
+          {"alone", median(times[0])},
+          {"auto", median(ratios[1])},
+          {"noise", spread(ratios[1])},
+          {"device", median(ratios[2])}};
+}
+
+void* open_library(const fs::path& path) {
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) throw std::runtime_error(dlerror());
+  return library;
+}
+
+// Start-up is the business of the whole programs. A copy of the libraries has its own settings and device.
+Libraries open_libraries(const fs::path& cpu_blas, const fs::path& preload) {
   FortranCall warm_up({"dgemm", 2048, 2048, 2048, ""});
-  for (double spent = 0; spent < 2.5;) spent += warm_up.seconds_for(dlsym(ours, "dgemm_"), 1);
-  return [=](const Json& index) { return time_cell(cells.at(index), alone, ours); };
+  Libraries libraries{open_library(cpu_blas), open_library(preload)};
+  for (double spent = 0; spent < 2.5;) spent += warm_up.seconds_for(dlsym(libraries[1], "dgemm_"), 1);
+
+  std::string copy = fs::temp_directory_path() / "offblas-grid-XXXXXX";
+  fs::copy(preload.parent_path(), mkdtemp(copy.data()), fs::copy_options::recursive);
+  setenv("OFFBLAS_MODE", "device", 1);
+  setenv("OFFBLAS_CACHE", "off", 1);
+  setenv("OFFBLAS_REPORT", "stderr", 1);
+  libraries[2] = open_library(copy / preload.filename());
+  warm_up.seconds_for(dlsym(libraries[2], "dgemm_"), 1);
+  fs::remove_all(copy);
+  return libraries;
 }
 
 int run(int count, char** arguments) {
@@ -128,36 +164,25 @@ int run(int count, char** arguments) {
   std::vector<Case> cells = lapack ? lapack_cells() : blas_cells();
   std::erase_if(cells, [&](const Case& cell) { return cell.routine.find(only) == std::string::npos; });
 
+  const Libraries libraries = open_libraries(cpu_blas, preload);
   Json results = Json::array();
-  for (const Case& cell : cells)
-    results.push_back({{"routine", cell.routine}, {"m", cell.m}, {"n", cell.n}, {"k", cell.k}});
-  for (const char* mode : {"device", "auto"}) {
-    Worker worker([&] {
-      setenv("OFFBLAS_MODE", mode, 1);
-      if (std::string_view(mode) == "device") setenv("OFFBLAS_REPORT", "stderr", 1);
-      return open_libraries(cpu_blas, preload, cells);
-    });
-    for (size_t index = 0; index < cells.size(); ++index) results[index][mode] = worker.ask(index, INFINITY);
-    worker.finish();
-  }
-
   int slower = 0;
   int near_the_best = 0;
   fmt::print("{:<8} {:>20} {:>12} {:>8} {:>8} {:>8}\n", "routine", "size", "alone, us", "auto", "noise",
              "device");
-  for (const Json& cell : results) {
-    const Json& automatic = cell["auto"];
-    const double alone = automatic.at("alone");
-    const double ratio = automatic["ratio"];
-    const double forced = cell["device"].at("ratio");
+  for (const Case& wanted : cells) {
+    const Json cell = results.emplace_back(time_cell(wanted, libraries));
+    const double alone = cell["alone"];
+    const double ratio = cell["auto"];
+    const double forced = cell["device"];
     const double allowance = 15e-9 / alone;
-    const bool is_slower = ratio - automatic["noise"].get<double>() - allowance > 1.05;
+    const bool is_slower = ratio - cell["noise"].get<double>() - allowance > 1.05;
     const bool is_near = ratio - allowance <= 1.2 * std::min(1.0, forced);
     slower += is_slower ? 1 : 0;
     near_the_best += is_near ? 1 : 0;
     fmt::print("{:<8} {:>20} {:>12.4f} {:>8.3f} {:>8.3f} {:>8.3f}{}\n", cell.value("routine", ""),
                fmt::format("{}x{}x{}", cell.value("m", 0), cell.value("n", 0), cell.value("k", 0)),
-               alone * 1e6, ratio, automatic.value("noise", 0.0), forced,
+               alone * 1e6, ratio, cell.value("noise", 0.0), forced,
                is_slower ? "  SLOWER"
                : is_near ? ""
                          : "  not the best");

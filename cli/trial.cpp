@@ -123,7 +123,7 @@ class Trials {
       const auto once = [&] {
         return seconds_for([&] {
           if (const auto failure = pipeline.run(problem.operation(), {}))
-            throw std::runtime_error(failure->cause);
+            throw std::runtime_error(failure->cause.data());
         });
       };
       once();

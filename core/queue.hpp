@@ -54,6 +54,8 @@ class Queue {
   // The contents last until the next request for the same use.
   cl_mem scratch(Scratch use, Index bytes);
 
+  void free_scratch() { scratch_.clear(); }
+
   Alarm alarm(bool armed);
 
  private:

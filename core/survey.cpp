@@ -39,6 +39,7 @@ DeviceInfo inspect(const cl::Platform& platform, const cl::Device& device) {
     info.limits.compute_capability =
         static_cast<int>(device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() * 10 +
                          device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV>());
+    info.shares_buffers_between_queues = true;
     info.limits.group_size = 256;  // What this driver says that any kernel may have.
     info.identity.architecture = "sm_" + std::to_string(info.limits.compute_capability);
   } else if (info.identity.vendor == "AMD" && info.identity.type == "gpu") {
@@ -48,6 +49,7 @@ DeviceInfo inspect(const cl::Platform& platform, const cl::Device& device) {
     if (!board.empty()) info.identity.name = device_name(board);
   } else if (info.platform == "Portable Computing Language" && info.identity.type == "cpu") {
     info.identity.architecture = "pocl";
+    info.shares_buffers_between_queues = true;
   }
   return info;
 }

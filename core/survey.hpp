@@ -23,6 +23,8 @@ struct DeviceInfo {
   Index largest_buffer = 0;
   bool shares_host_memory = false;
   bool has_fp64 = false;
+  // Whether queues may work on disjoint parts of one buffer at once. OpenCL leaves that undefined.
+  bool shares_buffers_between_queues = false;
 
   bool supports(Types types) const { return has_fp64 || !is_double(types.output); }
 };

@@ -34,6 +34,7 @@ class BufferPool {
   void free_idle();
 
   Index capacity() const { return capacity_; }
+  void set_capacity(Index capacity) { capacity_ = capacity; }
   Index bytes_held() const;
 
  private:

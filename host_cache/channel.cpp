@@ -1,6 +1,8 @@
 // Moving parcels along, and the ring's bookkeeping.
 #include "host_cache/channel.hpp"
 
+#include <utility>
+
 namespace offblas {
 namespace {
 
@@ -18,9 +20,11 @@ Channel::Channel(const Device& device, CopyPool& copiers, Direction direction, I
       ring_(static_cast<std::byte*>(
           own_queue_.enqueueMapBuffer(ring_buffer_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, ring_bytes))) {}
 
-Channel::~Channel() {
+void Channel::close() noexcept {
+  if (ring_buffer_() == nullptr) return;
   clEnqueueUnmapMemObject(own_queue_(), ring_buffer_(), ring_, 0, nullptr, nullptr);
   clFinish(own_queue_());
+  clReleaseMemObject(std::exchange(ring_buffer_(), nullptr));
 }
 
 void Channel::begin(const cl::CommandQueue* queue) {
@@ -101,10 +105,11 @@ bool Channel::advance(size_t cleared) {
   return arrived_ + on_second_leg_ + on_first_leg_ != before;
 }
 
-void Channel::abandon() noexcept {
+bool Channel::abandon() noexcept {
   for (const Transit& transit : transits_) CopyPool::wait_for(transit.copying);
-  clFinish((*queue_)());
+  const bool is_idle = clFinish((*queue_)()) == CL_SUCCESS;
   transits_.clear();
+  return is_idle;
 }
 
 }  // namespace offblas

@@ -13,7 +13,10 @@ using Parcel = std::vector<Piece>;
 class Channel {
  public:
   Channel(const Device& device, CopyPool& copiers, Direction direction, Index ring_bytes);
-  ~Channel();
+  ~Channel() { close(); }
+
+  // Gives back the ring. Nothing may be sent afterwards.
+  void close() noexcept;
 
   Index ring_bytes() const { return ring_bytes_; }
   Index bytes_moved() const { return bytes_moved_; }
@@ -33,7 +36,8 @@ class Channel {
   size_t arrived() const { return arrived_; }
 
   // After a failure: waits until nothing touches host memory, and drops what has not arrived.
-  void abandon() noexcept;
+  // Returns whether the queue is known to be idle.
+  bool abandon() noexcept;
 
  private:
   struct Transit {

@@ -35,6 +35,37 @@ Residents::Residents(BufferPool& pool, CopyPool& helpers, CacheCounts& counts, O
   if (usable_ && tracker_.obstacle() != nullptr) give_up(tracker_.obstacle());
 }
 
+// The mappings may have grown or been replaced, so they are looked up again. Those that another entry needs
+// stay watched.
+void Residents::stop_tracking(const Entries& dropped) const noexcept try {
+  const MemoryMap map = read_memory_map();
+  for (const Entry& entry : dropped) {
+    for (const Mapping& mapping : mappings_over(map, entry.mappings)) {
+      if (!tracker_.is_watched(mapping.bytes.begin)) continue;
+      const Range pages = intersection(armed_pages(entry.replica), mapping.bytes);
+      if (!pages.empty()) tracker_.disarm(pages);
+      const auto needs_it = [&](const Entry& other) {
+        return meet(armed_pages(other.replica), mapping.bytes);
+      };
+      if (std::ranges::none_of(entries_, needs_it)) tracker_.unwatch(mapping.bytes);
+    }
+  }
+} catch (const std::bad_alloc&) {
+  // The pages stay armed, which costs the program a fault on each.
+}
+
+void Residents::drop_if(auto&& condition) noexcept {
+  Entries dropped;
+  for (auto next = entries_.begin(); next != entries_.end();) {
+    const auto entry = next++;
+    if (!condition(*entry)) continue;
+    counts_.resident_bytes -= entry->replica.device_bytes();
+    const std::lock_guard lock(mutex_);
+    dropped.splice(dropped.end(), entries_, entry);
+  }
+  if (!dropped.empty()) stop_tracking(dropped);
+}
+
 bool Residents::holds(Range operand) const {
   const std::lock_guard lock(mutex_);
   return std::ranges::any_of(entries_,
@@ -239,32 +270,6 @@ void Residents::sweep() {
     return !tracker_.is_watched(pages.begin) || !tracker_.is_watched(pages.end - getpagesize());
   });
   if (device_bytes() < before) pool_.free_idle();
-}
-
-void Residents::drop_if(const std::function<bool(const Entry&)>& condition) {
-  Entries dropped;
-  for (auto next = entries_.begin(); next != entries_.end();) {
-    const auto entry = next++;
-    if (!condition(*entry)) continue;
-    counts_.resident_bytes -= entry->replica.device_bytes();
-    const std::lock_guard lock(mutex_);
-    dropped.splice(dropped.end(), entries_, entry);
-  }
-  if (dropped.empty()) return;
-  // The mappings may have grown or been replaced, so they are looked up again. Those that another entry
-  // needs stay watched.
-  const MemoryMap map = read_memory_map();
-  for (const Entry& entry : dropped) {
-    for (const Mapping& mapping : mappings_over(map, entry.mappings)) {
-      if (!tracker_.is_watched(mapping.bytes.begin)) continue;
-      const Range pages = intersection(armed_pages(entry.replica), mapping.bytes);
-      if (!pages.empty()) tracker_.disarm(pages);
-      const auto needs_it = [&](const Entry& other) {
-        return meet(armed_pages(other.replica), mapping.bytes);
-      };
-      if (std::ranges::none_of(entries_, needs_it)) tracker_.unwatch(mapping.bytes);
-    }
-  }
 }
 
 }  // namespace offblas

@@ -72,7 +72,8 @@ class Residents {
   void renew(Replica& replica, const std::vector<Range>& changed);
   bool is_safe(const MemoryMap& map);
   void give_up(const char* reason);
-  void drop_if(const std::function<bool(const Entry&)>& condition);
+  void drop_if(auto&& condition) noexcept;
+  void stop_tracking(const Entries& dropped) const noexcept;
 
   BufferPool& pool_;
   CopyPool& helpers_;

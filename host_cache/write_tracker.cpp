@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 
 #include <span>
+#include <utility>
 
 #include "host_cache/extent.hpp"
 
@@ -48,6 +49,12 @@ uffdio_range range_of(Range pages) {
 }
 
 }  // namespace
+
+// A program that has closed a standard stream counts on its next open() getting that number.
+WriteTracker::Descriptor::Descriptor(long number) : number_(static_cast<int>(number)) {
+  if (number_ >= 0 && number_ <= STDERR_FILENO)
+    close(std::exchange(number_, fcntl(number_, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)));
+}
 
 WriteTracker::Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);

@@ -32,7 +32,7 @@ class WriteTracker {
  private:
   class Descriptor {
    public:
-    explicit Descriptor(long number) : number_(static_cast<int>(number)) {}
+    explicit Descriptor(long number);
     Descriptor(const Descriptor&) = delete;
     Descriptor& operator=(const Descriptor&) = delete;
     ~Descriptor();

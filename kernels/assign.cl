@@ -3,8 +3,8 @@
 KERNEL(GROUP_SIZE)
 assign(global Value* to_data, View to, global const Value* from_data, View from,
        global const Value* weight_data, View weights, int is_weighted) {
-  const long j = get_global_id(0) / to.rows;
-  const long i = get_global_id(0) - j * to.rows;
+  const long j = item_index() / to.rows;
+  const long i = item_index() - j * to.rows;
   if (j >= to.cols || !is_stored(to, i, j)) return;
   const Value value = element(from_data, from, i, j);
   to_data[address(to, i, j)] =

@@ -2,7 +2,7 @@
 
 KERNEL(GROUP_SIZE)
 axpy(global Input* x_data, View x, global Input* y_data, View y, Factor xx, Factor xy, Factor yx, Factor yy) {
-  const long i = get_global_id(0) * VECTOR_WIDTH;
+  const long i = item_index() * VECTOR_WIDTH;
   if (i >= y.rows) return;
   Run xs = {0};
   Run ys = {0};

@@ -7,7 +7,7 @@ by_definition(global const Input* a_data, View a, global const Input* b_data, Vi
               global const Input* other_a_data, View other_a, global const Input* other_b_data, View other_b,
               global Output* c_data, View c, Factor beta, global const int* alarm, int ticket) {
   if (!alarm_raised(alarm, ticket)) return;
-  for (long index = get_global_id(0); index < c.rows * c.cols; index += get_global_size(0)) {
+  for (long index = item_index(); index < c.rows * c.cols; index += get_global_size(0)) {
     const long i = index % c.rows;
     const long j = index / c.rows;
     if (!is_stored(c, i, j)) continue;
@@ -28,9 +28,9 @@ by_definition(global const Input* a_data, View a, global const Input* b_data, Vi
 KERNEL(GROUP_SIZE)
 batch(global const Input* a_data, View a, long a_stride, global const Input* b_data, View b, long b_stride,
       global Output* c_data, View c, long c_stride, long members, Factor alpha, Factor beta) {
-  const long column = get_global_id(0) / c.rows;
+  const long column = item_index() / c.rows;
   const long member = column / c.cols;
-  const long i = get_global_id(0) - column * c.rows;
+  const long i = item_index() - column * c.rows;
   const long j = column - member * c.cols;
   if (member >= members) return;
   Value sum = ZERO;

@@ -42,7 +42,7 @@ KERNEL(SOLVER_ITEMS) solve_rows(global Value* data, View a) {
     l[j][own] = j <= own ? conjugate(data[address(a, own, j)]) : ZERO;
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  const long i = PANEL_COLS + get_global_id(0);
+  const long i = PANEL_COLS + item_index();
   if (i >= a.rows) return;
   Value x[PANEL_COLS];
   ON_GPUS_UNROLLED for (int j = 0; j < PANEL_COLS; ++j) x[j] = data[address(a, i, j)];

@@ -3,8 +3,8 @@
 KERNEL(GROUP_SIZE)
 copy(global const Input* x_data, View x, global Input* y_data, View y, Factor alpha, Factor beta) {
   const long runs = (y.rows + VECTOR_WIDTH - 1) / VECTOR_WIDTH;
-  const long j = get_global_id(0) / runs;
-  const long i = (get_global_id(0) - j * runs) * VECTOR_WIDTH;
+  const long j = item_index() / runs;
+  const long i = (item_index() - j * runs) * VECTOR_WIDTH;
   if (j >= y.cols) return;
   Run xs = {0};
   Run ys = {0};

@@ -14,6 +14,9 @@
 #define KERNEL(items) kernel __attribute__((reqd_work_group_size(items, 1, 1))) void
 #define UNROLLED _Pragma("unroll")
 
+// get_global_id, in 64 bits whatever a driver computes that in.
+INLINE long item_index(void) { return (long)get_group_id(0) * get_local_size(0) + get_local_id(0); }
+
 #if OUTPUT == F64 || OUTPUT == C64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #define Real double

@@ -5,8 +5,8 @@ ger(global const Input* restrict a_data, View a, global const Input* restrict b_
     global const Input* restrict a2_data, View a2, global const Input* restrict b2_data, View b2,
     Factor alpha2, global Input* restrict c_data, View c, Factor beta) {
   const long runs = (c.rows + VECTOR_WIDTH - 1) / VECTOR_WIDTH;
-  const long col = get_global_id(0) / runs * ITEM_COLS;
-  const long i = get_global_id(0) % runs * VECTOR_WIDTH;
+  const long col = item_index() / runs * ITEM_COLS;
+  const long i = item_index() % runs * VECTOR_WIDTH;
   if (col >= c.cols) return;
   const Run xs = read_down(a_data, a, i, 0);
   const Run xs2 = present(alpha2) ? read_down(a2_data, a2, i, 0) : xs;

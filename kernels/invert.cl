@@ -11,6 +11,9 @@
 // Beyond this, or below its reciprocal, an inverse may have lost elements to underflow.
 #define SAFE_MAGNITUDE BY_PRECISION(0x1p40f, 0x1p400)
 
+// A step is much shorter than a load, so a work-item loads for this many at once.
+#define STEPS_AHEAD 16
+
 typedef Value Row[ITEM_COLS];
 
 INLINE View diagonal_block(View a, long index) {
@@ -24,24 +27,41 @@ INLINE View diagonal_block(View a, long index) {
 INLINE void substitute(global const Input* a_data, View a, bool skips_zeros, int steps, Row x,
                        local Row* solved) {
   const int i = get_local_id(0);
-  const int row = min(i, (int)a.rows - 1);
   const int direction = a.below == 0 ? -1 : 1;
   int pivot = a.below == 0 ? a.rows - 1 : 0;
-  Value next = element(a_data, a, row, pivot);
+  // The pivots that this row depends on lie between it and the edge of the band.
+  const int reach = i < a.rows ? min(max(a.below, a.above), (long)BLOCK_SIZE) : -1;
+  const int nearest = a.diagonal == DIAGONAL_UNIT ? 1 : 0;
+  Value entries[STEPS_AHEAD];
   for (int step = 0; step < steps; ++step, pivot += direction) {
-    const Value entry = next;
-    if (step + 1 < steps) next = element(a_data, a, row, pivot + direction);
+    if (step % STEPS_AHEAD == 0) {
+      UNROLLED for (int u = 0; u < STEPS_AHEAD; ++u) {
+        const int distance = direction * (i - pivot) - u;
+        entries[u] = distance >= nearest && distance <= reach
+                         ? dense_element(a_data, a, i, pivot + direction * u)
+                         : ZERO;
+      }
+    }
+    const Value entry = entries[step % STEPS_AHEAD];
     if (i == pivot) {
+      const Value divisor = a.diagonal == DIAGONAL_REAL ? real_only(entry) : entry;
       FOR_COLS(s) {
-        if (a.diagonal != DIAGONAL_UNIT && !(skips_zeros && is_zero(x[s]))) x[s] = divide(x[s], entry);
+        if (a.diagonal != DIAGONAL_UNIT && !(skips_zeros && is_zero(x[s]))) x[s] = divide(x[s], divisor);
         solved[pivot][s] = x[s];
       }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (i != pivot && is_stored(a, i, pivot) && !is_skipped(a, i, pivot, entry)) {
+    const int distance = direction * (i - pivot);
+    if (distance > 0 && distance <= reach && !(a.skips_zeros && is_zero(entry))) {
       FOR_COLS(s) if (!(skips_zeros && is_zero(solved[pivot][s]))) x[s] -= multiply(entry, solved[pivot][s]);
     }
   }
+}
+
+// Without the branches of element(), so that loads can overlap.
+INLINE Real magnitude_at(global const Input* a_data, View a, int i, int j) {
+  const bool is_one = i == j && a.diagonal == DIAGONAL_UNIT;
+  return magnitude(is_stored(a, i, j) && !is_one ? dense_element(a_data, a, i, j) : is_one ? ONE : ZERO);
 }
 
 KERNEL(BLOCK_SIZE) invert_blocks(global const Input* a_data, View whole, global Value* inverses) {
@@ -69,8 +89,8 @@ judge_inverses(global const Input* a_data, View whole, global const Value* inver
   const int i = min(item, (int)a.rows - 1);
   Real sum = 0;
   Real inverse_sum = 0;
-  for (int l = 0; l < a.rows; ++l) {
-    sum += magnitude(element(a_data, a, i, l));
+  _Pragma("unroll 8") for (int l = 0; l < a.rows; ++l) {
+    sum += magnitude_at(a_data, a, i, l);
     inverse_sum += magnitude(inverse[l * BLOCK_SIZE + i]);
   }
   row_sums[item] = sum;
@@ -79,8 +99,8 @@ judge_inverses(global const Input* a_data, View whole, global const Value* inver
   barrier(CLK_LOCAL_MEM_FENCE);
   Real left = 0;
   Real right = 0;
-  for (int l = 0; l < a.rows; ++l) {
-    left += magnitude(element(a_data, a, i, l)) * inverse_row_sums[l];
+  _Pragma("unroll 8") for (int l = 0; l < a.rows; ++l) {
+    left += magnitude_at(a_data, a, i, l) * inverse_row_sums[l];
     right += magnitude(inverse[l * BLOCK_SIZE + i]) * row_sums[l];
   }
   if (!(left <= CONDITION_LIMIT && right <= CONDITION_LIMIT && sum <= SAFE_MAGNITUDE &&

@@ -99,7 +99,7 @@ KERNEL(GROUP_SIZE) advance(STEP_PARAMETERS(int)) {
       displaced[item] = diagonal_row;
       if (item < j && owns(panel, p)) AT(p, item) = diagonal_row;
       if (item < panel.cols && owns(panel, j)) AT(j, item) = winner;
-      if (get_global_id(0) == j) {
+      if (item_index() == j) {
         global int* pivot = list_data + address(list, origin + j, 0) * list_words;
         pivot[list_words - 1] = 0;
         pivot[0] = origin + p + 1;

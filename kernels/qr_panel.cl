@@ -132,7 +132,7 @@ KERNEL(GROUP_SIZE) advance(STEP_PARAMETERS(Value)) {
       diagonal_row[item] = item < panel.cols ? offers_for(panel, j)[get_num_groups(0)].values[item] : ZERO;
     gather(panel, j, &shared, products, &products_exponent);
     const Reflector h = reflector_for(diagonal_row[j], (Scaled){products[j], products_exponent});
-    if (get_global_id(0) == 0) list_data[address(list, origin + j, 0)] = h.tau;
+    if (item_index() == 0) list_data[address(list, origin + j, 0)] = h.tau;
     const bool reflects = !is_zero(h.tau);
     Value weights[ITEM_COLS];
     FOR_ITEM_COLS(c) {

@@ -3,12 +3,12 @@
 KERNEL(GROUP_SIZE)
 sum_slices(global const Value* restrict partials, int slices, global Output* c_data, View c, Factor alpha,
            Factor beta, global const int* alarm, int ticket) {
-  const long j = get_global_id(0) / c.rows;
-  const long i = get_global_id(0) - j * c.rows;
+  const long j = item_index() / c.rows;
+  const long i = item_index() - j * c.rows;
   if (j >= c.cols || !is_stored(c, i, j) || alarm_raised(alarm, ticket)) return;
   Value sum = ZERO;
   _Pragma("unroll 8") for (int slice = 0; slice < slices; ++slice) {
-    sum += partials[get_global_id(0) + slice * c.rows * c.cols];
+    sum += partials[item_index() + slice * c.rows * c.cols];
   }
   update(c_data, c, i, j, alpha, sum, beta);
 }

@@ -18,6 +18,7 @@ constexpr double least_flops_in_auto = 1e6;
 // The limit guards against a library's short cuts for zeros.
 constexpr double least_routed_seconds = 60e-6;
 constexpr double most_flops_unrouted = 3e7;
+constexpr double slack_of_bounds = 1.1;
 
 double seconds_now() {
   timespec now{};
@@ -60,7 +61,8 @@ double seconds_on_cpu(const Binding& binding, double work, auto&& on_cpu) {
   on_cpu();
   const double seconds = seconds_now() - start;
   if (seconds < least_routed_seconds && this_process().settings.mode == Mode::automatic)
-    *binding.least_flops = std::max(binding.least_flops->load(), std::min(work + 1, most_flops_unrouted));
+    *binding.least_flops =
+        std::max(binding.least_flops->load(), std::min(work * slack_of_bounds, most_flops_unrouted));
   return seconds;
 }
 

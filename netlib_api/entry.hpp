@@ -7,6 +7,7 @@
 #include "netlib_api/decode.hpp"
 #include "netlib_api/faults.hpp"
 #include "netlib_api/results.hpp"
+#include "netlib_api/work_bound.hpp"
 
 namespace offblas {
 
@@ -32,22 +33,49 @@ struct BasicEntry<interface, describe, Description, List<P...>, List<Extra...>,
   using Signature = Returned(Passed<in_c, P>..., Extra...);
   static constexpr bool returns_complex = Complex<Returned>;
 
-  // The small-call path: no lock, no allocation, no clock. Inlining everything leaves of the description
-  // only its checks and its count of flops.
+  // The small-call path: no lock, no allocation, no clock. A library that checks its own arguments can have a
+  // small call unread.
   [[gnu::noinline, gnu::flatten]] static Returned call(Passed<in_c, P>... passed, Extra... extra,
                                                        Symbol& symbol, const void* caller) {
-    if (const Binding* binding = symbol.find(caller)) {
-      if (binding->passes_through) return forward(*binding, passed..., extra...);
-      Decoder decoder(binding->wide);
+    const Binding* binding = symbol.find(caller);
+    if (binding == nullptr) return call_in_full(passed..., extra..., symbol, caller);
+    if (binding->passes_through) return forward(*binding, passed..., extra...);
+    if (!binding->forwards_at_once) return call_in_full(passed..., extra..., symbol, caller);
+    const double least_flops = symbol.least_flops.load(std::memory_order_relaxed);
+    Decoder decoder(binding->wide);
+    if constexpr (Bound::exists) {
+      if (Bound::template of<in_c>(decoder, passed...) < least_flops &&
+          (binding->next_checks || is_plain(decoder, passed...)))
+        return forward(*binding, passed..., extra...);
+    } else {
       const double work = flops(described(decoder, passed...));
-      if (decoder.faults() == 0 && work > 0 && work < symbol.least_flops.load(std::memory_order_relaxed) &&
-          binding->forwards_at_once)
+      if (decoder.faults() == 0 && work > 0 && work < least_flops)
         return forward(*binding, passed..., extra...);
     }
     return call_in_full(passed..., extra..., symbol, caller);
   }
 
  private:
+  using Bound = WorkBound<Description, P...>;
+
+  // Whether the arguments pass their checks, and neither a size nor alpha is zero: the reference returns
+  // at once from such calls, and another library may not. Inlining leaves of the description only its checks.
+  static bool is_plain(Decoder& decoder, Passed<in_c, P>... passed) {
+    described(decoder, passed...);
+    bool has_work = true;
+    bool is_alpha = true;
+    const auto inspect = [&]<class T>(std::type_identity<T> /*type*/, auto argument) {
+      if constexpr (std::is_same_v<T, Size>) {
+        has_work = has_work && decoder.integer(argument) != 0;
+      } else if constexpr (std::is_floating_point_v<T> || Complex<T> || std::is_same_v<T, Half>) {
+        has_work =
+            has_work && (!std::exchange(is_alpha, false) || factor(decoder.decode<T>(argument, 0)).present());
+      }
+    };
+    (inspect(std::type_identity<P>(), passed), ...);
+    return has_work && decoder.faults() == 0;
+  }
+
   static Description described(Decoder& decoder, Passed<in_c, P>... passed) {
     return describe(decoder.decode<P>(passed, at + (has_layout ? 0 : 1))...);
   }

@@ -17,6 +17,8 @@ constexpr double least_seconds_at_stake = 0.3;
 // Operands are only followed in calls that they could bring down to this share of their time.
 constexpr double most_resident_share = 0.75;
 
+constexpr double least_undisturbed_seconds = 0.015;
+
 // A LAPACK routine on the CPU may call back, and is still one caller.
 thread_local int nesting = 0;
 
@@ -130,7 +132,7 @@ Route Broker::serve(const Op& op, const Cpu& cpu, auto&& execute) {
     if (const Route route = choose(op, load, cpu, plan); route != Route::device) return route;
     if (operands_overlap(op)) return Route::operands_overlap;
   } catch (const std::exception& error) {
-    device_.turn_off(explain(error));
+    device_.turn_off(Failure(error));
     return Route::device_failed;
   }
   for (const Input& input : plan.inputs) {
@@ -164,6 +166,8 @@ Route Broker::offer(const Task& task, const Cpu& cpu, Progress& progress) {
 void Broker::learn(const Workload& load, const Cpu& cpu, double seconds) {
   const int callers = --nesting == 0 ? callers_-- : callers_.load();
   if (device_.obstacle() != Route::device || seconds <= 0) return;
+  // A compiler takes a core from a library that counts on all of them, which stalls it for whole time slices.
+  if (device_.is_busy() && seconds < least_undisturbed_seconds) return;
   seconds_at_stake_ += saving_with_a_good_gpu(load, seconds / callers);
   router_.learn_cpu(load, cpu, seconds);
 }

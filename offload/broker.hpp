@@ -10,7 +10,8 @@ namespace offblas {
 // Safe from any thread. It is never destroyed, since threads may call BLAS while the process exits.
 class Broker {
  public:
-  Broker(const Settings& settings, DeviceUse& use) : settings_(settings), use_(use), device_(settings, use) {}
+  Broker(const Settings& settings, DeviceUse& use, void (*at_exit)())
+      : settings_(settings), device_(settings, use, at_exit) {}
 
   // As in Engine.
   Route offer(const Operation& op, const Cpu& cpu);
@@ -38,7 +39,6 @@ class Broker {
   bool repays_starting(double seconds_ahead, double seconds_lost);
 
   const Settings& settings_;
-  DeviceUse& use_;
   DefaultDevice device_;
   Router router_;
   Reuse reuse_;

@@ -14,6 +14,11 @@ namespace {
 // Below this there is no room for a tile and its scratch.
 constexpr Index least_memory_cap = 64 << 10;
 
+// After a lack of memory each attempt gets half the room, until it looks like something else. Whoever has the
+// memory may give it back, so the room returns after a while.
+constexpr int most_failures_in_a_row = 8;
+constexpr std::chrono::seconds retreat_time(30);
+
 std::atomic<bool> ever_started = false;
 
 bool is_over(const std::shared_future<void>& job, bool waits) {
@@ -39,7 +44,8 @@ DeviceRates rates_of(const Device& device, char precision) {
 
 }  // namespace
 
-DefaultDevice::DefaultDevice(const Settings& settings, DeviceUse& use) : settings_(settings), use_(use) {
+DefaultDevice::DefaultDevice(const Settings& settings, DeviceUse& use, void (*at_exit)())
+    : settings_(settings), use_(use), at_exit_(at_exit) {
   if (settings.memory && *settings.memory < least_memory_cap) obstacle_ = Route::memory_cap;
   if (settings.cache == CacheMode::off) look_for_obstacles();
 }
@@ -66,6 +72,7 @@ void DefaultDevice::open() {
                  "device that `offblas info` lists\n",
                  wanted.data());
   }
+  std::atexit(at_exit_);
   if (!choice.index) obstacle_ = Route::no_device;
   if (!choice.index || obstacle_ != Route::device) return;  // The program may be waiting to exit.
   const Device& device = device_.emplace(devices[*choice.index], all_sources(), kernel_cache_directory());
@@ -88,27 +95,56 @@ void DefaultDevice::open() {
 
 bool DefaultDevice::tidy() try {
   if (!is_open_ || obstacle_ != Route::device) return false;
+  if (retreat_end_ && std::chrono::steady_clock::now() > *retreat_end_) {
+    pipeline_->restore_room();
+    retreat_end_.reset();
+  }
   pipeline_->residents().sweep();
-  return pipeline_->residents().device_bytes() > 0;
-} catch (const std::bad_alloc&) {
+  return retreat_end_ || pipeline_->residents().device_bytes() > 0;
+} catch (const std::exception&) {
   return true;
 }
 
-void DefaultDevice::turn_off(const std::string& cause) {
+void DefaultDevice::announce(const Failure& failure) {
+  if (has_announced_.exchange(true)) return;
+  std::fprintf(
+      stderr, "offblas: the device failed, and %s: %s\n",
+      obstacle_ == Route::device ? "gets smaller tiles before the CPU takes over" : "the CPU takes over",
+      failure.cause.data());
+}
+
+void DefaultDevice::turn_off(const Failure& failure) {
   Route expected = Route::device;
-  if (obstacle_.compare_exchange_strong(expected, Route::device_failed)) {
-    std::fprintf(stderr, "offblas: the device failed, and the CPU takes over: %s\n", cause.c_str());
+  if (obstacle_.compare_exchange_strong(expected, Route::device_failed)) announce(failure);
+}
+
+void DefaultDevice::recover(const Failure& failure, double footprint) {
+  if (!failure.lacked_memory || ++failures_in_a_row_ == most_failures_in_a_row) {
+    turn_off(failure);
+    return pipeline_->close();
   }
+  announce(failure);
+  // What was kept for later calls may be all that is in the way.
+  const Index room = pipeline_->room().total_bytes;
+  pipeline_->retreat(failures_in_a_row_ == 1
+                         ? room
+                         : std::max(least_memory_cap, std::min(room, static_cast<Index>(footprint)) / 2));
+  retreat_end_ = std::chrono::steady_clock::now() + retreat_time;
 }
 
 DefaultDevice::Job DefaultDevice::in_background(std::function<void()> work) {
-  return thread_->post([this, work = std::move(work)] {
+  Job job = thread_->post([this, work = std::move(work)] {
     try {
       if (obstacle_ == Route::device) keeping_signal_handlers(work);
     } catch (const std::exception& error) {
-      turn_off(explain(error));
+      turn_off(Failure(error));
+      if (is_open_) pipeline_->close();
     }
+    std::atexit(at_exit_);
+    --background_jobs_;
   });
+  ++background_jobs_;
+  return job;
 }
 
 bool DefaultDevice::start(bool waits) {
@@ -142,7 +178,7 @@ void DefaultDevice::close() {
   std::unique_lock lock(mutex_);
   DeviceThread* thread = thread_;
   lock.unlock();
-  if (thread != nullptr) thread->run([] {});
+  if (thread != nullptr) thread->wait_until_idle();
 }
 
 DeviceRates DefaultDevice::rates(Types types) const {
@@ -162,42 +198,62 @@ void DefaultDevice::record_use(const Cpu& cpu) {
   if (cpu.bytes_moved != nullptr) *cpu.bytes_moved += moved;
 }
 
-Route DefaultDevice::execute(const Operation& op, const Cpu& cpu, const Residency& residency) {
-  // Until host memory has changed, a failure can hand the whole call back, to be forwarded as it came.
-  bool changed_host = false;
-  Route handed_back = Route::device;
-  for_each_block(op, pipeline_->room(), [&](const Operation& block, bool fits) {
-    if (handed_back != Route::device) return;
-    std::optional<Failure> failure = Failure{"", false, {block}};
-    if (fits) {
-      thread_->run([&] {
-        if (obstacle_ != Route::device) return;
-        // Parts of a call that has to stream through would only push each other out.
-        failure = pipeline_->run(block, &block == &op ? residency : Residency{});
-        record_use(cpu);
-        if (failure) turn_off(failure->cause);
-      });
-    }
-    changed_host = changed_host || !failure || failure->changed_host;
-    if (!changed_host) {
-      handed_back = fits ? obstacle_.load() : Route::memory_cap;
-    } else if (failure) {
-      for (const Operation& rest : failure->unfinished) cpu.run(cpu, rest);
-    }
+std::optional<Failure> DefaultDevice::attempt(const Cpu& cpu, double footprint, auto&& work) try {
+  std::optional<Failure> failure;
+  thread_->run([&] {
+    if (obstacle_ != Route::device) throw std::runtime_error("the device is off");
+    failure = work();
+    record_use(cpu);
+    if (failure) return recover(*failure, footprint);
+    failures_in_a_row_ = 0;
   });
+  return failure;
+} catch (const std::exception& error) {  // Nothing has run.
+  turn_off(Failure(error));
+  return Failure(error);
+}
+
+Route DefaultDevice::execute(const Operation& op, const Cpu& cpu, const Residency& residency,
+                             bool& changed_host) {
+  // Until host memory has changed, a failure can hand the whole call back, to be forwarded as it came.
+  Route handed_back = Route::device;
+  const auto leave_to_the_cpu = [&](const Operation& part, Route reason) {
+    if (changed_host) return cpu.run(cpu, part);
+    handed_back = reason;
+  };
+  const auto try_again = [&](const Operation& part) {
+    if (obstacle_ != Route::device) return leave_to_the_cpu(part, obstacle_);
+    handed_back = execute(part, cpu, {}, changed_host);
+  };
+  const auto run_block = [&](const Operation& block, bool fits) {
+    if (handed_back != Route::device) return;
+    if (!fits) return leave_to_the_cpu(block, Route::memory_cap);
+    const auto failure = attempt(cpu, traffic(block), [&] {
+      // Parts of a call that has to stream through would only push each other out.
+      return pipeline_->run(block, &block == &op ? residency : Residency{});
+    });
+    if (failure && !failure->changed_host) return try_again(block);
+    changed_host = true;
+    if (failure) std::ranges::for_each(failure->unfinished, try_again);
+  };
+  for_each_block(op, pipeline_->room(), std::ref(run_block));
   return handed_back;
+}
+
+Route DefaultDevice::execute(const Operation& op, const Cpu& cpu, const Residency& residency) {
+  bool changed_host = false;
+  return execute(op, cpu, residency, changed_host);
 }
 
 Route DefaultDevice::execute(const Task& task, const Cpu& cpu, const Residency& residency,
                              Progress& progress) {
-  if (!fits(task, pipeline_->room())) return Route::memory_cap;
-  thread_->run([&] {
-    if (obstacle_ != Route::device) return;
-    const auto failure = pipeline_->run(task, residency, progress);
-    record_use(cpu);
-    if (failure) turn_off(failure->cause);
-  });
-  return progress.is_complete || progress.strands > 0 ? Route::device : obstacle_.load();
+  for (bool is_first = true; !progress.is_complete && progress.strands == 0; is_first = false) {
+    if (obstacle_ != Route::device) return obstacle_;
+    if (!fits(task, pipeline_->room())) return Route::memory_cap;
+    attempt(cpu, traffic(task),
+            [&] { return pipeline_->run(task, is_first ? residency : Residency{}, progress); });
+  }
+  return Route::device;
 }
 
 }  // namespace offblas

@@ -13,13 +13,16 @@ namespace offblas {
 // Safe from any thread.
 class DefaultDevice {
  public:
-  DefaultDevice(const Settings& settings, DeviceUse& use);
+  // exit() runs its handlers newest first, and drivers add theirs as they go. So `at_exit`, which must close
+  // the device, is added again after each step of theirs.
+  DefaultDevice(const Settings& settings, DeviceUse& use, void (*at_exit)());
 
   // These begin the work in the background, the first time, and return whether it is over.
   bool start(bool waits);
   bool prepare(const Programs& programs, bool waits);
 
   bool is_open() const { return is_open_; }
+  bool is_busy() const { return background_jobs_ > 0; }
 
   // Route::device, or why no call can go there. Once it is anything else, it stays.
   Route obstacle() const { return obstacle_; }
@@ -41,8 +44,8 @@ class DefaultDevice {
   Route execute(const Operation& op, const Cpu& cpu, const Residency& residency);
   Route execute(const Task& task, const Cpu& cpu, const Residency& residency, Progress& progress);
 
-  // With one line on stderr.
-  void turn_off(const std::string& cause);
+  // The first failure of any kind gets one line on stderr.
+  void turn_off(const Failure& failure);
 
   // Waits for what the device is doing, and leaves all later calls to the CPU.
   void close();
@@ -55,16 +58,27 @@ class DefaultDevice {
 
   Job in_background(std::function<void()> work);
 
+  // Runs `work` on the device thread, unless the device is off. `footprint` is what it needs of the memory.
+  std::optional<Failure> attempt(const Cpu& cpu, double footprint, auto&& work);
+
+  // As execute(), once `changed_host` is set: from then on, the CPU does what the device cannot.
+  Route execute(const Operation& op, const Cpu& cpu, const Residency& residency, bool& changed_host);
+
   // On the device thread.
   void open();
   bool tidy();
   void record_use(const Cpu& cpu);
+  void recover(const Failure& failure, double footprint);
+  void announce(const Failure& failure);
 
   const Settings& settings_;
   DeviceUse& use_;
+  void (*at_exit_)();
   std::atomic<Route> obstacle_ = Route::device;
   std::atomic<bool> is_open_ = false;
   std::atomic<bool> may_keep_operands_ = true;
+  std::atomic<int> background_jobs_ = 0;
+  std::atomic<bool> has_announced_ = false;
   std::once_flag looked_for_obstacles_;
 
   std::mutex mutex_;
@@ -72,6 +86,10 @@ class DefaultDevice {
   Job start_;
   Job latest_preparation_;
   std::set<Programs> prepared_;
+
+  // Of the device thread.
+  int failures_in_a_row_ = 0;
+  std::optional<std::chrono::steady_clock::time_point> retreat_end_;
 
   // Set by open(), and constant from then on.
   std::optional<Device> device_;

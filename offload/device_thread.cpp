@@ -5,14 +5,18 @@
 #include <link.h>
 #include <pthread.h>
 
+#include <algorithm>
+#include <array>
 #include <cfenv>
 #include <csignal>
-#include <set>
+#include <vector>
 
 #include "host_cache/spin.hpp"
 
 namespace offblas {
 namespace {
+
+thread_local bool is_device_thread = false;
 
 constexpr size_t stack_bytes = 16 << 20;
 constexpr std::chrono::seconds chore_interval(1);
@@ -20,15 +24,18 @@ constexpr std::chrono::seconds chore_interval(1);
 // Sleeping and waking take about as long as a small device call, so both sides spin for that long first.
 constexpr std::chrono::microseconds patience(200);
 
-std::set<std::string> loaded_libraries() {
-  std::set<std::string> names;
+// By their addresses. Nothing may throw while the loader holds its lock.
+std::vector<ElfW(Addr)> loaded_libraries() {
+  std::vector<ElfW(Addr)> bases;
+  bases.reserve(1 << 14);
   dl_iterate_phdr(
       [](dl_phdr_info* info, size_t /*size*/, void* into) {
-        static_cast<std::set<std::string>*>(into)->insert(info->dlpi_name);
-        return 0;
+        auto& list = *static_cast<decltype(bases)*>(into);
+        list.push_back(info->dlpi_addr);
+        return list.size() < list.capacity() ? 0 : 1;
       },
-      &names);
-  return names;
+      &bases);
+  return bases;
 }
 
 }  // namespace
@@ -52,6 +59,7 @@ DeviceThread::DeviceThread(std::function<bool()> chore) : chore_(std::move(chore
 
 void DeviceThread::serve() {
   pthread_setname_np(pthread_self(), "offblas");
+  is_device_thread = true;
   std::fesetenv(FE_DFL_ENV);
   using Clock = std::chrono::steady_clock;
   constexpr auto never = Clock::time_point::max();
@@ -64,18 +72,30 @@ void DeviceThread::serve() {
     auto job = std::move(jobs_.front());
     jobs_.pop_front();
     has_jobs_ = !jobs_.empty();
+    is_working_ = true;
     lock.unlock();
     job();
+    lock.lock();
+    is_working_ = false;
+    idle_.notify_all();
   }
 }
 
 std::shared_future<void> DeviceThread::post(std::function<void()> job) {
+  std::packaged_task<void()> task(std::move(job));
+  auto done = task.get_future().share();
   std::unique_lock lock(mutex_);
-  auto done = jobs_.emplace_back(std::move(job)).get_future().share();
+  jobs_.push_back(std::move(task));
   lock.unlock();
   has_jobs_ = true;
   wake_.notify_one();
   return done;
+}
+
+void DeviceThread::wait_until_idle() {
+  if (is_device_thread) return;  // A driver has called exit().
+  std::unique_lock lock(mutex_);
+  idle_.wait(lock, [this] { return !is_working_ && jobs_.empty(); });
 }
 
 void DeviceThread::run(std::function<void()> job) {
@@ -87,7 +107,7 @@ void DeviceThread::run(std::function<void()> job) {
 void keeping_signal_handlers(const std::function<void()>& start) {
   std::array<struct sigaction, NSIG> before{};
   for (int number = 1; number < NSIG; ++number) sigaction(number, nullptr, &before.at(number));
-  const std::set<std::string> known = loaded_libraries();
+  const auto known = loaded_libraries();
   const auto restore = [&] {
     for (int number = 1; number < NSIG; ++number) {
       struct sigaction now {};
@@ -97,7 +117,7 @@ void keeping_signal_handlers(const std::function<void()>& start) {
       link_map* library = nullptr;
       if (dladdr1(reinterpret_cast<void*>(now.sa_handler), &place, reinterpret_cast<void**>(&library),
                   RTLD_DL_LINKMAP) != 0 &&
-          !known.contains(library->l_name)) {
+          std::ranges::count(known, library->l_addr) == 0) {
         sigaction(number, &before.at(number), nullptr);
       }
     }

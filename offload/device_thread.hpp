@@ -20,6 +20,9 @@ class DeviceThread {
   // Jobs run one at a time, in order.
   std::shared_future<void> post(std::function<void()> job);
 
+  // Allocates nothing.
+  void wait_until_idle();
+
   // Posts, waits, and rethrows.
   void run(std::function<void()> job);
 
@@ -29,6 +32,8 @@ class DeviceThread {
   std::function<bool()> chore_;
   std::mutex mutex_;
   std::condition_variable wake_;
+  std::condition_variable idle_;
+  bool is_working_ = false;
   std::deque<std::packaged_task<void()>> jobs_;
   std::atomic<bool> has_jobs_ = false;
 };

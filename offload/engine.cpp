@@ -40,7 +40,7 @@ Broker* the_broker() {
   Broker* broker = *process.broker;
   if (broker != nullptr || DefaultDevice::has_ever_started())
     return broker != nullptr ? broker : process.broker->load();
-  auto fresh = std::make_unique<Broker>(*process.settings, *process.use);
+  std::unique_ptr<Broker> fresh(new (std::nothrow) Broker(*process.settings, *process.use, close_device));
   return process.broker->compare_exchange_strong(broker, fresh.get()) ? fresh.release() : broker;
 }
 
@@ -67,7 +67,9 @@ Route offer(const Op& op, const Cpu& cpu, More&... more) noexcept {
   const Guest guest;
   close_at_exit();
   Broker* broker = the_broker();
-  return broker != nullptr ? broker->offer(op, cpu, more...) : Route::forked;
+  return broker != nullptr                   ? broker->offer(op, cpu, more...)
+         : DefaultDevice::has_ever_started() ? Route::forked
+                                             : Route::no_engine;
 }
 
 template <class Op>

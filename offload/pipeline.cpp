@@ -32,12 +32,14 @@ class Pipeline::Run {
         up_(pipeline.up_),
         down_(pipeline.down_),
         block_(block),
-        chunk_bytes_(pipeline.chunk_bytes_for(traffic(block))) {
-    for (const Operation& tile : tiles_of(block)) steps_.push_back({tile});
-  }
+        chunk_bytes_(pipeline.chunk_bytes_for(traffic(block))) {}
 
   void to_completion(const Residency& residency) {
-    const cl::CommandQueue* shared = in_line() ? &pipeline_.queues_[0].handle() : nullptr;
+    for (const Operation& tile : tiles_of(block_)) {
+      steps_.push_back({tile});
+      unfetched_.push_back(tile);
+    }
+    const cl::CommandQueue* shared = pipeline_.transfer_queue(in_line());
     up_.begin(shared);
     down_.begin(shared);
     placement_ = std::make_unique<Placement>(operands_of(block_), residency, pipeline_.pool_,
@@ -51,13 +53,11 @@ class Pipeline::Run {
   }
 
   Failure abandon(const std::exception& error) {
-    pipeline_.drain();
-    pipeline_.residents_.clear();
-    const size_t committed = down_.on_second_leg();
-    Failure failure{explain(error), committed > 0, {}};
-    failure.unfinished.assign(uncommitted_.begin() + static_cast<Index>(committed - forgotten_),
-                              uncommitted_.end());
-    for (size_t i = fetched_; i < steps_.size(); ++i) failure.unfinished.push_back(steps_[i].tile);
+    Failure failure = pipeline_.fail(error);
+    forget_committed();
+    failure.changed_host = forgotten_ > 0;
+    failure.unfinished.splice(failure.unfinished.end(), uncommitted_);
+    failure.unfinished.splice(failure.unfinished.end(), unfetched_);
     return failure;
   }
 
@@ -84,6 +84,11 @@ class Pipeline::Run {
     step.uploads_end = up_.sent();
   }
 
+  void forget_committed() {
+    for (; !uncommitted_.empty() && forgotten_ < down_.on_second_leg(); ++forgotten_)
+      uncommitted_.pop_front();
+  }
+
   // Each of these two returns whether anything happened.
   bool move_data() {
     const size_t before = planned_ + computed_;
@@ -96,7 +101,7 @@ class Pipeline::Run {
       cleared_ = down_.sent();
     }
     const bool downloaded = down_.advance(cleared_);
-    for (; forgotten_ < down_.on_second_leg(); ++forgotten_) uncommitted_.pop_front();
+    forget_committed();
     return uploaded || downloaded || planned_ + computed_ != before;
   }
 
@@ -120,7 +125,7 @@ class Pipeline::Run {
   void request_outputs(const Step& step) {
     const std::vector<Operation> commits = commits_of(step.tile, chunk_bytes_);
     uncommitted_.insert(uncommitted_.end(), commits.begin(), commits.end());
-    ++fetched_;
+    unfetched_.pop_front();
     for (const Operation& commit : commits) {
       Parcel parcel;
       for_each_numbered(commit, [&](size_t operand, const View& view, Access access) {
@@ -138,15 +143,15 @@ class Pipeline::Run {
   std::vector<Step> steps_;
   std::unique_ptr<Placement> placement_;
 
-  // How many steps have had their inputs requested, been launched, finished, and had their outputs requested.
+  // How many steps have had their inputs requested, been launched, and finished.
   size_t planned_ = 0;
   size_t launched_ = 0;
   size_t computed_ = 0;
-  size_t fetched_ = 0;
+  std::list<Operation> unfetched_;  // The tiles whose outputs have not been requested.
 
   size_t cleared_ = 0;    // The parcels on their way down whose kernels are known to have succeeded.
   size_t forgotten_ = 0;  // Those that are committed. What each of the others stands for follows.
-  std::deque<Operation> uncommitted_;
+  std::list<Operation> uncommitted_;
 };
 
 Pipeline::Pipeline(Device& device, Index memory_cap, const Link& link, CacheCounts& counts,
@@ -158,10 +163,13 @@ Pipeline::Pipeline(Device& device, Index memory_cap, const Link& link, CacheCoun
       residents_(pool_, copiers_, counts, options),
       up_(device, copiers_, Direction::up, ring_bytes(link)),
       down_(device, copiers_, Direction::down, ring_bytes(link)),
-      room_{pool_.capacity(), device.info().largest_buffer, down_.ring_bytes() / 2} {
+      buffer_bytes_(device.info().largest_buffer),
+      capacity_(pool_.capacity()),
+      overlaps_(device.info().shares_buffers_between_queues) {
   // A CPU has no waves to fill, and PoCL 3.1 aborts if one kernel runs on two queues at once.
   const bool gpu = device.info().identity.type == "gpu";
-  const Index count = gpu ? std::clamp(memory_cap_ / memory_for_each_queue, Index{1}, most_queues) : 1;
+  const Index count =
+      gpu && overlaps_ ? std::clamp(memory_cap_ / memory_for_each_queue, Index{1}, most_queues) : 1;
   for (Index i = 0; i < count; ++i) queues_.emplace_back(device, memory_cap_ / scratch_share / count);
 }
 
@@ -175,14 +183,43 @@ std::optional<Failure> Pipeline::run(const Operation& block, const Residency& re
   }
 }
 
+void Pipeline::retreat(Index bytes) {
+  residents_.clear();
+  pool_.free_idle();
+  for (Queue& queue : queues_) queue.free_scratch();
+  pool_.set_capacity(capacity_ = std::min(capacity_.load(), bytes));
+}
+
+void Pipeline::restore_room() { pool_.set_capacity(capacity_ = memory_cap_ - memory_cap_ / scratch_share); }
+
+void Pipeline::close() noexcept {
+  residents_.clear();
+  pool_.free_idle();
+  up_.close();
+  down_.close();
+  queues_.clear();
+}
+
+const cl::CommandQueue* Pipeline::transfer_queue(bool in_line) const {
+  return in_line || !overlaps_ ? &queues_[0].handle() : nullptr;
+}
+
 Index Pipeline::chunk_bytes_for(double traffic) const {
   return std::min(chunk_bytes_, std::max(least_chunk_bytes, static_cast<Index>(traffic) / least_chunks));
 }
 
-void Pipeline::drain() noexcept {
-  up_.abandon();
-  down_.abandon();
-  for (const Queue& queue : queues_) clFinish(queue.handle()());
+bool Pipeline::drain() noexcept {
+  bool is_idle = up_.abandon();
+  is_idle = down_.abandon() && is_idle;
+  for (const Queue& queue : queues_) is_idle = clFinish(queue.handle()()) == CL_SUCCESS && is_idle;
+  return is_idle;
+}
+
+Failure Pipeline::fail(const std::exception& error) noexcept {
+  Failure failure(error);
+  // Commands that may still be running would disturb a second attempt.
+  failure.lacked_memory = drain() && failure.lacked_memory;
+  return failure;
 }
 
 Index Pipeline::device_bytes() const {

@@ -4,17 +4,11 @@
 #include "core/queue.hpp"
 #include "core/task.hpp"
 #include "host_cache/channel.hpp"
+#include "offload/failure.hpp"
 #include "offload/placement.hpp"
 #include "offload/tiling.hpp"
 
 namespace offblas {
-
-// What is left when the device fails.
-struct Failure {
-  std::string cause;
-  bool changed_host = false;
-  std::vector<Operation> unfinished;  // Independent parts, whose outputs are as they were.
-};
 
 // For one thread at a time, which makes every OpenCL call.
 class Pipeline {
@@ -24,11 +18,19 @@ class Pipeline {
            Residents::Options options);
 
   // Safe from any thread.
-  const Room& room() const { return room_; }
+  Room room() const { return {capacity_, buffer_bytes_, down_.ring_bytes() / 2}; }
 
   // The block or the task must fit room(). A task says what is unfinished through `progress`.
+  // After a failure, replicas may be incomplete: retreat() or close() must follow.
   std::optional<Failure> run(const Operation& block, const Residency& residency);
   std::optional<Failure> run(const Task& task, const Residency& residency, Progress& progress);
+
+  // After a lack of memory: frees all that is kept, and leaves room for at most `bytes`.
+  void retreat(Index bytes);
+  void restore_room();
+
+  // Gives back all of its buffers. Nothing may run afterwards.
+  void close() noexcept;
 
   Residents& residents() { return residents_; }
   const Residents& residents() const { return residents_; }
@@ -44,8 +46,13 @@ class Pipeline {
 
   Index chunk_bytes_for(double traffic) const;
 
+  // The queue for a channel. Null for its own.
+  const cl::CommandQueue* transfer_queue(bool in_line) const;
+
   // Waits until nothing runs or touches host memory, and drops what has not arrived.
-  void drain() noexcept;
+  // Returns whether the device has confirmed that.
+  bool drain() noexcept;
+  Failure fail(const std::exception& error) noexcept;
 
   Index memory_cap_;
   Index chunk_bytes_;
@@ -55,7 +62,9 @@ class Pipeline {
   Residents residents_;
   Channel up_;
   Channel down_;
-  Room room_;
+  Index buffer_bytes_;
+  std::atomic<Index> capacity_;  // The pool's.
+  bool overlaps_;
 };
 
 }  // namespace offblas

@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/auxv.h>
 
 #include <climits>
 #include <cstdio>
@@ -52,7 +53,8 @@ bool find_own_directory(std::array<char, PATH_MAX>& path) {
 
 void load_engine() {
   static std::array<char, PATH_MAX> path;  // Not on a stack that may be small.
-  if (!find_own_directory(path)) return;
+  // The OpenCL loader and the drivers take paths from the environment, even in a set-uid program.
+  if (getauxval(AT_SECURE) != 0 || !find_own_directory(path)) return;
   const size_t length = std::strlen(path.data());
   // libblas.so.3 lies beside the engine, and the preload one directory up.
   for (const char* relative : {"/offblas/" OFFBLAS_ENGINE_FILE, "/" OFFBLAS_ENGINE_FILE}) {

@@ -12,6 +12,11 @@ namespace {
 constexpr double margin = 1.1;
 constexpr double margin_on_paper = 3;
 
+// A side's first calls also allocate and wake its threads, so it takes a few to judge it by.
+constexpr int least_trials = 2;
+constexpr int most_trials = 6;
+constexpr double trial_seconds = 0.03;
+
 // The slower side gets another try once that costs under this share of the time spent since its last.
 constexpr double retry_share = 0.01;
 
@@ -42,18 +47,23 @@ double probe(const Cpu& cpu, Types types, double most_flops) {
 }  // namespace
 
 // Quick to believe good news: disturbances only ever slow a call down.
-void Router::Pace::add(double sample) {
+void Router::Pace::add(double seconds, double units) {
+  const double sample = seconds / units;
   const double drifted = seconds_per_unit + (std::min(sample, 2 * seconds_per_unit) - seconds_per_unit) / 4;
   seconds_per_unit = samples++ == 0 ? sample : std::min(sample, drifted);
+  seconds_sampled += seconds;
   seconds_unused = 0;
 }
 
-// The first call of a shape also allocates, so it takes a second one to overrule the model.
+bool Router::Pace::is_settled() const {
+  return samples >= most_trials || (samples >= least_trials && seconds_sampled > trial_seconds);
+}
+
 double Router::History::device_seconds(const Bid& bid) {
   const Pace& pace = device(bid);
-  return bid.modelled_seconds * (pace.samples == 0   ? 1
-                                 : pace.samples == 1 ? std::min(1.0, pace.seconds_per_unit)
-                                                     : pace.seconds_per_unit);
+  if (pace.samples == 0) return bid.modelled_seconds;
+  return bid.modelled_seconds *
+         (pace.is_settled() ? pace.seconds_per_unit : std::min(1.0, pace.seconds_per_unit));
 }
 
 double Router::known_cpu_seconds(const Workload& load, const Cpu& cpu) {
@@ -87,20 +97,27 @@ bool Router::prefers_device(const Workload& load, const Cpu& cpu, const Bid& bid
   History& past = history(load, cpu);
   const double cpu_time = known_cpu_seconds(load, cpu);
   const double device_time = past.device_seconds(bid) * bid.callers;
-  if (device_time * (past.cpu.samples > 0 ? margin : margin_on_paper) + bid.wait_seconds < cpu_time) {
-    const bool is_close =
-        cpu_time < device_time * (past.cpu.samples > 1 ? margin_on_paper : 4 * margin_on_paper);
-    return !(is_close && cpu_time < retry_share * past.cpu.seconds_unused);
+  const bool is_measured = past.cpu.samples > 0;
+  if (device_time * (is_measured ? margin : margin_on_paper) + bid.wait_seconds < cpu_time) {
+    // The CPU's trials cost little if its calls are short, or if it is not far behind.
+    const bool is_close = cpu_time < device_time * margin_on_paper;
+    if (is_measured && !past.cpu.is_settled() && (is_close || cpu_time * most_trials < trial_seconds))
+      return false;
+    return !(cpu_time < 4 * margin_on_paper * device_time &&
+             cpu_time < retry_share * past.cpu.seconds_unused);
   }
-  return past.cpu.samples > 0 &&
-         device_time + bid.wait_seconds <
-             std::min(margin_on_paper * cpu_time, retry_share * past.device(bid).seconds_unused);
+  // A model that has the device a little behind may be wrong, and a short call is cheap to try.
+  const Pace& pace = past.device(bid);
+  const bool is_promising =
+      !pace.is_settled() && device_time < cpu_time && cpu_time * most_trials < trial_seconds;
+  return past.cpu.is_settled() && device_time + bid.wait_seconds < margin_on_paper * cpu_time &&
+         (is_promising || device_time + bid.wait_seconds < retry_share * pace.seconds_unused);
 }
 
 void Router::learn_cpu(const Workload& load, const Cpu& cpu, double seconds) {
   const std::lock_guard lock(mutex_);
   History& past = history(load, cpu);
-  past.cpu.add(seconds / load.flops);
+  past.cpu.add(seconds, load.flops);
   past.uploading.seconds_unused += seconds;
   past.resident.seconds_unused += seconds;
   // Only calls with much arithmetic for each byte say what the library can do at best.
@@ -112,7 +129,7 @@ void Router::learn_cpu(const Workload& load, const Cpu& cpu, double seconds) {
 void Router::learn_device(const Workload& load, const Cpu& cpu, const Bid& bid, double seconds) {
   const std::lock_guard lock(mutex_);
   History& past = history(load, cpu);
-  past.device(bid).add(seconds / bid.modelled_seconds);
+  past.device(bid).add(seconds, bid.modelled_seconds);
   past.cpu.seconds_unused += seconds;
 }
 

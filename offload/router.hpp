@@ -35,10 +35,12 @@ class Router {
  private:
   // Seconds for each unit of work: a flop on the CPU, a modelled second on the device.
   struct Pace {
-    void add(double sample);
+    void add(double seconds, double units);
+    bool is_settled() const;
 
     int samples = 0;
     double seconds_per_unit = 0;
+    double seconds_sampled = 0;
     double seconds_unused = 0;  // Spent on the other side since the last sample.
   };
 

@@ -17,12 +17,14 @@ Index strand_bytes(const Task& task) {
 
 }  // namespace
 
-bool fits(const Task& task, const Room& room) {
+bool fits(const Task& task, const Room& room) try {
   const Index workspace = BufferPool::allotment(workspace_bytes(task));
   const auto images = Footprint(operands_of(task)).bytes(room.buffer_bytes);
   return images && *images + workspace + BufferPool::allotment(sizeof(Status)) <= room.total_bytes &&
          workspace <= room.buffer_bytes && strand_bytes(task) + task.list.bytes() <= room.commit_bytes &&
          task.a.cols() <= INT32_MAX;
+} catch (const std::bad_alloc&) {
+  return false;
 }
 
 Pipeline::TaskRun::TaskRun(Pipeline& pipeline, const Task& task)
@@ -145,8 +147,8 @@ bool Pipeline::TaskRun::move_data() {
 }
 
 void Pipeline::TaskRun::to_completion(const Residency& residency) {
-  up_.begin(nullptr);
-  down_.begin(nullptr);
+  up_.begin(pipeline_.transfer_queue(false));
+  down_.begin(pipeline_.transfer_queue(false));
   std::vector<Operand> operands = operands_of(task_);
   operands.insert(operands.begin(), {status_view_, {true, true}});
   operands[number_of(task_.a)].view = stored_a_;
@@ -170,11 +172,11 @@ void Pipeline::TaskRun::to_completion(const Residency& residency) {
       },
       [this] { return move_data(); });
   is_complete_ = true;
-  if (has_stopped_) pipeline_.drain();
+  if (has_stopped_ && !pipeline_.drain()) throw std::runtime_error("waiting for a queue failed");
 }
 
 Progress Pipeline::TaskRun::progress() const {
-  const size_t committed = down_.on_second_leg();
+  const size_t committed = strands_with_.empty() ? 0 : down_.on_second_leg();
   return {committed > 0 ? strands_with_.at(committed - 1) : 0, status_.info, is_complete_};
 }
 
@@ -184,9 +186,7 @@ std::optional<Failure> Pipeline::run(const Task& task, const Residency& residenc
   try {
     run.to_completion(residency);
   } catch (const std::exception& error) {
-    drain();
-    residents_.clear();
-    failure = Failure{explain(error)};
+    failure = fail(error);
   }
   void x_report();
   x_report();  // XXX

@@ -149,13 +149,18 @@ void cut_commits(const Operation& op, Index bytes, std::vector<Operation>& commi
 
 }  // namespace
 
-void for_each_block(const Operation& op, const Room& room,
-                    const std::function<void(const Operation&, bool)>& visit) {
+void for_each_block(const Operation& op, const Room& room, const BlockVisitor& visit) {
   if (flops(op) == 0) return;
   const auto* batch = std::get_if<Batch>(&op);
   const bool has_large_members =
       batch != nullptr && flops(op) > most_member_flops * static_cast<double>(batch->members);
-  if (!has_large_members && fits(op, room)) return visit(op, true);
+  bool is_whole = false;
+  try {
+    is_whole = !has_large_members && fits(op, room);
+  } catch (const std::bad_alloc&) {
+    return visit(op, false);
+  }
+  if (is_whole) return visit(op, true);
   const auto recurse = [&](const Operation& smaller) { for_each_block(smaller, room, visit); };
   if (!std::visit([&](const auto& whole) { return shrink(whole, recurse); }, op)) visit(op, false);
 }

@@ -15,10 +15,11 @@ struct Room {
   Index commit_bytes;
 };
 
+using BlockVisitor = std::function<void(const Operation&, bool)>;
+
 // Calls visit(block, fits) for blocks that do what `op` does, in order. One that cannot be cut to fit is
 // left to the CPU.
-void for_each_block(const Operation& op, const Room& room,
-                    const std::function<void(const Operation&, bool)>& visit);
+void for_each_block(const Operation& op, const Room& room, const BlockVisitor& visit);
 
 // Independent tiles, in an order that lets the first start after little has been uploaded.
 std::vector<Operation> tiles_of(const Operation& block);

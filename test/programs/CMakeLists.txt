@@ -1,6 +1,5 @@
 add_library(hide_blas MODULE hide_blas.cpp)
-add_library(failing_opencl MODULE failing_opencl.cpp)
-foreach(topic command device_failure layers libblas numpy run settings)
+foreach(topic command layers libblas numpy run settings)
   python_test(programs.${topic} test_${topic}.py)
 endforeach()
 

@@ -128,13 +128,13 @@ TEST(Router, SettlesOnTheFasterSideEvenWhereTheModelIsWrong) {
   EXPECT_LT(regret(0.006, 0.003, 0.012), 0.15);  // Doubting the model has to be earned.
 }
 
-// Where the second call of a shape goes, once the first has shown the CPU's rate.
+// Where a call goes, once earlier ones of its shape have shown the CPU's rate.
 bool goes_to_the_device(Index n, double cpu_flops_per_second, const DeviceRates& rates, int callers = 1) {
   static double place = 0;
   const View square = unchecked_matrix(&place, n, n, n);
   const Workload load(product({one, square, unchecked_matrix(&place, n, n, n + 1)}, zero, square));
   Router router;
-  router.learn_cpu(load, {}, load.flops / cpu_flops_per_second);
+  for (int call = 0; call < 6; ++call) router.learn_cpu(load, {}, load.flops / cpu_flops_per_second);
   return router.prefers_device(load, {},
                                {.modelled_seconds = modelled_seconds(load, rates), .callers = callers});
 }

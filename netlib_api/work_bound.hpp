@@ -1,0 +1,51 @@
+// An upper bound on a call's flops from its sizes alone, which takes a few nanoseconds where describing it
+// takes tens.
+#pragma once
+
+#include "netlib_api/decode.hpp"
+
+namespace offblas {
+
+template <class Description, class... P>
+struct WorkBound {
+  static constexpr int sizes = (int{std::is_same_v<P, Size>} + ...);
+  static constexpr int matrices = (int{std::is_same_v<P, Leading>} + ...);
+  static constexpr bool is_blas =
+      std::is_same_v<Description, Product> || std::is_same_v<Description, Triangular>;
+
+  // Level 1 has no Size, and is described as quickly.
+  static constexpr bool exists = sizes > 0;
+
+  static constexpr bool is_copy =
+      std::is_same_v<Description, Map> || std::is_same_v<Description, Rearrangement>;
+  static constexpr int loops = is_copy || (is_blas && matrices < 2) ? 2 : 3;
+  static constexpr double flops_of_step =
+      ((Complex<std::remove_const_t<std::remove_pointer_t<P>>> || ...) ? 8 : 2) * (is_blas ? 1 : 2);
+
+  template <bool in_c>
+  static double of(Decoder decoder, Passed<in_c, P>... passed) {
+    std::array<double, sizes> extents{};
+    int count = 0;
+    bool is_right = false;
+    const auto include = [&]<class T>(std::type_identity<T> /*type*/, auto argument) {
+      if constexpr (std::is_same_v<T, Size>) {
+        extents[count++] = static_cast<double>(decoder.integer(argument)) + 1;
+      } else if constexpr (std::is_same_v<T, Side>) {
+        is_right = decoder.decode<Side>(argument, 0) == Side::right;
+      }
+    };
+    (include(std::type_identity<P>(), passed), ...);
+    // A general band has its two widths in place of its columns.
+    if constexpr (is_blas && sizes > loops) extents[1] = 1;
+    double product = flops_of_step;
+    for (const double extent : extents) product *= extent;
+    // A loop without a size of its own runs over the square operand.
+    const double repeated = !is_blas   ? std::ranges::max(extents)
+                            : is_right ? extents.back()
+                                       : extents.front();
+    for (int loop = sizes; loop < loops; ++loop) product *= repeated;
+    return product;
+  }
+};
+
+}  // namespace offblas

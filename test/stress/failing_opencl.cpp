@@ -1,0 +1,146 @@
+// For LD_PRELOAD: an OpenCL that fails when it is told to, and counts the objects that are alive.
+#include <dlfcn.h>
+#include <link.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <cstdint>
+#include <cstring>
+#include <tuple>
+
+#define EXPORTED extern "C" [[gnu::visibility("default")]]
+
+// The test sets the first five through ctypes, and reads the others.
+struct Control {
+  const char* function;  // Calls count if their name holds this. The engine's own are named "malloc".
+  long first, last;      // Those that fail.
+  long error;            // Zero makes them wait until `last` is lowered, and then succeed.
+  const char* driver;    // Stands in for the driver's version.
+  std::atomic<long> calls, buffers, events;
+};
+
+extern "C" {
+[[gnu::visibility("default")]] Control control;
+}
+
+namespace {
+
+using Word = std::uintptr_t;
+using Words = std::array<Word, 14>;  // Every argument here is a word, and no function takes more.
+
+constexpr Word driver_version = 0x102d;
+
+template <class T>
+T* pointer(Word word) {
+  return reinterpret_cast<T*>(word);  // NOLINT(performance-no-int-to-ptr)
+}
+
+bool fails(const char* name) {
+  if (control.function == nullptr || std::strstr(name, control.function) == nullptr) return false;
+  const long number = ++control.calls;
+  const auto is_chosen = [&] { return control.first <= number && number <= std::atomic_ref(control.last); };
+  while (is_chosen() && control.error == 0) usleep(1000);
+  return is_chosen();
+}
+
+Word call(const char* name, const Words& words) {
+  static void* const loader = dlopen("libOpenCL.so.1", RTLD_NOW);
+  return std::apply(
+      [&](auto... each) {
+        return reinterpret_cast<Word (*)(decltype(each)...)>(dlsym(loader, name))(each...);
+      },
+      words);
+}
+
+// `event` is the position of the argument that takes one.
+Word command(const char* name, const Words& words, size_t event = 0) {
+  if (fails(name)) return control.error;
+  if (event > 0 && words.at(event) != 0) ++control.events;
+  return call(name, words);
+}
+
+// `error` is the position of the argument that takes the error.
+Word create(const char* name, const Words& words, size_t error) {
+  if (!fails(name)) return call(name, words);
+  *pointer<int>(words.at(error)) = static_cast<int>(control.error);
+  return 0;
+}
+
+Word counted(std::atomic<long>& count, long change, Word result) {
+  count += change;
+  return result;
+}
+
+// Only the poll that finds a command complete counts, so that the numbers are the same from run to run.
+Word poll(const char* name, const Words& words) {
+  const Word result = call(name, words);
+  if (int* status = pointer<int>(words[3]); *status == 0 && fails(name))
+    *status = static_cast<int>(control.error);
+  return result;
+}
+
+Word create_buffer(const char* name, const Words& words) {
+  const Word buffer = create(name, words, 4);
+  return counted(control.buffers, buffer != 0 ? 1 : 0, buffer);
+}
+
+Word inspect(const char* name, const Words& words) {
+  const Word result = call(name, words);
+  if (control.driver != nullptr && static_cast<unsigned>(words[1]) == driver_version && words[3] != 0)
+    std::strncpy(pointer<char>(words[3]), control.driver, words[2] - 1);
+  return result;
+}
+
+}  // namespace
+
+#define INTERPOSE(function, ...)                                                                         \
+  EXPORTED Word function(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, \
+                         Word k, Word l, Word m, Word n) {                                               \
+    const Words words{a, b, c, d, e, f, g, h, i, j, k, l, m, n};                                         \
+    const char* name = #function;                                                                        \
+    return __VA_ARGS__;                                                                                  \
+  }
+
+INTERPOSE(clCreateContext, create(name, words, 5))
+INTERPOSE(clCreateCommandQueue, create(name, words, 3))
+INTERPOSE(clCreateProgramWithSource, create(name, words, 4))
+INTERPOSE(clCreateProgramWithBinary, create(name, words, 6))
+INTERPOSE(clCreateBuffer, create_buffer(name, words))
+INTERPOSE(clEnqueueMapBuffer, create(name, words, 9))
+INTERPOSE(clBuildProgram, command(name, words))
+INTERPOSE(clCreateKernelsInProgram, command(name, words))
+INTERPOSE(clSetKernelArg, static_cast<unsigned>(b) == 0 ? command(name, words) : call(name, words))
+INTERPOSE(clEnqueueNDRangeKernel, command(name, words, 8))
+INTERPOSE(clEnqueueWriteBuffer, command(name, words, 8))
+INTERPOSE(clEnqueueReadBuffer, command(name, words, 8))
+INTERPOSE(clEnqueueWriteBufferRect, command(name, words, 13))
+INTERPOSE(clEnqueueReadBufferRect, command(name, words, 13))
+INTERPOSE(clEnqueueMarkerWithWaitList, command(name, words, 3))
+INTERPOSE(clFlush, command(name, words))
+INTERPOSE(clFinish, call(name, words) | (fails(name) ? control.error : 0))
+INTERPOSE(clGetEventInfo, poll(name, words))
+INTERPOSE(clGetDeviceInfo, inspect(name, words))
+INTERPOSE(clRetainMemObject, counted(control.buffers, 1, call(name, words)))
+INTERPOSE(clReleaseMemObject, counted(control.buffers, -1, call(name, words)))
+INTERPOSE(clRetainEvent, counted(control.events, 1, call(name, words)))
+INTERPOSE(clReleaseEvent, counted(control.events, -1, call(name, words)))
+
+extern "C" void* __libc_malloc(size_t bytes);
+
+EXPORTED void* malloc(size_t bytes) {
+  dl_find_object caller{};
+  if (control.function != nullptr && std::strcmp(control.function, "malloc") == 0 &&
+      _dl_find_object(__builtin_return_address(0), &caller) == 0 &&
+      std::strstr(caller.dlfo_link_map->l_name, "liboffblas_engine") != nullptr && fails("malloc")) {
+    return nullptr;
+  }
+  return __libc_malloc(bytes);
+}
+
+// A full disk, as it shows when a file is completed.
+EXPORTED int fsync(int /*descriptor*/) {
+  errno = ENOSPC;
+  return control.function != nullptr && std::strcmp(control.function, "fsync") == 0 ? -1 : 0;
+}

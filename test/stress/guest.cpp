@@ -1,0 +1,165 @@
+// A program that treats its BLAS roughly: guest SCENARIO [SEED]. It exits with 0 if every result is right.
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cfenv>
+#include <cstdio>
+#include <cstdlib>
+#include <map>
+#include <numeric>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace {
+
+void* library = nullptr;
+int seed = 0;
+
+void require(bool condition, const char* what) {
+  if (condition) return;
+  std::fprintf(stderr, "guest: %s\n", what);
+  _exit(1);
+}
+
+// C += A A for an A of ones, in a block of a matrix.
+void add_square(double* c, int n, int leading) {
+  using Gemm = void(int, int, int, int, int, int, double, const double*, int, const double*, int, double,
+                    double*, int);
+  const std::vector<double> a(static_cast<size_t>(n) * n, 1);
+  reinterpret_cast<Gemm*>(dlsym(library, "cblas_dgemm"))(102, 111, 111, n, n, n, 1, a.data(), n, a.data(), n,
+                                                         1, c, leading);
+}
+
+void multiply(int n = 200) {
+  std::vector<double> c(static_cast<size_t>(n) * n, 1);
+  add_square(c.data(), n, n);
+  require(std::ranges::count(c, n + 1.0) == std::ssize(c), "a wrong product");
+}
+
+// One small kernel, which is quick to compile.
+void scale() {
+  std::vector<double> x(1000, 1);
+  reinterpret_cast<void (*)(int, double, double*, int)>(dlsym(library, "cblas_dscal"))(1000, 3, x.data(), 1);
+  require(std::ranges::count(x, 3.0) == 1000, "a wrong multiple");
+}
+
+void pause_up_to(int milliseconds) { usleep(static_cast<unsigned>(seed * 7919L % 1000 * milliseconds)); }
+
+void in_a_child(void (*work)()) {
+  const pid_t child = fork();
+  if (child == 0) {
+    work();
+    std::exit(0);
+  }
+  int status = -1;
+  require(waitpid(child, &status, 0) == child && status == 0, "a child failed");
+}
+
+void keep_calling(void (*call)()) {
+  std::thread([call] {
+    while (true) call();
+  }).detach();
+}
+
+void exit_from_another_thread() {
+  std::thread([] { std::exit(0); }).join();
+}
+
+void on_a_small_stack(void (*work)()) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, 64 << 10);
+  pthread_t thread{};
+  const auto run = [](void* given) -> void* { return reinterpret_cast<void (*)()>(given)(), nullptr; };
+  require(pthread_create(&thread, &attributes, run, reinterpret_cast<void*>(work)) == 0, "no thread");
+  pthread_join(thread, nullptr);
+}
+
+void neighbours() {
+  constexpr int n = 301;  // The blocks share cache lines and pages.
+  std::vector<double> c(2 * n * n);
+  const auto add_often = [&](int first_row) {
+    for (int turn = 0; turn < 10; ++turn) add_square(&c[first_row], n, 2 * n);
+  };
+  {
+    const std::jthread by_blas(add_often, 0);
+    for (int turn = 0; turn < 5 * n; ++turn) {
+      for (int j = 0; j < n; ++j)
+        std::for_each_n(&c[n + 2 * n * j], n, [](double& element) { element += 1; });
+    }
+    const std::jthread also_by_blas(add_often, n);
+  }
+  for (size_t i = 0; i < c.size(); ++i)
+    require(c[i] == (i % (2 * n) < n ? 10 : 15) * n, "a neighbour was disturbed");
+}
+
+void surroundings() {
+  close(STDIN_FILENO);
+  std::fesetround(FE_UPWARD);
+  feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+  std::feclearexcept(FE_ALL_EXCEPT);
+  for (int turn = 0; turn < 3; ++turn) multiply(400);
+  require(std::fegetround() == FE_UPWARD && fegetexcept() == (FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW) &&
+              std::fetestexcept(FE_ALL_EXCEPT & ~FE_INEXACT) == 0,
+          "the floating-point environment has changed");
+  int ours = 0;
+  for (int descriptor = 0; descriptor < 256; ++descriptor) {
+    std::string target(256, '\0');
+    if (readlink(("/proc/self/fd/" + std::to_string(descriptor)).c_str(), target.data(), 255) < 0) continue;
+    if (target.find("userfaultfd") == std::string::npos && target.find("pagemap") == std::string::npos)
+      continue;
+    require(descriptor > STDERR_FILENO && fcntl(descriptor, F_GETFD) == FD_CLOEXEC,
+            "a descriptor is in the way");
+    ++ours;
+  }
+  require(ours == 2, "the descriptors were not found");
+}
+
+void in_parallel() {
+#pragma omp parallel for num_threads(8)
+  for (int turn = 0; turn < 32; ++turn) multiply(100 + turn);
+}
+
+const std::map<std::string, void (*)()> scenarios{
+    {"one_call", scale},
+    {"sixteen_threads",
+     [] {
+       std::vector<std::jthread> threads;
+       threads.reserve(16);
+       for (int thread = 0; thread < 16; ++thread)
+         threads.emplace_back([=] { multiply(200 + thread), scale(), multiply(); });
+     }},
+    {"openmp", in_parallel},
+    {"small_stack", [] { on_a_small_stack([] { multiply(700); }); }},
+    {"neighbours", neighbours},
+    {"surroundings", surroundings},
+    {"fork_before_and_after", [] { in_a_child(scale), scale(), in_a_child(scale), scale(); }},
+    {"fork_during_start", [] { keep_calling(scale), pause_up_to(150), in_a_child(scale), scale(); }},
+    {"fork_during_call",
+     [] { multiply(), keep_calling([] { multiply(); }), pause_up_to(9), in_a_child(scale); }},
+    {"exit_during_compile", [] { keep_calling(scale), pause_up_to(900); }},
+    {"exit_from_a_thread_during_compile",
+     [] { keep_calling(scale), pause_up_to(900), exit_from_another_thread(); }},
+    {"exit_under_a_call", [] { multiply(), keep_calling([] { multiply(); }), pause_up_to(9); }},
+    {"exit_from_a_thread_under_a_call",
+     [] { multiply(), keep_calling([] { multiply(); }), pause_up_to(9), exit_from_another_thread(); }},
+    {"atexit", [] { std::atexit(scale), scale(), std::atexit(scale); }},
+    {"first_call_in_atexit", [] { std::atexit(scale); }},
+    {"dlclose", [] {
+       scale(), dlclose(library), library = dlopen(std::getenv("TESTED_BLAS"), RTLD_NOW), scale(),
+                                  dlclose(library);
+     }}};
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  library = dlopen(std::getenv("TESTED_BLAS"), RTLD_NOW);
+  require(library != nullptr && count > 1, "usage: TESTED_BLAS=libblas.so.3 guest SCENARIO [SEED]");
+  seed = count > 2 ? std::atoi(arguments[2]) : 0;
+  scenarios.at(arguments[1])();
+}

@@ -1,0 +1,94 @@
+"""Whichever call to the device fails, the result is right, nothing leaks, and stderr gets one line.
+
+FAULT_STRIDE is 1 to fail every call in turn. The default run fails a few of each routine's.
+"""
+
+import os
+import sys
+
+import pytest
+from support import BUILD, REFERENCE, SOURCE, run
+
+SETTINGS = {
+    "LD_PRELOAD": BUILD / "test/stress/libfailing_opencl.so",
+    "OFFBLAS_MODE": "device",
+    "XDG_CONFIG_HOME": SOURCE / "test/configs/small_chunks",
+    "TESTED_LAPACK": REFERENCE.parents[1] / "lapack/liblapack.so.3",
+    "OPENBLAS_NUM_THREADS": 1,
+}
+BLAS = ["gemm", "symm", "trmm", "trsm", "axpy"]
+LAPACK = (
+    "gesv wide_getrf singular_gesv getrs getri posv indefinite_posv potri trtri geqrf wide_geqrf orgqr ormqr".split()
+)
+
+
+def sweep(case, fault, stride, **settings):
+    stride = os.environ.get("FAULT_STRIDE", stride)
+    outcome = run(
+        sys.executable, SOURCE / "test/stress/sweep.py", case, fault, stride, timeout=3000, **SETTINGS, **settings
+    )
+    return tuple(map(int, outcome.stdout.split()))
+
+
+def script(code, **settings):
+    prelude = "from lapack.library import *; from lapack.residuals import *; from stress.layer import *\n"
+    return run(sys.executable, "-c", prelude + "lapack = Lapack('d')\n" + code, **{**SETTINGS, **settings})
+
+
+@pytest.mark.parametrize("case", BLAS + LAPACK)
+def test_the_cpu_finishes_from_what_was_committed(case):
+    failures, part_way = sweep(case, "lost_in_download", 2 if case in LAPACK else 4)
+    assert failures > part_way > 0
+
+
+@pytest.mark.parametrize("fault", ["lost_device", "one_error", "memory_runs_short", "memory_stays_out", "host_memory"])
+@pytest.mark.parametrize("case", ["gemm", "gemv", "gesv"])
+def test_any_call_may_fail(case, fault):
+    failures, _ = sweep(case, fault, 151 if fault == "host_memory" else 53)
+    assert failures > 0
+
+
+@pytest.mark.parametrize("case", ["gemm", "trsm"])
+def test_a_call_that_streams_through_may_fail_in_any_block(case):
+    failures, part_way = sweep(case, "lost_device", 97, OFFBLAS_MEMORY="2M")
+    assert failures > part_way > 0
+
+
+def test_out_of_memory_evicts_and_then_takes_smaller_tiles():
+    code = """
+a, b, c, one = lapack.matrix(500, 500), lapack.matrix(500, 500), lapack.matrix(500, 500), np.ones(1)
+def multiply():
+    right = a @ b + c
+    lapack("gemm", "N", "N", 500, 500, 500, one, a, b, one, c)
+    assert np.allclose(c, right)
+multiply(), multiply()
+fail("clEnqueueWrite", 1, 3, OUT_OF_MEMORY)
+multiply()
+"""
+    outcome = script(code)
+    assert outcome.calls("dgemm") == (3, 0)
+    assert outcome.report["cache"]["resident_bytes"] == 0
+    assert outcome.report["bytes_to_device"] > 3 * 3 * 500 * 500 * 8
+    assert "smaller tiles" in outcome.stderr and len(outcome.stderr.splitlines()) == 1
+
+
+def test_a_failure_that_persists_leaves_the_device_off():
+    outcome = script(
+        "fail('Kernel', 1, FOR_EVER, OUT_OF_MEMORY); getrf(lapack, 9, 9); fail('-', 0, 0, 0); getrf(lapack, 9, 9)"
+    )
+    assert outcome.reasons("dgetrf") == {"device_failed": 2}
+
+
+def test_a_small_call_does_not_wait_for_a_large_one():
+    code = """
+import threading, time
+getrf(lapack, 100, 100)
+fail("clEnqueueNDRangeKernel", 1, FOR_EVER, 0)
+large = threading.Thread(target=getrf, args=(Lapack("d"), 100, 100))
+large.start()
+while control.calls == 0: time.sleep(0.001)
+getrf(lapack, 9, 9), potrf(lapack, 9, "L")
+assert large.is_alive()
+control.last = 0
+"""
+    assert script(code, OFFBLAS_MIN_FLOPS=1e4).calls("dgetrf") == (2, 1)
