@@ -78,7 +78,9 @@ Device::Device(DeviceInfo info, std::vector<Source> sources, std::filesystem::pa
 
 Kernels Device::build(Program program, Types types, const Entry& entry) const {
   std::vector<cl::Kernel> handles;
-  compile(context_, info_, source_of(program, types, entry, info_), kernel_cache_).createKernels(&handles);
+  wrapper_([&] {
+    compile(context_, info_, source_of(program, types, entry, info_), kernel_cache_).createKernels(&handles);
+  });
   Kernels kernels{&entry, {}};
   for (const cl::Kernel& handle : handles) {
     const size_t group_size = handle.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(info_.handle)[0];

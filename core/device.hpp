@@ -1,6 +1,7 @@
 // An open device: its context, its parameters and its kernels. For one thread at a time.
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "core/survey.hpp"
@@ -60,6 +61,10 @@ class Device {
   // Builds on first use. Throws if no entry of the database builds.
   Kernels& kernels(Program program, Types types);
 
+  // `wrapper` gets each compilation to run.
+  using Wrapper = std::function<void(const std::function<void()>&)>;
+  void wrap_builds(Wrapper wrapper) { wrapper_ = std::move(wrapper); }
+
   // Makes `entry` the only one that its family may use in its precision, and forgets the last such entry.
   void impose(const Entry& entry);
 
@@ -70,6 +75,7 @@ class Device {
   cl::Context context_;
   Database database_;
   std::filesystem::path kernel_cache_;
+  Wrapper wrapper_ = [](const std::function<void()>& build) { build(); };
   std::optional<Entry> imposed_;
   std::map<std::pair<Program, Types>, Kernels> built_;
 };

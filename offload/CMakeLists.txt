@@ -4,7 +4,7 @@ front_code(offload_common)
 add_library(offload_front OBJECT process.cpp report.cpp)
 front_code(offload_front)
 
-add_library(offload STATIC broker.cpp default_device.cpp device_thread.cpp overlap.cpp pipeline.cpp placement.cpp
+add_library(offload STATIC broker.cpp default_device.cpp device_thread.cpp exit_guard.cpp overlap.cpp pipeline.cpp placement.cpp
                            router.cpp task_run.cpp tiling.cpp workload.cpp)
 target_link_libraries(offload PUBLIC host_cache offload_common)
 

@@ -45,7 +45,7 @@ DeviceRates rates_of(const Device& device, char precision) {
 }  // namespace
 
 DefaultDevice::DefaultDevice(const Settings& settings, DeviceUse& use, void (*at_exit)())
-    : settings_(settings), use_(use), at_exit_(at_exit) {
+    : settings_(settings), use_(use), exit_guard_(at_exit) {
   if (settings.memory && *settings.memory < least_memory_cap) obstacle_ = Route::memory_cap;
   if (settings.cache == CacheMode::off) look_for_obstacles();
 }
@@ -57,6 +57,12 @@ void DefaultDevice::look_for_obstacles() {
     use_.cache.obstacle = obstacle_to_residents(settings_);
     may_keep_operands_ = use_.cache.obstacle == nullptr;
   });
+}
+
+void DefaultDevice::as_a_guest(const std::function<void()>& drivers_work) {
+  if (obstacle_ != Route::device)
+    throw std::runtime_error("the device is off");  // The program may be waiting to exit.
+  exit_guard_.during([&] { keeping_signal_handlers(drivers_work); });
 }
 
 void DefaultDevice::open() {
@@ -72,10 +78,10 @@ void DefaultDevice::open() {
                  "device that `offblas info` lists\n",
                  wanted.data());
   }
-  std::atexit(at_exit_);
   if (!choice.index) obstacle_ = Route::no_device;
   if (!choice.index || obstacle_ != Route::device) return;  // The program may be waiting to exit.
-  const Device& device = device_.emplace(devices[*choice.index], all_sources(), kernel_cache_directory());
+  Device& device = device_.emplace(devices[*choice.index], all_sources(), kernel_cache_directory());
+  device.wrap_builds([this](const std::function<void()>& build) { as_a_guest(build); });
   device.info().reported_name.copy(use_.name.data(), use_.name.size() - 1);
   use_.index = static_cast<int>(*choice.index);
   use_.named = true;
@@ -135,12 +141,11 @@ void DefaultDevice::recover(const Failure& failure, double footprint) {
 DefaultDevice::Job DefaultDevice::in_background(std::function<void()> work) {
   Job job = thread_->post([this, work = std::move(work)] {
     try {
-      if (obstacle_ == Route::device) keeping_signal_handlers(work);
+      if (obstacle_ == Route::device) work();
     } catch (const std::exception& error) {
       turn_off(Failure(error));
       if (is_open_) pipeline_->close();
     }
-    std::atexit(at_exit_);
     --background_jobs_;
   });
   ++background_jobs_;
@@ -153,7 +158,7 @@ bool DefaultDevice::start(bool waits) {
   if (thread_ == nullptr) {
     ever_started = true;
     thread_ = new DeviceThread([this] { return tidy(); });
-    start_ = in_background([this] { open(); });
+    start_ = in_background([this] { as_a_guest([this] { open(); }); });
   }
   const Job job = start_;
   lock.unlock();

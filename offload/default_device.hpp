@@ -6,6 +6,7 @@
 #include "core/routines.hpp"
 #include "offload/device_thread.hpp"
 #include "offload/engine.hpp"
+#include "offload/exit_guard.hpp"
 #include "offload/pipeline.hpp"
 
 namespace offblas {
@@ -13,8 +14,7 @@ namespace offblas {
 // Safe from any thread.
 class DefaultDevice {
  public:
-  // exit() runs its handlers newest first, and drivers add theirs as they go. So `at_exit`, which must close
-  // the device, is added again after each step of theirs.
+  // `at_exit` must close the device.
   DefaultDevice(const Settings& settings, DeviceUse& use, void (*at_exit)());
 
   // These begin the work in the background, the first time, and return whether it is over.
@@ -66,6 +66,7 @@ class DefaultDevice {
 
   // On the device thread.
   void open();
+  void as_a_guest(const std::function<void()>& drivers_work);
   bool tidy();
   void record_use(const Cpu& cpu);
   void recover(const Failure& failure, double footprint);
@@ -73,7 +74,7 @@ class DefaultDevice {
 
   const Settings& settings_;
   DeviceUse& use_;
-  void (*at_exit_)();
+  ExitGuard exit_guard_;
   std::atomic<Route> obstacle_ = Route::device;
   std::atomic<bool> is_open_ = false;
   std::atomic<bool> may_keep_operands_ = true;

@@ -24,8 +24,8 @@ void close_device() {
   if (Broker* broker = *process.broker) broker->close();
 }
 
-// A compiler that is still running when exit() destroys its static objects crashes. The main thread's
-// thread-local objects are destroyed before those; atexit covers, less well, an exit from another thread.
+// The main thread's thread-local objects are destroyed before any handler runs, which is surer than
+// ExitGuard.
 void close_at_exit() {
   struct Closer {
     ~Closer() {

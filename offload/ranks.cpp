@@ -35,7 +35,7 @@ bool take(std::string_view& text, std::string_view prefix) {
 }
 
 // A plain number, or Slurm's list for all nodes: "4(x2),3" has two nodes of four tasks, then one of three.
-std::optional<int> count_on_node(std::string_view list, int node) {
+std::optional<int> count_on_node(std::string_view list, long node) {
   while (true) {
     const auto count = take_number(list);
     node -= take(list, "(x") ? take_number(list).value_or(1) : 1;

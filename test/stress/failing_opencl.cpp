@@ -31,6 +31,9 @@ using Word = std::uintptr_t;
 using Words = std::array<Word, 14>;  // Every argument here is a word, and no function takes more.
 
 constexpr Word driver_version = 0x102d;
+constexpr Word command_type = 0x11d1;
+constexpr Word read_command = 0x11f3;
+constexpr Word read_rectangle_command = 0x1201;
 
 template <class T>
 T* pointer(Word word) {
@@ -76,7 +79,11 @@ Word counted(std::atomic<long>& count, long change, Word result) {
 // Only the poll that finds a command complete counts, so that the numbers are the same from run to run.
 Word poll(const char* name, const Words& words) {
   const Word result = call(name, words);
-  if (int* status = pointer<int>(words[3]); *status == 0 && fails(name))
+  unsigned type = 0;
+  call(name, {words[0], command_type, sizeof type, reinterpret_cast<Word>(&type)});
+  const bool is_download = type == read_command || type == read_rectangle_command;
+  if (int* status = pointer<int>(words[3]);
+      *status == 0 && fails(is_download ? "clGetEventInfo of a download" : name))
     *status = static_cast<int>(control.error);
   return result;
 }
@@ -127,6 +134,7 @@ INTERPOSE(clReleaseMemObject, counted(control.buffers, -1, call(name, words)))
 INTERPOSE(clRetainEvent, counted(control.events, 1, call(name, words)))
 INTERPOSE(clReleaseEvent, counted(control.events, -1, call(name, words)))
 
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 extern "C" void* __libc_malloc(size_t bytes);
 
 EXPORTED void* malloc(size_t bytes) {
@@ -138,6 +146,7 @@ EXPORTED void* malloc(size_t bytes) {
   }
   return __libc_malloc(bytes);
 }
+#endif
 
 // A full disk, as it shows when a file is completed.
 EXPORTED int fsync(int /*descriptor*/) {

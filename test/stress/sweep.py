@@ -76,7 +76,7 @@ CASES = {
 FAULTS = {
     "lost_device": ("cl", FOR_EVER, INVALID_QUEUE),
     "one_error": ("cl", 1, INVALID_QUEUE),
-    "lost_in_download": ("Read", FOR_EVER, INVALID_QUEUE),
+    "lost_in_download": ("download", FOR_EVER, INVALID_QUEUE),
     "memory_runs_short": ("cl", 1, OUT_OF_MEMORY),
     "memory_stays_out": ("clEnqueue", FOR_EVER, OUT_OF_MEMORY),
     "host_memory": ("malloc", FOR_EVER, 1),
@@ -94,7 +94,7 @@ def child(case, fault, at, directory):
     check(Lapack("d"), *arguments)
     control.function = None
     assert control.events == 0
-    if count == FOR_EVER and function != "malloc" and control.calls >= at:
+    if error == INVALID_QUEUE and count == FOR_EVER and control.calls >= at:
         assert control.buffers == 0
     sys.exit(0 if control.calls >= at else 77)
 

@@ -1,0 +1,47 @@
+// Each registration takes 32 bytes, for good.
+#include "offload/exit_guard.hpp"
+
+#include <cstdlib>
+#include <thread>
+
+namespace offblas {
+namespace {
+
+constexpr std::chrono::microseconds interval(500);
+
+// Some drivers finish compiling at a kernel's first launch.
+constexpr std::chrono::milliseconds afterwards(500);
+
+}  // namespace
+
+void ExitGuard::renew() {
+  pthread_setname_np(pthread_self(), "offblas-exit");
+  while (true) {
+    std::atexit(handler_);
+    std::unique_lock lock(mutex_);
+    wake_.wait(lock, [this] { return Clock::now() < end_; });
+    lock.unlock();
+    std::this_thread::sleep_for(interval);
+  }
+}
+
+void ExitGuard::keep_until(Clock::time_point end) {
+  const std::lock_guard lock(mutex_);
+  end_ = end;
+  wake_.notify_one();
+}
+
+void ExitGuard::during(const std::function<void()>& work) {
+  if (!has_thread_) std::thread([this] { renew(); }).detach();
+  has_thread_ = true;
+  keep_until(Clock::time_point::max());
+  try {
+    work();
+  } catch (...) {
+    keep_until(Clock::now());
+    throw;
+  }
+  keep_until(Clock::now() + afterwards);
+}
+
+}  // namespace offblas
