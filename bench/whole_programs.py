@@ -28,7 +28,7 @@ class Program:
 
 PROGRAMS = {
     "expm": Program("expm.py 8192"),
-    "gram": Program("gram.py 40000 6144 24"),
+    "gram": Program("gram.py 100000 4096 24"),
     "cg": Program("conjugate_gradients.py 16384 1000"),
     "logistic": Program("learning.py logistic 262144 1024"),
     "pca": Program("learning.py pca 32768 8192", 2),
@@ -63,17 +63,17 @@ def compare(offblas: str, name: str, program: Program, report: Path) -> dict[str
     ours = [offblas, "run", *(["--report-file", str(report)] if program.reports else []), "--"]
     without: dict[str, list[float]] = defaultdict(list)
     with_offblas: dict[str, list[float]] = defaultdict(list)
-    for _ in range(program.turns):
-        answers = run(theirs, program, without), run(ours, program, with_offblas)
-        if not math.isclose(*answers, rel_tol=1e-3):
-            raise SystemExit(f"{name}: the answers differ: {answers}")
+    answers = [(run(theirs, program, without), run(ours, program, with_offblas)) for _ in range(program.turns)]
+    agree = all(math.isclose(*pair, rel_tol=1e-3) for pair in answers)
+    if not agree:
+        print(f"{name}: the answers differ: {answers}")
     use = json.loads(report.read_text()) if report.exists() else {"routines": {}, "cache": {"hits": 0}}
     calls = sum(counts["device_calls"] for counts in use["routines"].values())
     for label in without:
         before, after = statistics.median(without[label]), statistics.median(with_offblas[label])
         note = f"{calls} device calls, {use['cache']['hits']} hits" if label == "whole" else ""
         print(f"{name:17} {label:11} {before:9.4f} {after:9.4f} {before / after:7.2f}x  {note}", flush=True)
-    return {"command": program.command, "without": without, "with": with_offblas, "report": use}
+    return {"command": program.command, "without": without, "with": with_offblas, "agree": agree, "report": use}
 
 
 def main() -> None:
@@ -89,6 +89,7 @@ def main() -> None:
             if re.search(options.only, name):
                 results[name] = compare(options.offblas, name, program, Path(reports, name))
                 options.json.write_text(json.dumps({"version": 1, "programs": results}) + "\n")
+    sys.exit(0 if all(result["agree"] for result in results.values()) else 1)
 
 
 if __name__ == "__main__":

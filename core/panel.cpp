@@ -14,7 +14,7 @@ void factor_panel(Context& context, Program program, const View& panel, const Vi
   const PanelShape shape = panel_shape(program, device);
   Kernels& kernels = queue.kernels(program, {panel.element(), panel.element()});
   // Work-groups can wait for each other only if all of them run at once, which NVIDIA's do.
-  const bool cooperates = device.limits.compute_capability >= 70 && !std::getenv("X_ALONE");  // XXX
+  const bool cooperates = device.limits.compute_capability >= 70;
   const Index most_groups =
       cooperates ? std::min<Index>(shape.most_groups, device.compute_units) : shape.most_groups;
   const Index group_rows = round_up(

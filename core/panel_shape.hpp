@@ -16,13 +16,6 @@ struct PanelShape {
 inline PanelShape panel_shape(Program program, const DeviceInfo& device) {
   if (device.identity.type != "gpu" || device.limits.group_size < 256 || device.limits.local_bytes < 32 << 10)
     return {32, 8, 16, 128, 32};
-  if (const char* e = std::getenv(program == Program::lu_panel ? "X_LU" : "X_QR");
-      e && program <= Program::qr_panel) {  // XXX
-    PanelShape s{};
-    std::sscanf(e, "%d,%d,%d,%d,%d", &s.group_size, &s.row_lanes, &s.cols, &s.least_group_rows,
-                &s.most_groups);
-    return s;
-  }
   if (program == Program::lu_panel) return {256, 64, 64, 64, 128};
   return {256, 32, 32, 64, 64};
 }

@@ -5,7 +5,7 @@ namespace offblas {
 namespace {
 
 // Reflectors are applied this many at a time: more cost more in their products with each other.
-const Index group = std::getenv("X_NB") ? std::atoi(std::getenv("X_NB")) : 512;  // XXX
+constexpr Index group = 512;
 
 // A group of reflectors, ready to apply. Each one changes C by -v w^T, where w is tau times the product of v
 // with C as the earlier ones have left it. That makes the rows w a triangular system.

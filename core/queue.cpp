@@ -9,47 +9,14 @@ constexpr int launches_per_chore = 8;
 
 Queue::Queue(Device& device, Index scratch_bytes)
     : device_(device),
-      handle_(device.context(), device.info().handle,
-              std::getenv("X_PROFILE") ? CL_QUEUE_PROFILING_ENABLE : 0),  // XXX
+      handle_(device.context(), device.info().handle),
       // Verdicts take next to nothing. Kernels count packed rows and columns in 32 bits.
       scratch_limit_(std::min({scratch_bytes / 5, device.info().largest_buffer, Index{3} << 30})),
       alarm_(device.context(), CL_MEM_COPY_HOST_PTR, sizeof(cl_int), std::array<cl_int, 1>{}.data()) {}
 
-// XXX begin
-static std::vector<std::pair<const Kernel*, cl::Event>>& x_events =
-    *new std::vector<std::pair<const Kernel*, cl::Event>>;
-static const bool x_on = std::getenv("X_PROFILE");
-void x_report() {
-  if (x_events.size() > 600) {
-    std::map<std::string, std::array<double, 3>> t;
-    double last = 0, first = 0;
-    for (auto& [k, e] : x_events) {
-      double a = e.getProfilingInfo<CL_PROFILING_COMMAND_START>(),
-             b = e.getProfilingInfo<CL_PROFILING_COMMAND_END>();
-      auto& r = t[k->handle.getInfo<CL_KERNEL_FUNCTION_NAME>()];
-      r[0]++;
-      r[1] += b - a;
-      if (last)
-        r[2] += a - last;
-      else
-        first = a;
-      last = b;
-    }
-    fprintf(stderr, "span %.1f:", (last - first) / 1e6);
-    for (auto& [n, r] : t) fprintf(stderr, " %s %.0fx %.1f+%.1f;", n.c_str(), r[0], r[1] / 1e6, r[2] / 1e6);
-    fprintf(stderr, "\n");
-  }
-  x_events.clear();
-}
-// XXX end
 void Queue::enqueue(const Kernel& kernel, Index groups) {
-  if (x_on)
-    handle_.enqueueNDRangeKernel(kernel.handle, cl::NullRange, cl::NDRange(groups * kernel.group_size),
-                                 cl::NDRange(kernel.group_size), nullptr,
-                                 &x_events.emplace_back(&kernel, cl::Event()).second);
-  else  // XXX
-    handle_.enqueueNDRangeKernel(kernel.handle, cl::NullRange, cl::NDRange(groups * kernel.group_size),
-                                 cl::NDRange(kernel.group_size));
+  handle_.enqueueNDRangeKernel(kernel.handle, cl::NullRange, cl::NDRange(groups * kernel.group_size),
+                               cl::NDRange(kernel.group_size));
   if (chore_ && ++unflushed_ % launches_per_chore == 0) {
     handle_.flush();
     chore_();

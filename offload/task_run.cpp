@@ -188,8 +188,6 @@ std::optional<Failure> Pipeline::run(const Task& task, const Residency& residenc
   } catch (const std::exception& error) {
     failure = fail(error);
   }
-  void x_report();
-  x_report();  // XXX
   progress = run.progress();
   return failure;
 }

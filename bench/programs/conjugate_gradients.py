@@ -19,4 +19,4 @@ for _ in range(iterations):
     residual -= step * image
     direction = residual + (residual @ residual) / old * direction
 print("iterations", time.perf_counter() - start)
-print(x[n // 2 :] @ b[n // 2 :] / 1e3 + 1)
+print(x @ b)

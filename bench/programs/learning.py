@@ -24,7 +24,7 @@ if name == "logistic":
 elif name == "pca":
     answer = PCA(50, svd_solver="randomized", copy=False, random_state=0).fit(data).singular_values_[0]
 elif name == "mlp":
-    answer = 1 + MLPClassifier((512, 512), max_iter=3, random_state=0).fit(data, labels).loss_ / 100
+    answer = MLPClassifier((512, 512), max_iter=3, random_state=0).fit(data, labels).loss_
 elif name == "kmeans":
     answer = KMeans(64, init="random", n_init=1, max_iter=60, tol=0, random_state=0).fit(data).inertia_
 else:

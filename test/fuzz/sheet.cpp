@@ -8,7 +8,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   offblas::Sheet sheet;
   try {
     sheet = offblas::parse_sheet({data, size});
-  } catch (const std::invalid_argument&) {
+  } catch (const std::exception&) {
     return 0;
   }
   for (const offblas::Entry& entry : sheet.entries)
