@@ -49,7 +49,7 @@ std::string summarise_reports(const std::filesystem::path& directory, bool exite
   std::set<std::string> devices;
   std::set<std::string> obstacles;
   Counts reasons;
-  std::string rank;
+  std::set<int> ranks;
   int processes = 0;
   long hits = 0;
   long device_calls = 0;
@@ -57,7 +57,7 @@ std::string summarise_reports(const std::filesystem::path& directory, bool exite
     const auto report = nlohmann::json::parse(std::ifstream(file.path()), nullptr, false);
     if (!report.is_object()) continue;  // Its process is still writing, or was killed while it did.
     ++processes;
-    if (report["rank"].is_number()) rank = fmt::format("rank {}, ", report["rank"].get<int>());
+    if (report["rank"].is_number()) ranks.insert(report["rank"].get<int>());
     hits += report["cache"].value("hits", 0L);
     if (const auto& obstacle = report["cache"]["obstacle"]; obstacle.is_string())
       obstacles.insert(obstacle.get<std::string>());
@@ -83,8 +83,9 @@ std::string summarise_reports(const std::filesystem::path& directory, bool exite
   }
 
   std::string text =
-      fmt::format("offblas: {}{} process{}, device {}, {} cache hits\n", processes == 1 ? rank : "",
-                  processes, processes == 1 ? "" : "es",
+      fmt::format("offblas: {}{} process{}, device {}, {} cache hits\n",
+                  ranks.empty() ? "" : fmt::format("rank {}, ", fmt::join(ranks, " ")), processes,
+                  processes == 1 ? "" : "es",
                   devices.empty() ? "none" : fmt::format("{}", fmt::join(devices, ", ")), hits);
   text += fmt::format("{:<20} {:>12} {:>12} {:>9} {:>10}  why on the CPU\n", "routine", "device calls",
                       "CPU calls", "seconds", "MiB moved");

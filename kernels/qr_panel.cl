@@ -17,6 +17,14 @@ typedef struct {
   int exponent;
 } Scaled;
 
+INLINE Value shifted(Value value, int exponent) {
+#if COMPLEX
+  return (Value)(ldexp(value.x, exponent), ldexp(value.y, exponent));
+#else
+  return ldexp(value, exponent);
+#endif
+}
+
 INLINE int exponent_of(Value value) {
   const Real size = fmax(fabs(real_part(value)), fabs(imaginary_part(value)));
   return size == 0 ? NO_EXPONENT : clamp(ilogb(size), -1100, 1100);
@@ -25,7 +33,7 @@ INLINE int exponent_of(Value value) {
 // `power` is how often the sums have been divided by their scale.
 INLINE Scaled add_scaled(Scaled a, Scaled b, int power) {
   const bool second = b.exponent > a.exponent;
-  const Value smaller = ldexp(second ? a.sum : b.sum, -power * (int)abs(a.exponent - b.exponent));
+  const Value smaller = shifted(second ? a.sum : b.sum, -power * (int)abs(a.exponent - b.exponent));
   return (Scaled){(second ? b.sum : a.sum) + smaller, max(a.exponent, b.exponent)};
 }
 
@@ -43,7 +51,7 @@ INLINE void offer_sums(Panel panel, int step, int exponent, local Shared* shared
     const Value lead = step < cols ? AT(i, step) : ZERO;
     Value held[ITEM_COLS];
     FOR_ITEM_COLS(c) held[u] = c > step && c < cols ? AT(i, c) : ZERO;
-    const Value x = ldexp(lead, -exponent);
+    const Value x = shifted(lead, -exponent);
     FOR_ITEM_COLS(c) sums[u] += multiply(conjugate(x), c == step ? x : held[u]);
   }
   FOR_ITEM_COLS(c) shared->sums[c][item % ROW_LANES] = sums[u];
@@ -112,7 +120,7 @@ typedef struct {
 INLINE Reflector reflector_for(Value alpha, Scaled squares) {
   if (real_part(squares.sum) == 0 && imaginary_part(alpha) == 0) return (Reflector){ZERO, ZERO, 0, 0};
   const int exponent = max(squares.exponent, exponent_of(alpha));
-  alpha = ldexp(alpha, -exponent);
+  alpha = shifted(alpha, -exponent);
   const Real length = sqrt(real_part(multiply(conjugate(alpha), alpha)) +
                            ldexp(real_part(squares.sum), 2 * (squares.exponent - exponent)));
   const Real beta = -copysign(length, real_part(alpha));
@@ -137,7 +145,7 @@ KERNEL(GROUP_SIZE) advance(STEP_PARAMETERS(Value)) {
     Value weights[ITEM_COLS];
     FOR_ITEM_COLS(c) {
       const Value below =
-          multiply(conjugate(h.reciprocal), ldexp(products[c], products_exponent - h.exponent));
+          multiply(conjugate(h.reciprocal), shifted(products[c], products_exponent - h.exponent));
       weights[u] = reflects ? multiply(conjugate(h.tau), diagonal_row[c] + below) : ZERO;
     }
 
@@ -149,7 +157,7 @@ KERNEL(GROUP_SIZE) advance(STEP_PARAMETERS(Value)) {
       Value held[ITEM_COLS];
       FOR_ITEM_COLS(c) held[u] = c > j && c < cols ? AT(i, c) : ZERO;
       barrier(CLK_GLOBAL_MEM_FENCE);  // Every lane has read what one of them is about to replace.
-      const Value v = i == j ? ONE : multiply(h.reciprocal, ldexp(lead, -h.exponent));
+      const Value v = i == j ? ONE : multiply(h.reciprocal, shifted(lead, -h.exponent));
       Value following = ZERO;
       FOR_ITEM_COLS(c) {
         const Value value = held[u] - multiply(v, weights[u]);

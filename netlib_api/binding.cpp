@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "netlib_api/dispatch.hpp"
+#include "netlib_api/work_bound.hpp"
 
 namespace offblas {
 namespace {
@@ -89,6 +90,8 @@ Binding resolve(Symbol& symbol, const void* caller) {
   find_gemm(binding, symbol.flavour);
   binding.counts = counts_for(symbol.routine.data());
   binding.forwards_at_once = binding.next != nullptr && binding.counts == nullptr;
+  binding.forwards_tiny_calls =
+      binding.forwards_at_once && binding.next_checks && least_offered_flops() >= most_tiny_flops;
   binding.least_flops = &symbol.least_flops;
   symbol.least_flops = least_offered_flops();
   return binding;

@@ -11,8 +11,9 @@ struct Binding {
   Callers callers;
   // Calls with some work, but fewer flops than this, stay on the CPU. It is the symbol's.
   std::atomic<double>* least_flops = nullptr;
-  bool forwards_at_once = false;  // Those need no further thought.
-  void* next = nullptr;           // The CPU BLAS's own function, if it has one with our signature.
+  bool forwards_at_once = false;     // Those need no further thought,
+  bool forwards_tiny_calls = false;  // and tiny ones not even a check.
+  void* next = nullptr;              // The CPU BLAS's own function, if it has one with our signature.
   Flavour flavour{};
   bool wide = false;  // The caller's integers have 64 bits.
 

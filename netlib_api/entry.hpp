@@ -33,33 +33,43 @@ struct BasicEntry<interface, describe, Description, List<P...>, List<Extra...>,
   using Signature = Returned(Passed<in_c, P>..., Extra...);
   static constexpr bool returns_complex = Complex<Returned>;
 
-  // The small-call path: no lock, no allocation, no clock. A library that checks its own arguments can have a
-  // small call unread.
+  using Bound = WorkBound<Description, P...>;
+
+  static bool is_tiny(Passed<in_c, P>... passed) requires Bound::exists {
+    return Bound::template is_tiny<in_c>(passed...);
+  }
+
+  // Fortran's hidden string lengths are supplied here, since a C caller leaves them out.
+  static Returned forward(const Binding& binding, Passed<in_c, P>... passed, Extra... extra) {
+    using Next = Returned(Passed<in_c, P>..., Extra..., decltype(hidden)...);
+    return reinterpret_cast<Next*>(binding.next)(passed..., extra..., (static_cast<void>(hidden), 1)...);
+  }
+
+  // The small-call path: no lock, no allocation, no clock. Inlining everything leaves of the description only
+  // its checks, or for level 1 its count of flops too.
   [[gnu::noinline, gnu::flatten]] static Returned call(Passed<in_c, P>... passed, Extra... extra,
                                                        Symbol& symbol, const void* caller) {
     const Binding* binding = symbol.find(caller);
-    if (binding == nullptr) return call_in_full(passed..., extra..., symbol, caller);
-    if (binding->passes_through) return forward(*binding, passed..., extra...);
-    if (!binding->forwards_at_once) return call_in_full(passed..., extra..., symbol, caller);
-    const double least_flops = symbol.least_flops.load(std::memory_order_relaxed);
-    Decoder decoder(binding->wide);
-    if constexpr (Bound::exists) {
-      if (Bound::template of<in_c>(decoder, passed...) < least_flops &&
-          (binding->next_checks || is_plain(decoder, passed...)))
-        return forward(*binding, passed..., extra...);
-    } else {
-      const double work = flops(described(decoder, passed...));
-      if (decoder.faults() == 0 && work > 0 && work < least_flops)
-        return forward(*binding, passed..., extra...);
+    if (binding != nullptr && binding->passes_through) return forward(*binding, passed..., extra...);
+    if (binding != nullptr && binding->forwards_at_once) {
+      const double least_flops = symbol.least_flops.load(std::memory_order_relaxed);
+      Decoder decoder(binding->wide);
+      bool is_small = false;
+      if constexpr (Bound::exists) {
+        is_small = Bound::template of<in_c>(decoder, passed...) < least_flops &&
+                   (binding->next_checks || is_plain(decoder, passed...));
+      } else {
+        const double work = flops(described(decoder, passed...));
+        is_small = decoder.faults() == 0 && work > 0 && work < least_flops;
+      }
+      if (is_small) return forward(*binding, passed..., extra...);
     }
     return call_in_full(passed..., extra..., symbol, caller);
   }
 
  private:
-  using Bound = WorkBound<Description, P...>;
-
   // Whether the arguments pass their checks, and neither a size nor alpha is zero: the reference returns
-  // at once from such calls, and another library may not. Inlining leaves of the description only its checks.
+  // at once from such calls, and another library may not.
   static bool is_plain(Decoder& decoder, Passed<in_c, P>... passed) {
     described(decoder, passed...);
     bool has_work = true;
@@ -78,12 +88,6 @@ struct BasicEntry<interface, describe, Description, List<P...>, List<Extra...>,
 
   static Description described(Decoder& decoder, Passed<in_c, P>... passed) {
     return describe(decoder.decode<P>(passed, at + (has_layout ? 0 : 1))...);
-  }
-
-  // Fortran's hidden string lengths are supplied here, since a C caller leaves them out.
-  static Returned forward(const Binding& binding, Passed<in_c, P>... passed, Extra... extra) {
-    using Next = Returned(Passed<in_c, P>..., Extra..., decltype(hidden)...);
-    return reinterpret_cast<Next*>(binding.next)(passed..., extra..., (static_cast<void>(hidden), 1)...);
   }
 
   [[gnu::noinline, gnu::cold]] static Returned call_in_full(Passed<in_c, P>... passed, Extra... extra,

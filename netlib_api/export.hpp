@@ -3,6 +3,26 @@
 
 #include "netlib_api/entry.hpp"
 
+namespace offblas {
+
+// How an exported function tells its second half who called. One more argument would have it copy the others.
+[[gnu::tls_model("initial-exec")]] inline thread_local const void* last_caller = nullptr;
+
+// A library that checks its own arguments gets a tiny call unread. From C, either way on is a jump.
+template <class Callee, auto second_half>
+[[gnu::always_inline]] inline auto enter(const Symbol& symbol, const void* caller, auto... arguments) {
+  if constexpr (requires { Callee::is_tiny(arguments...); }) {
+    const Binding* binding = symbol.bindings.load(std::memory_order_acquire);
+    if (Callee::is_tiny(arguments...) && binding != nullptr && binding->forwards_tiny_calls &&
+        binding->callers.include(caller)) [[likely]]
+      return Callee::forward(*binding, arguments...);
+  }
+  last_caller = caller;
+  return second_half(arguments...);
+}
+
+}  // namespace offblas
+
 // A function cannot be defined by its type, but a friend of a class template can take its parameters from
 // one. The exported name is an alias of that friend.
 #define EXPORT_AS(symbol, routine, interface, ...)                                                   \
@@ -10,13 +30,16 @@
     using Callee = __VA_ARGS__;                                                                      \
     constinit Symbol state{                                                                          \
         {}, {}, {#routine}, Interface::interface, Flavour::FLAVOUR, Callee::returns_complex};        \
-    [[gnu::used]] static Callee::Signature body asm(#symbol ".body");                                \
+    [[gnu::used, gnu::flatten]] static Callee::Signature body asm(#symbol ".body");                  \
     template <class>                                                                                 \
     struct Definition;                                                                               \
     template <class Result, class... Arguments>                                                      \
     struct Definition<Result(Arguments...)> {                                                        \
+      [[gnu::noinline]] static Result checked(Arguments... arguments) {                              \
+        return Callee::call(arguments..., state, last_caller);                                       \
+      }                                                                                              \
       friend Result body(Arguments... arguments) {                                                   \
-        return Callee::call(arguments..., state, __builtin_return_address(0));                       \
+        return enter<Callee, checked>(state, __builtin_return_address(0), arguments...);             \
       }                                                                                              \
     };                                                                                               \
     template struct Definition<Callee::Signature>;                                                   \

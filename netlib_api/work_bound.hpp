@@ -6,6 +6,10 @@
 
 namespace offblas {
 
+// A call is tiny if it has at most three sizes, and each is below this.
+inline constexpr std::uint32_t tiny_size = 32;
+inline constexpr double most_tiny_flops = 16.0 * tiny_size * tiny_size * tiny_size;
+
 template <class Description, class... P>
 struct WorkBound {
   static constexpr int sizes = (int{std::is_same_v<P, Size>} + ...);
@@ -21,6 +25,17 @@ struct WorkBound {
   static constexpr int loops = is_copy || (is_blas && matrices < 2) ? 2 : 3;
   static constexpr double flops_of_step =
       ((Complex<std::remove_const_t<std::remove_pointer_t<P>>> || ...) ? 8 : 2) * (is_blas ? 1 : 2);
+
+  // Only the low half of a size is read. One with more in its high half is merely kept from the device.
+  template <bool in_c>
+  static bool is_tiny(Passed<in_c, P>... passed) {
+    const auto bits = []<class T>(std::type_identity<T> /*type*/, auto argument) {
+      if constexpr (std::is_same_v<T, Size>)
+        return static_cast<std::uint32_t>(Decoder(false).integer(argument));
+      return 0U;
+    };
+    return sizes <= 3 && (bits(std::type_identity<P>(), passed) | ...) < tiny_size;
+  }
 
   template <bool in_c>
   static double of(Decoder decoder, Passed<in_c, P>... passed) {

@@ -15,10 +15,10 @@ ROUTINES = {
 }
 
 
-def check(code, precision="d", bits=32, **settings):
+def check(code, precision="d", bits=32, under=(), **settings):
     prelude = f"from lapack.library import *; from lapack.residuals import *; lapack = Lapack('{precision}')\n"
     settings = {"OFFBLAS_MODE": "device", "TESTED_LAPACK": LIBRARIES[bits], **settings}
-    outcome = run(sys.executable, "-c", prelude + code + "\nprint('done')", **settings)
+    outcome = run(*under, sys.executable, "-c", prelude + code + "\nprint('done')", **settings)
     assert outcome.stdout == "done\n"  # The reference's xerbla exits with 0.
     return outcome
 
@@ -34,6 +34,15 @@ def test_residuals_hold_on_the_device(family, precision, bits):
     assert outcome.report["routines"].keys() == {precision + name for name in names.split()}
     assert all(counts["device_calls"] > 0 == counts["cpu_calls"] for counts in outcome.report["routines"].values())
     assert outcome.stderr == ""
+
+
+def test_the_kernels_have_no_races():
+    """PoCL hides them. The simulator prints what it finds, and as a GPU gets the wide work-groups."""
+    code = "gesv(lapack, 3, 9); getrf(lapack, 130, 4); geqrf(lapack, 130, 4); orgqr(lapack, 9, 5, 3); potrf(lapack, 34, 'U')"
+    outcome = check(code, "c", under=["oclgrind", "--data-races", "--check-api"])
+    assert "Oclgrind" in outcome.report["device"]
+    assert all(counts["device_calls"] > 0 == counts["cpu_calls"] for counts in outcome.report["routines"].values())
+    assert [line for line in outcome.stderr.splitlines() if not line.endswith("generated.")] == []
 
 
 def test_queries_and_singular_triangles_get_the_librarys_own_answers():
