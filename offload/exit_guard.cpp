@@ -1,6 +1,8 @@
 // Each registration takes 32 bytes, for good.
 #include "offload/exit_guard.hpp"
 
+#include <pthread.h>
+
 #include <cstdlib>
 #include <thread>
 
@@ -12,12 +14,22 @@ constexpr std::chrono::microseconds interval(500);
 // Some drivers finish compiling at a kernel's first launch.
 constexpr std::chrono::milliseconds afterwards(500);
 
+// A child that is forked in the middle of a registration would inherit libc's lock, and never exit.
+constinit std::mutex registering;
+
+void register_handler(void (*handler)()) {
+  const std::lock_guard lock(registering);
+  std::atexit(handler);
+}
+
 }  // namespace
 
 void ExitGuard::renew() {
   pthread_setname_np(pthread_self(), "offblas-exit");
+  const auto release = [] { registering.unlock(); };
+  pthread_atfork([] { registering.lock(); }, release, release);
   while (true) {
-    std::atexit(handler_);
+    register_handler(handler_);
     std::unique_lock lock(mutex_);
     wake_.wait(lock, [this] { return Clock::now() < end_; });
     lock.unlock();

@@ -113,9 +113,10 @@ for at in range(1, FOR_EVER, int(stride)):
     if status == 77:
         assert not lines and not any(counts["cpu_calls"] for counts in routines), (at, lines)
         break
-    # Some failures are passed over in silence: a cached binary that does not load is compiled again.
+    # Some failures are passed over in silence: a cached binary that does not load is compiled again, and a
+    # call that the host has no memory to plan goes to the CPU.
     assert all("the device failed" in line for line in lines), (at, lines)
-    assert len(lines) == 1 or not (lines or any(counts["cpu_calls"] for counts in routines)), (at, lines)
+    assert len(lines) <= 1 and (lines or not any("device_failed" in counts["cpu_reasons"] for counts in routines)), at
     failures += len(lines)
     device_calls += bool(lines) and any(counts["device_calls"] for counts in routines)
 print(failures, device_calls)
