@@ -69,9 +69,8 @@ std::optional<cl::Program> load(const cl::Context& context, const DeviceInfo& de
 
 void drop_oldest(const fs::path& directory) {
   std::vector<std::pair<fs::file_time_type, fs::path>> files;
-  for (const auto& file : fs::directory_iterator(directory)) {
-    if (file.path().extension() == ".bin") files.emplace_back(file.last_write_time(), file.path());
-  }
+  for (const fs::path& file : files_in(directory, ".bin"))
+    files.emplace_back(fs::last_write_time(file), file);
   std::ranges::sort(files, std::greater{});
   size_t total = 0;
   for (const auto& [time, path] : files) {

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <set>
 
 #include "database/embedded.hpp"
 #include "database/files.hpp"
@@ -39,13 +38,8 @@ std::vector<Source> shipped_sources() {
 }
 
 std::vector<Source> user_sources(const std::filesystem::path& directory) {
-  std::set<std::filesystem::path> paths;
-  std::error_code none_is_fine;
-  for (const auto& file : std::filesystem::directory_iterator(directory, none_is_fine)) {
-    if (file.path().extension() == ".json") paths.insert(file.path());
-  }
   std::vector<Source> sources;
-  for (const auto& path : paths) {
+  for (const auto& path : files_in(directory, ".json")) {
     try {
       sources.push_back({read_sheet(path), path.string(), true});
     } catch (const std::exception& error) {

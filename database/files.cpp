@@ -1,10 +1,12 @@
 // File access with descriptors that close on exec, since the process is not ours.
 #include "database/files.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <cstdlib>
@@ -35,6 +37,16 @@ fs::path xdg_directory(const char* variable, const char* under_home) {
 
 fs::path tuning_directory() { return xdg_directory("XDG_CONFIG_HOME", ".config"); }
 fs::path kernel_cache_directory() { return xdg_directory("XDG_CACHE_HOME", ".cache"); }
+
+std::vector<fs::path> files_in(const fs::path& directory, std::string_view extension) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(directory.c_str()), closedir);
+  std::vector<fs::path> paths;
+  while (const dirent* entry = listing ? readdir(listing.get()) : nullptr) {
+    if (fs::path(entry->d_name).extension() == extension) paths.push_back(directory / entry->d_name);
+  }
+  std::ranges::sort(paths);
+  return paths;
+}
 
 std::string read_file(const fs::path& path, size_t most_bytes) {
   if (!fs::is_regular_file(path)) throw std::invalid_argument("it is missing, or not a regular file");

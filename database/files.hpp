@@ -4,12 +4,18 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace offblas {
 
 // Both are empty where there is no home, and in a set-uid program.
 std::filesystem::path tuning_directory();
 std::filesystem::path kernel_cache_directory();
+
+// In order of name, and empty if the directory cannot be read. std::filesystem's iterator ends the process
+// when memory runs out.
+std::vector<std::filesystem::path> files_in(const std::filesystem::path& directory,
+                                            std::string_view extension);
 
 // Throws std::exception if the file cannot be read, is not a regular file, or has over `most_bytes`.
 std::string read_file(const std::filesystem::path& path, size_t most_bytes);

@@ -2,7 +2,8 @@
 #include "host_cache/blind_spot.hpp"
 
 #include <cstdlib>
-#include <filesystem>
+
+#include "database/files.hpp"
 
 namespace offblas {
 namespace {
@@ -25,12 +26,10 @@ bool has_pinned_pages() {
 }
 
 bool has_ring_descriptor() {
-  namespace fs = std::filesystem;
-  std::error_code closed_meanwhile;
-  return std::ranges::any_of(
-      fs::directory_iterator("/proc/self/fd", closed_meanwhile), [&](const fs::path& descriptor) {
-        return fs::read_symlink(descriptor, closed_meanwhile) == "anon_inode:[io_uring]";
-      });
+  return std::ranges::any_of(files_in("/proc/self/fd", ""), [](const std::filesystem::path& descriptor) {
+    std::error_code closed_meanwhile;
+    return read_symlink(descriptor, closed_meanwhile) == "anon_inode:[io_uring]";
+  });
 }
 
 }  // namespace
