@@ -28,13 +28,13 @@ class Arrays:
 def by_library(library: ctypes.CDLL, routine: str, arrays: Arrays) -> None:
     n, one, info = (np.array([value], np.int32) for value in (len(arrays.a), 1, -1))
     work = np.empty(256 * len(arrays.a))
-    arguments = {
+    arguments: dict[str, list[NDArray[np.generic]]] = {
         "dgetrf": [n, n, arrays.a, n, arrays.pivots],
         "dgesv": [n, one, arrays.a, n, arrays.pivots, arrays.b, n],
         "dpotrf": [np.array(b"L"), n, arrays.a, n],
         "dgeqrf": [n, n, arrays.a, n, arrays.tau, work, 256 * n],
-    }[routine]
-    getattr(library, routine + "_")(*(ctypes.c_void_p(each.ctypes.data) for each in [*arguments, info]), 1)
+    }
+    getattr(library, routine + "_")(*(ctypes.c_void_p(each.ctypes.data) for each in [*arguments[routine], info]), 1)
 
 
 def by_cusolver(routine: str, arrays: Arrays) -> None:

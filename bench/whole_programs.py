@@ -67,7 +67,7 @@ def compare(offblas: str, name: str, program: Program, report: Path) -> dict[str
     agree = all(math.isclose(*pair, rel_tol=1e-3) for pair in answers)
     if not agree:
         print(f"{name}: the answers differ: {answers}")
-    use = json.loads(report.read_text()) if report.exists() else {"routines": {}, "cache": {"hits": 0}}
+    use = json.loads(report.read_text() if report.exists() else '{"routines": {}, "cache": {"hits": 0}}')
     calls = sum(counts["device_calls"] for counts in use["routines"].values())
     for label in without:
         before, after = statistics.median(without[label]), statistics.median(with_offblas[label])

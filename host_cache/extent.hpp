@@ -47,7 +47,7 @@ inline Index sample_address(Range bytes, Index number, Index count) {
 }
 
 // Another thread may be writing a neighbouring block, whose elements lie among the operand's.
-[[gnu::no_sanitize("thread", "address")]] inline std::uint64_t word_at(Index address) {
+__attribute__((no_sanitize("thread", "address"))) inline std::uint64_t word_at(Index address) {
   using Unaligned [[gnu::aligned(1), gnu::may_alias]] = std::uint64_t;
   return *reinterpret_cast<const volatile Unaligned*>(bytes_at(address));
 }

@@ -41,7 +41,8 @@ void Residents::stop_tracking(const Entries& dropped) const noexcept try {
   const MemoryMap map = read_memory_map();
   for (const Entry& entry : dropped) {
     for (const Mapping& mapping : mappings_over(map, entry.mappings)) {
-      if (!tracker_.is_watched(mapping.bytes.begin)) continue;
+      // Watching again fails only if it is the program that watches.
+      if (!tracker_.is_watched(mapping.bytes.begin) || !tracker_.watch(mapping.bytes)) continue;
       const Range pages = intersection(armed_pages(entry.replica), mapping.bytes);
       if (!pages.empty()) tracker_.disarm(pages);
       const auto needs_it = [&](const Entry& other) {
@@ -122,9 +123,8 @@ MemoryMap Residents::map_without_the_dead(Range pages) {
 
 // Whole mappings are watched: the program could not grow one by mremap after we had split it.
 bool Residents::watch(const MemoryMap& map, Range pages) {
-  return std::ranges::all_of(mappings_over(map, pages), [&](const Mapping& mapping) {
-    return tracker_.is_watched(mapping.bytes.begin) || tracker_.watch(mapping.bytes);
-  });
+  return std::ranges::all_of(mappings_over(map, pages),
+                             [&](const Mapping& mapping) { return tracker_.watch(mapping.bytes); });
 }
 
 void Residents::admit(Range operand, Index most_bytes, Index stack) {

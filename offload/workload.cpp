@@ -13,6 +13,13 @@ constexpr double solve_seconds_per_row = 5e-7;
 constexpr double task_seconds = 1e-4;
 constexpr std::array factoring_seconds_per_col{6e-6, 2e-6, 9e-6};  // LU, Cholesky, QR.
 
+// Any two arrays are a stride apart, so two columns or members may have memory between them that cannot be
+// read.
+bool may_be_two_arrays(const View& view, Range extent) {
+  return view.window.cols.size() == 2 * std::max(view.storage.member_cols, Index{1}) &&
+         extent.size() > view.bytes() + 4096;
+}
+
 void survey_operands(const auto& op, Workload& load) {
   Inputs outputs;  // They come first.
   for_each_operand(op, [&](const View& view, Access access) {
@@ -26,7 +33,8 @@ void survey_operands(const auto& op, Workload& load) {
         std::ranges::any_of(outputs, [&](const Input& output) { return meet(output.extent, input.extent); });
     const bool is_known = std::ranges::count(load.inputs, input.extent, &Input::extent) > 0;
     const bool is_aligned = (input.extent.begin & 1) == 0;
-    if (input.extent.size() >= least_resident_bytes && is_aligned && !is_disturbed && !is_known)
+    if (input.extent.size() >= least_resident_bytes && is_aligned && !may_be_two_arrays(view, input.extent) &&
+        !is_disturbed && !is_known)
       load.inputs.add(input);
   });
 }

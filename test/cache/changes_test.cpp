@@ -6,6 +6,7 @@
 #include <deque>
 #include <thread>
 
+#include "host_cache/write_tracker.hpp"
 #include "test/cache/probe.hpp"
 
 namespace offblas::test {
@@ -197,6 +198,22 @@ TEST_F(Residence, JoinsBlocksThatInterleave) {
   EXPECT_TRUE(use(top).is_hit);
 }
 
+TEST_F(Residence, NeverReadsBetweenTwoArraysThatPassForAMatrix) {
+  const Region wide(6 * mebibyte);
+  mprotect(wide.data + mebibyte / 8, 4 * mebibyte, PROT_NONE);
+  for (int round = 0; round < 3; ++round)
+    EXPECT_TRUE(use({wide.data, mebibyte / 8, 2, 5 * mebibyte / 8}).is_right);
+}
+
+TEST_F(Residence, LeavesAloneWhatTheProgramItselfTracks) {
+  const Region other;
+  const WriteTracker programs;
+  const Range pages = Range{0, a.bytes()}.shifted(reinterpret_cast<Index>(other.data));
+  ASSERT_TRUE(programs.watch(pages) && programs.arm(pages));
+  for (int round = 0; round < 4; ++round) EXPECT_FALSE(use({other.data}).is_hit);
+  EXPECT_EQ(programs.changes(pages), std::vector<Range>());
+}
+
 TEST_F(Residence, IsNeverOnAStack) {
   const auto on_the_stack = [] {
     std::array<double, 512 * 300> memory{};
@@ -208,7 +225,7 @@ TEST_F(Residence, IsNeverOnAStack) {
 
 TEST_F(Residence, IsSharedByThreads) {
   const Index before = cache_counts().hits;
-  std::vector<std::jthread> threads;
+  std::deque<std::jthread> threads;
   for (int thread = 0; thread < 8; ++thread) {
     threads.emplace_back([&] {
       for (int round = 0; round < 20; ++round) EXPECT_TRUE(use(a, "NT"[round % 2]).is_right);

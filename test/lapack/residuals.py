@@ -199,7 +199,9 @@ def lu(lapack):
     a = lapack.matrix(300, 300)
     a[[7, 200], [100, 3]] = np.nan, np.inf
     factors, pivots, _ = factored(lapack, a)
-    assert np.isnan(factors).any() and (pivots > np.arange(300)).all() and pivots.max() <= 300
+    assert np.isnan(factors).any()
+    assert (pivots > np.arange(300)).all()
+    assert pivots.max() <= 300
     assert (factored(lapack, np.ones((300, 300)))[1] == np.arange(1, 301)).all(), "of equals, the first is the pivot"
 
 

@@ -38,7 +38,8 @@ def test_residuals_hold_on_the_device(family, precision, bits):
 
 def test_the_kernels_have_no_races():
     """PoCL hides them. The simulator prints what it finds, and as a GPU gets the wide work-groups."""
-    code = "gesv(lapack, 3, 9); getrf(lapack, 130, 4); geqrf(lapack, 130, 4); orgqr(lapack, 9, 5, 3); potrf(lapack, 34, 'U')"
+    code = "gesv(lapack, 3, 9); getrf(lapack, 130, 4); geqrf(lapack, 130, 4)\n"
+    code += "orgqr(lapack, 9, 5, 3); potrf(lapack, 34, 'U')"
     outcome = check(code, "c", under=["oclgrind", "--data-races", "--check-api"])
     assert "Oclgrind" in outcome.report["device"]
     assert all(counts["device_calls"] > 0 == counts["cpu_calls"] for counts in outcome.report["routines"].values())

@@ -1,4 +1,4 @@
-"""sweep.py CASE FAULT STRIDE: fails the Nth call of a checked routine for N = 1, 1 + STRIDE and so on, until none is left.
+"""sweep.py CASE FAULT STRIDE: fails the Nth call of a checked routine for N = 1, 1 + STRIDE and so on to the last.
 
 Prints how many failures it made, and after how many of them the device had committed something.
 """
@@ -111,12 +111,14 @@ for at in range(1, FOR_EVER, int(stride)):
     routines = json.loads(Path(directory, "report").read_text())["routines"].values()
     shutil.rmtree(directory)
     if status == 77:
-        assert not lines and not any(counts["cpu_calls"] for counts in routines), (at, lines)
+        assert not lines, (at, lines)
+        assert not any(counts["cpu_calls"] for counts in routines), at
         break
     # Some failures are passed over in silence: a cached binary that does not load is compiled again, and a
     # call that the host has no memory to plan goes to the CPU.
     assert all("the device failed" in line for line in lines), (at, lines)
-    assert len(lines) <= 1 and (lines or not any("device_failed" in counts["cpu_reasons"] for counts in routines)), at
+    assert len(lines) <= 1, (at, lines)
+    assert lines or not any("device_failed" in counts["cpu_reasons"] for counts in routines), at
     failures += len(lines)
     device_calls += bool(lines) and any(counts["device_calls"] for counts in routines)
 print(failures, device_calls)

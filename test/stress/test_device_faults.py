@@ -17,9 +17,21 @@ SETTINGS = {
     "OPENBLAS_NUM_THREADS": 1,
 }
 BLAS = ["gemm", "symm", "trmm", "trsm", "axpy"]
-LAPACK = (
-    "gesv wide_getrf singular_gesv getrs getri posv indefinite_posv potri trtri geqrf wide_geqrf orgqr ormqr".split()
-)
+LAPACK = [
+    "gesv",
+    "wide_getrf",
+    "singular_gesv",
+    "getrs",
+    "getri",
+    "posv",
+    "indefinite_posv",
+    "potri",
+    "trtri",
+    "geqrf",
+    "wide_geqrf",
+    "orgqr",
+    "ormqr",
+]
 
 
 def sweep(case, fault, stride, **settings):
@@ -69,7 +81,8 @@ multiply()
     assert outcome.calls("dgemm") == (3, 0)
     assert outcome.report["cache"]["resident_bytes"] == 0
     assert outcome.report["bytes_to_device"] > 3 * 3 * 500 * 500 * 8
-    assert "smaller tiles" in outcome.stderr and len(outcome.stderr.splitlines()) == 1
+    assert "smaller tiles" in outcome.stderr
+    assert len(outcome.stderr.splitlines()) == 1
 
 
 def test_a_failure_that_persists_leaves_the_device_off():

@@ -79,7 +79,8 @@ def test_no_library_comes_from_the_current_directory(tmp_path):
         (tmp_path / name).write_text("not a library")
     outcome = run(GUEST, "one_call", cwd=tmp_path, TESTED_BLAS=LIBBLAS, OFFBLAS_MODE="device", LD_DEBUG="libs")
     tried = [line.split("=")[-1] for line in outcome.stderr.splitlines() if "trying file=" in line]
-    assert tried and all(path.startswith("/") and not path.startswith(str(tmp_path)) for path in tried)
+    assert tried
+    assert all(path.startswith("/") and not path.startswith(str(tmp_path)) for path in tried)
     assert outcome.calls("dscal") == (1, 0)
 
 

@@ -22,8 +22,16 @@ def test_callers_get_right_results_and_keep_what_is_theirs(scenario, calls):
 
 @pytest.mark.parametrize(
     "scenario",
-    "fork_before_and_after fork_during_start fork_during_call exit_under_a_call exit_from_a_thread_under_a_call "
-    "atexit first_call_in_atexit dlclose".split(),
+    [
+        "fork_before_and_after",
+        "fork_during_start",
+        "fork_during_call",
+        "exit_under_a_call",
+        "exit_from_a_thread_under_a_call",
+        "atexit",
+        "first_call_in_atexit",
+        "dlclose",
+    ],
 )
 def test_a_process_ends_cleanly(scenario):
     for seed in range(RUNS):
