@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "database/files.hpp"
+#include "offload/fork_barrier.hpp"
 #include "offload/task_run.hpp"
 
 namespace offblas {
@@ -66,6 +67,7 @@ void DefaultDevice::as_a_guest(const std::function<void()>& drivers_work) {
 }
 
 void DefaultDevice::open() {
+  const ForkBarrier<DefaultDevice> barrier;
   look_for_obstacles();
   const auto devices = survey_devices();
   const std::string_view wanted = settings_.device.data();

@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <thread>
 
+#include "offload/fork_barrier.hpp"
+
 namespace offblas {
 namespace {
 
@@ -14,11 +16,8 @@ constexpr std::chrono::microseconds interval(500);
 // Some drivers finish compiling at a kernel's first launch.
 constexpr std::chrono::milliseconds afterwards(500);
 
-// A child that is forked in the middle of a registration would inherit libc's lock, and never exit.
-constinit std::mutex registering;
-
 void register_handler(void (*handler)()) {
-  const std::lock_guard lock(registering);
+  const ForkBarrier<ExitGuard> barrier;
   std::atexit(handler);
 }
 
@@ -26,8 +25,6 @@ void register_handler(void (*handler)()) {
 
 void ExitGuard::renew() {
   pthread_setname_np(pthread_self(), "offblas-exit");
-  const auto release = [] { registering.unlock(); };
-  pthread_atfork([] { registering.lock(); }, release, release);
   while (true) {
     register_handler(handler_);
     std::unique_lock lock(mutex_);

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "offload/fork_barrier.hpp"
 #include "offload/report.hpp"
 
 namespace offblas {
@@ -52,6 +53,7 @@ bool find_own_directory(std::array<char, PATH_MAX>& path) {
 }
 
 void load_engine() {
+  const ForkBarrier<Engine> barrier;
   static std::array<char, PATH_MAX> path;  // Not on a stack that may be small.
   // The OpenCL loader and the drivers take paths from the environment, even in a set-uid program.
   if (getauxval(AT_SECURE) != 0 || !find_own_directory(path)) return;
