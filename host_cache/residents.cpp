@@ -182,6 +182,9 @@ std::optional<std::vector<Range>> Residents::changes(Entry& entry, Range pages) 
     if (!part) return {};
     all.insert(all.end(), part->begin(), part->end());
   }
+  // A scan cannot tell whose tracking it reads, and the program may have its own on memory that has replaced
+  // ours.
+  if (!tracker_.watch(pages)) return {};
   return all;
 }
 

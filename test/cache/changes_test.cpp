@@ -207,6 +207,9 @@ TEST_F(Residence, NeverReadsBetweenTwoArraysThatPassForAMatrix) {
 
 TEST_F(Residence, LeavesAloneWhatTheProgramItselfTracks) {
   const Region other;
+  ASSERT_TRUE(becomes_resident({other.data}));
+  map_at(other.data, a.bytes());
+  fill(Matrix{other.data}.elements(), 77);
   const WriteTracker programs;
   const Range pages = Range{0, a.bytes()}.shifted(reinterpret_cast<Index>(other.data));
   ASSERT_TRUE(programs.watch(pages) && programs.arm(pages));

@@ -63,7 +63,7 @@ def test_the_report_has_its_fields_and_the_process_id_in_its_name(tmp_path):
     assert dgemm.pop("nanoseconds") > 0
     assert dgemm.pop("bytes_moved") == report["bytes_to_device"] + report["bytes_from_device"]
     assert dgemm == {"device_calls": 1, "cpu_calls": 0, "cpu_reasons": {}}
-    assert report["cache"] == {"hits": 0, "misses": 0}
+    assert report["cache"] == {"hits": 0, "misses": 0, "mismatches": 0, "resident_bytes": 0, "obstacle": None}
     assert report["bytes_to_device"] >= report["bytes_from_device"] >= 300 * 300 * 8
 
 
