@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstdint>
 #include <cstring>
+#include <set>
 #include <tuple>
 
 #define EXPORTED extern "C" [[gnu::visibility("default")]]
@@ -57,11 +58,21 @@ Word call(const char* name, const Words& words) {
       words);
 }
 
+// The events that no poll has yet found complete. It outlives exit(), as the thread that polls does.
+std::set<Word>& awaited() {
+  static auto* const events = new std::set<Word>;
+  return *events;
+}
+
 // `event` is the position of the argument that takes one.
 Word command(const char* name, const Words& words, size_t event = 0) {
   if (fails(name)) return control.error;
-  if (event > 0 && words.at(event) != 0) ++control.events;
-  return call(name, words);
+  const Word result = call(name, words);
+  if (event > 0 && words.at(event) != 0) {
+    ++control.events;
+    awaited().insert(*pointer<Word>(words.at(event)));
+  }
+  return result;
 }
 
 // `error` is the position of the argument that takes the error.
@@ -76,14 +87,14 @@ Word counted(std::atomic<long>& count, long change, Word result) {
   return result;
 }
 
-// Only the poll that finds a command complete counts, so that the numbers are the same from run to run.
+// Only the first poll that finds a command complete counts: how many others there are depends on timing.
 Word poll(const char* name, const Words& words) {
   const Word result = call(name, words);
   unsigned type = 0;
   call(name, {words[0], command_type, sizeof type, reinterpret_cast<Word>(&type)});
   const bool is_download = type == read_command || type == read_rectangle_command;
-  if (int* status = pointer<int>(words[3]);
-      *status == 0 && fails(is_download ? "clGetEventInfo of a download" : name))
+  if (int* status = pointer<int>(words[3]); *status == 0 && awaited().erase(words[0]) > 0 &&
+                                            fails(is_download ? "clGetEventInfo of a download" : name))
     *status = static_cast<int>(control.error);
   return result;
 }
