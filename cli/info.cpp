@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
-#include "core/survey.hpp"
+#include "core/choice.hpp"
 #include "database/database.hpp"
 #include "database/files.hpp"
 #include "netlib_api/installed.hpp"
@@ -98,7 +98,7 @@ int info() {
 
   DeviceChoice choice = choose_device(devices, settings.device.data(), settings.mode == Mode::device,
                                       {settings.ranks.local, settings.ranks.local_count});
-  if (choice.unmatched) fmt::print("\nOFFBLAS_DEVICE is ignored: no device matches OFFBLAS_DEVICE\n");
+  if (choice.unmatched) fmt::print("\nOFFBLAS_DEVICE is ignored: no device matches it\n");
   if (settings.mode == Mode::cpu) {
     fmt::print("\nChosen: none, because OFFBLAS_MODE is cpu\n");
   } else if (choice.index) {

@@ -2,6 +2,7 @@
 #include "cli/resident.hpp"
 
 #include "cli/timing.hpp"
+#include "core/choice.hpp"
 #include "offload/placement.hpp"
 #include "offload/settings.hpp"
 
@@ -56,7 +57,7 @@ double ResidentProblem::check(Queue& queue, const std::function<void()>& work) {
 double ResidentProblem::seconds(Queue& queue, const std::function<void()>& work) {
   return seconds_for([&] {
     work();
-    queue.handle().finish();
+    queue.finish();
   });
 }
 

@@ -1,3 +1,3 @@
-add_library(core STATIC cholesky.cpp compiler.cpp device.cpp elementwise.cpp gemm.cpp inverse.cpp lapack.cpp lu.cpp panel.cpp
+add_library(core STATIC choice.cpp cholesky.cpp compiler.cpp device.cpp elementwise.cpp gemm.cpp inverse.cpp lapack.cpp lu.cpp panel.cpp
                         prepare.cpp product.cpp qr.cpp queue.cpp survey.cpp triangular.cpp)
 target_link_libraries(core PUBLIC kernels database OpenCL::OpenCL)

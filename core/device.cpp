@@ -11,6 +11,7 @@ namespace offblas {
 namespace {
 
 Family family_of(Program program) {
+  static_assert(static_cast<Family>(Program::invert) == Family::invert);
   if (program == Program::pad_narrow) return Family::pad;
   return program <= Program::invert ? static_cast<Family>(program) : Family::copy;
 }

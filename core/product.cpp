@@ -40,8 +40,6 @@ View first_member(View view) {
   return view;
 }
 
-Index member_stride(const View& view) { return view.storage.member_stride; }
-
 // Away from its diagonal, a symmetric matrix is dense blocks, which the fast kernels can read.
 bool repays_halving(const Product& op) {
   const View& a = op.slots[0].a;
@@ -119,8 +117,9 @@ void run(Queue& queue, const Product& op) {
 void run(Queue& queue, const Batch& op) {
   const Term& term = op.term.alpha.present() ? op.term : Term{zero, op.c, op.c};
   queue.launch_items(queue.kernels(Program::by_definition, types_of(op))["batch"], op.c.window.area(),
-                     first_member(term.a), member_stride(term.a), first_member(term.b), member_stride(term.b),
-                     first_member(op.c), member_stride(op.c), op.members, term.alpha, op.beta);
+                     first_member(term.a), term.a.storage.member_stride, first_member(term.b),
+                     term.b.storage.member_stride, first_member(op.c), op.c.storage.member_stride, op.members,
+                     term.alpha, op.beta);
 }
 
 }  // namespace offblas

@@ -15,21 +15,35 @@ Queue::Queue(Device& device, Index scratch_bytes)
       alarm_(device.context(), CL_MEM_COPY_HOST_PTR, sizeof(cl_int), std::array<cl_int, 1>{}.data()) {}
 
 void Queue::enqueue(const Kernel& kernel, Index groups) {
+  // An event adds a quarter to the cost of launching.
+  const bool needs_event = !device_.info().failures_are_sticky;
+  cl::Event event;
   handle_.enqueueNDRangeKernel(kernel.handle, cl::NullRange, cl::NDRange(groups * kernel.group_size),
-                               cl::NDRange(kernel.group_size));
+                               cl::NDRange(kernel.group_size), nullptr, needs_event ? &event : nullptr);
+  if (needs_event) launches_.push_back(std::move(event));
   if (chore_ && ++unflushed_ % launches_per_chore == 0) {
     handle_.flush();
     chore_();
   }
 }
 
-// One event for all: one for each launch would add a quarter to the cost of launching.
-cl::Event Queue::submit() {
-  cl::Event done;
-  handle_.enqueueMarkerWithWaitList(nullptr, &done);
+Events Queue::submit() {
+  cl::Event end;
+  handle_.enqueueMarkerWithWaitList(nullptr, &end);
   handle_.flush();
   unflushed_ = 0;
-  return done;
+  launches_.insert(launches_.begin(), std::move(end));  // First, so that early polls ask no other.
+  return std::exchange(launches_, {});
+}
+
+void Queue::finish() {
+  handle_.finish();
+  if (!have_finished(std::exchange(launches_, {}))) throw std::runtime_error("a queue did not finish");
+}
+
+bool Queue::abandon() noexcept {
+  launches_.clear();
+  return clFinish(handle_()) == CL_SUCCESS;
 }
 
 Index Queue::scratch_in_use() const {

@@ -44,8 +44,14 @@ class Queue {
   // A long chain of launches takes milliseconds to enqueue. `chore` is run every few launches meanwhile.
   void set_chore(std::function<void()> chore) { chore_ = std::move(chore); }
 
-  // Flushes, and gives an event for the end of all that has been launched.
-  cl::Event submit();
+  // Flushes, and gives events that show how all that has been launched since the last time has ended.
+  Events submit();
+
+  // Waits for all that has been launched, and throws if any failed.
+  void finish();
+
+  // After a failure: the same, but only returns whether the queue is known to be idle.
+  bool abandon() noexcept;
 
   // The most that one scratch buffer may hold.
   Index scratch_limit() const { return scratch_limit_; }
@@ -67,6 +73,7 @@ class Queue {
   std::map<Scratch, std::pair<cl::Buffer, Index>> scratch_;
   cl::Buffer alarm_;
   cl_int last_ticket_ = 0;
+  Events launches_;  // Since the last submit(), if each must be asked how it ended.
   std::function<void()> chore_;
   int unflushed_ = 0;
 };

@@ -1,7 +1,6 @@
-// The machine's OpenCL devices, and choosing among them.
+// The machine's OpenCL devices.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "core/opencl.hpp"
@@ -25,28 +24,13 @@ struct DeviceInfo {
   bool has_fp64 = false;
   // Whether queues may work on disjoint parts of one buffer at once. OpenCL leaves that undefined.
   bool shares_buffers_between_queues = false;
+  // Whether a kernel that fails makes all later commands fail. OpenCL leaves that to the driver.
+  bool failures_are_sticky = false;
 
   bool supports(Types types) const { return has_fp64 || !is_double(types.output); }
 };
 
 // Every usable device of every platform, in the order that OFFBLAS_DEVICE counts them.
 std::vector<DeviceInfo> survey_devices();
-
-struct DeviceChoice {
-  std::optional<size_t> index;
-  std::string reason;
-  int sharers = 1;         // The processes that choose this device, with this one.
-  bool unmatched = false;  // No device is the wanted one, so the choice is the default.
-};
-
-// The processes of a job on one node take turns over equally good devices.
-struct Turn {
-  int number = 0;
-  int processes = 1;
-};
-
-// `wanted` is the value of OFFBLAS_DEVICE. If it is empty, a device that is no GPU needs `any_type`.
-DeviceChoice choose_device(const std::vector<DeviceInfo>& devices, std::string_view wanted, bool any_type,
-                           Turn turn = {});
 
 }  // namespace offblas

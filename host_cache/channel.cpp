@@ -35,6 +35,10 @@ void Channel::begin(const cl::CommandQueue* queue) {
 
 void Channel::send(Parcel parcel) { transits_.emplace_back().pieces = std::move(parcel); }
 
+void Channel::send_each(const std::vector<Piece>& pieces) {
+  for (const Piece& piece : pieces) send({piece});
+}
+
 bool Channel::find_room(Transit& transit) {
   Index bytes = 0;
   for (const Piece& piece : transit.pieces) bytes += room_for(piece);
@@ -90,7 +94,7 @@ bool Channel::advance(size_t cleared) {
   const bool up = direction_ == Direction::up;
   const auto at = [&](size_t number) -> Transit& { return transits_[number - arrived_]; };
   const auto leg_is_over = [](Transit& transit) {
-    if (transit.copying > 0 || !std::ranges::all_of(transit.transfers, has_finished)) return false;
+    if (transit.copying > 0 || !have_finished(transit.transfers)) return false;
     transit.transfers.clear();
     return true;
   };

@@ -25,6 +25,7 @@ class Channel {
   void begin(const cl::CommandQueue* queue);
 
   void send(Parcel parcel);
+  void send_each(const std::vector<Piece>& pieces);
 
   // Only the first `cleared` parcels may go on to their second leg. Returns whether anything happened.
   bool advance(size_t cleared = SIZE_MAX);
@@ -44,7 +45,7 @@ class Channel {
     Parcel pieces;
     Index start = 0;  // In the ring, counted without wrapping.
     CopyPool::Countdown copying = 0;
-    std::vector<cl::Event> transfers;
+    Events transfers;
   };
 
   bool find_room(Transit& transit);

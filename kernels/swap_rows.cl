@@ -16,7 +16,8 @@ swap_rows(global Value* data, View a, global const int* pivot_data, View pivots,
     const int size = min(BATCH, count - done);
     if (item < size) {
       const int row = first + (backwards ? count - 1 - done - item : done + item);
-      pairs[item] = (int2)(row, pivot_data[address(pivots, row, 0) * words] - 1);
+      // A pivot is junk if the kernel that was to write it has failed.
+      pairs[item] = (int2)(row, clamp(pivot_data[address(pivots, row, 0) * words], 1, (int)a.rows) - 1);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     const int2 own = pairs[min(item % BATCH, size - 1)];

@@ -5,8 +5,10 @@
 
 #include <cstdio>
 
+#include "core/choice.hpp"
 #include "database/files.hpp"
 #include "offload/fork_barrier.hpp"
+#include "offload/signal_handlers.hpp"
 #include "offload/task_run.hpp"
 
 namespace offblas {

@@ -38,7 +38,4 @@ class DeviceThread {
   std::atomic<bool> has_jobs_ = false;
 };
 
-// Runs `start`, then puts back the signal handlers that libraries loaded by it have replaced.
-void keeping_signal_handlers(const std::function<void()>& start);
-
 }  // namespace offblas

@@ -44,7 +44,7 @@ class Pipeline::Run {
     down_.begin(shared);
     placement_ = std::make_unique<Placement>(operands_of(block_), residency, pipeline_.pool_,
                                              pipeline_.residents_, pipeline_.queues_[0]);
-    for (const Piece& piece : pipeline_.residents_.take_uploads(chunk_bytes_)) up_.send({piece});
+    up_.send_each(pipeline_.residents_.take_uploads(chunk_bytes_));
     poll_until([this] { return computed_ == steps_.size() && down_.arrived() == down_.sent(); },
                [this] {
                  const bool moved = move_data();
@@ -65,7 +65,7 @@ class Pipeline::Run {
   struct Step {
     Operation tile;
     size_t uploads_end = 0;  // The tile can start once this many parcels are up.
-    cl::Event done{};
+    Events kernels{};
   };
 
   // A single tile has nothing to overlap with. One in-order queue for everything then saves two round trips.
@@ -78,8 +78,7 @@ class Pipeline::Run {
 
   void request_inputs(Step& step) {
     for_each_numbered(step.tile, [&](size_t operand, const View& view, Access access) {
-      if (!access.reads) return;
-      for (const Piece& piece : placement_->claim(operand, view, chunk_bytes_)) up_.send({piece});
+      if (access.reads) up_.send_each(placement_->claim(operand, view, chunk_bytes_));
     });
     step.uploads_end = up_.sent();
   }
@@ -95,7 +94,7 @@ class Pipeline::Run {
     if (planned_ < steps_.size() && planned_ < launched_ + steps_ahead) request_inputs(steps_[planned_++]);
     const bool uploaded = up_.advance();
     if (computed_ < launched_ && up_.arrived() >= steps_[computed_].uploads_end &&
-        has_finished(steps_[computed_].done)) {
+        have_finished(steps_[computed_].kernels)) {
       if (!in_line()) request_outputs(steps_[computed_]);
       ++computed_;
       cleared_ = down_.sent();
@@ -116,7 +115,7 @@ class Pipeline::Run {
     queue.set_chore([this] { move_data(); });
     placement_->unpack(queue);  // Only routines on vectors have packed operands, and those are one tile.
     offblas::run(queue, on_device);
-    step.done = queue.submit();
+    step.kernels = queue.submit();
     if (in_line()) request_outputs(step);
     ++launched_;
     return true;
@@ -211,7 +210,7 @@ Index Pipeline::chunk_bytes_for(double traffic) const {
 bool Pipeline::drain() noexcept {
   bool is_idle = up_.abandon();
   is_idle = down_.abandon() && is_idle;
-  for (const Queue& queue : queues_) is_idle = clFinish(queue.handle()()) == CL_SUCCESS && is_idle;
+  for (Queue& queue : queues_) is_idle = queue.abandon() && is_idle;
   return is_idle;
 }
 

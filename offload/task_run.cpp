@@ -50,9 +50,9 @@ size_t Pipeline::TaskRun::number_of(const View& operand) const {
 
 void Pipeline::TaskRun::request_inputs() {
   const auto request = [&](size_t operand, const View& view) {
-    for (const Piece& piece : placement_->claim(operand, view, chunk_bytes_)) up_.send({piece});
+    up_.send_each(placement_->claim(operand, view, chunk_bytes_));
   };
-  for (const Piece& piece : pipeline_.residents_.take_uploads(chunk_bytes_)) up_.send({piece});
+  up_.send_each(pipeline_.residents_.take_uploads(chunk_bytes_));
   request(0, status_view_);
   if (!task_.writes_list() && !task_.list.window.empty()) request(number_of(task_.list), task_.list);
   const auto request_columns = [&](size_t operand, const View& view, Index before) {
@@ -136,7 +136,7 @@ bool Pipeline::TaskRun::move_data() {
   }
   if (status_end_ == 0 && !has_stopped_) {
     const Index before = computed_;
-    for (; !deliveries_.empty() && has_finished(deliveries_.front().done); deliveries_.pop_front())
+    for (; !deliveries_.empty() && have_finished(deliveries_.front().kernels); deliveries_.pop_front())
       computed_ = deliveries_.front().strands;
     if (computed_ > before) {
       send({placement_->piece_of(0, status_view_)}, strands_with_.empty() ? 0 : strands_with_.back());

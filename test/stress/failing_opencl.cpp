@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <cstdint>
 #include <cstring>
-#include <set>
+#include <map>
 #include <tuple>
 
 #define EXPORTED extern "C" [[gnu::visibility("default")]]
@@ -19,7 +19,7 @@ struct Control {
   long first, last;      // Those that fail.
   long error;            // Zero makes them wait until `last` is lowered, and then succeed.
   const char* driver;    // Stands in for the driver's version.
-  std::atomic<long> calls, buffers, events;
+  std::atomic<long> calls, buffers, buffer_bytes, events;
 };
 
 extern "C" {
@@ -58,21 +58,38 @@ Word call(const char* name, const Words& words) {
       words);
 }
 
-// The events that no poll has yet found complete. It outlives exit(), as the thread that polls does.
-std::set<Word>& awaited() {
-  static auto* const events = new std::set<Word>;
-  return *events;
+struct Buffer {
+  long bytes;
+  int references = 1;
+};
+
+struct Objects {
+  std::map<Word, Buffer> buffers;
+  std::map<Word, int> awaited;  // The events that no poll has yet found complete, and how each is to end.
+};
+
+// They outlive exit(), as the thread that uses them does.
+Objects& objects() {
+  static auto* const all = new Objects;
+  return *all;
+}
+
+Word expect(Word place_of_event, long status, Word result) {
+  if (place_of_event == 0) return result;
+  ++control.events;
+  objects().awaited[*pointer<Word>(place_of_event)] = static_cast<int>(status);
+  return result;
 }
 
 // `event` is the position of the argument that takes one.
 Word command(const char* name, const Words& words, size_t event = 0) {
-  if (fails(name)) return control.error;
-  const Word result = call(name, words);
-  if (event > 0 && words.at(event) != 0) {
-    ++control.events;
-    awaited().insert(*pointer<Word>(words.at(event)));
-  }
-  return result;
+  return fails(name) ? control.error : expect(event > 0 ? words.at(event) : 0, 0, call(name, words));
+}
+
+// A kernel that fails as it runs does nothing, and only its own event says so.
+Word launch(const char* name, const Words& words) {
+  if (!fails("running a kernel")) return command(name, words, 8);
+  return expect(words[8], control.error, call("clEnqueueMarkerWithWaitList", {words[0], 0, 0, words[8]}));
 }
 
 // `error` is the position of the argument that takes the error.
@@ -90,18 +107,33 @@ Word counted(std::atomic<long>& count, long change, Word result) {
 // Only the first poll that finds a command complete counts: how many others there are depends on timing.
 Word poll(const char* name, const Words& words) {
   const Word result = call(name, words);
+  int& status = *pointer<int>(words[3]);
+  if (status != 0) return result;
+  const auto event = objects().awaited.extract(words[0]);
+  if (event.empty()) return result;
   unsigned type = 0;
   call(name, {words[0], command_type, sizeof type, reinterpret_cast<Word>(&type)});
   const bool is_download = type == read_command || type == read_rectangle_command;
-  if (int* status = pointer<int>(words[3]); *status == 0 && awaited().erase(words[0]) > 0 &&
-                                            fails(is_download ? "clGetEventInfo of a download" : name))
-    *status = static_cast<int>(control.error);
+  status = fails(is_download ? "clGetEventInfo of a download" : name) ? static_cast<int>(control.error)
+                                                                      : event.mapped();
   return result;
 }
 
 Word create_buffer(const char* name, const Words& words) {
   const Word buffer = create(name, words, 4);
-  return counted(control.buffers, buffer != 0 ? 1 : 0, buffer);
+  if (buffer == 0) return 0;
+  objects().buffers[buffer] = {static_cast<long>(words[2])};
+  control.buffer_bytes += static_cast<long>(words[2]);
+  return counted(control.buffers, 1, buffer);
+}
+
+Word refer_to_buffer(const char* name, const Words& words, int change) {
+  if (Buffer& buffer = objects().buffers.at(words[0]); (buffer.references += change) == 0) {
+    control.buffer_bytes -= buffer.bytes;
+    --control.buffers;
+    objects().buffers.erase(words[0]);
+  }
+  return call(name, words);
 }
 
 Word inspect(const char* name, const Words& words) {
@@ -130,7 +162,7 @@ INTERPOSE(clEnqueueMapBuffer, create(name, words, 9))
 INTERPOSE(clBuildProgram, command(name, words))
 INTERPOSE(clCreateKernelsInProgram, command(name, words))
 INTERPOSE(clSetKernelArg, static_cast<unsigned>(b) == 0 ? command(name, words) : call(name, words))
-INTERPOSE(clEnqueueNDRangeKernel, command(name, words, 8))
+INTERPOSE(clEnqueueNDRangeKernel, launch(name, words))
 INTERPOSE(clEnqueueWriteBuffer, command(name, words, 8))
 INTERPOSE(clEnqueueReadBuffer, command(name, words, 8))
 INTERPOSE(clEnqueueWriteBufferRect, command(name, words, 13))
@@ -140,8 +172,8 @@ INTERPOSE(clFlush, command(name, words))
 INTERPOSE(clFinish, call(name, words) | (fails(name) ? control.error : 0))
 INTERPOSE(clGetEventInfo, poll(name, words))
 INTERPOSE(clGetDeviceInfo, inspect(name, words))
-INTERPOSE(clRetainMemObject, counted(control.buffers, 1, call(name, words)))
-INTERPOSE(clReleaseMemObject, counted(control.buffers, -1, call(name, words)))
+INTERPOSE(clRetainMemObject, refer_to_buffer(name, words, 1))
+INTERPOSE(clReleaseMemObject, refer_to_buffer(name, words, -1))
 INTERPOSE(clRetainEvent, counted(control.events, 1, call(name, words)))
 INTERPOSE(clReleaseEvent, counted(control.events, -1, call(name, words)))
 

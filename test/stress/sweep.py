@@ -77,6 +77,7 @@ FAULTS = {
     "lost_device": ("cl", FOR_EVER, INVALID_QUEUE),
     "one_error": ("cl", 1, INVALID_QUEUE),
     "lost_in_download": ("download", FOR_EVER, INVALID_QUEUE),
+    "one_kernel": ("running a kernel", 1, INVALID_QUEUE),
     "memory_runs_short": ("cl", 1, OUT_OF_MEMORY),
     "memory_stays_out": ("clEnqueue", FOR_EVER, OUT_OF_MEMORY),
     "host_memory": ("malloc", FOR_EVER, 1),

@@ -33,6 +33,9 @@ LAPACK = [
     "ormqr",
 ]
 
+# Accumulating, resident, in place, and the factorisations, each with the default run's stride.
+OF_EACH_KIND = {"gemm": 53, "gemv": 53, "trsm": 71, "gesv": 73, "posv": 199, "geqrf": 199}
+
 
 def sweep(case, fault, stride, **settings):
     stride = os.environ.get("FAULT_STRIDE", stride)
@@ -54,9 +57,15 @@ def test_the_cpu_finishes_from_what_was_committed(case):
 
 
 @pytest.mark.parametrize("fault", ["lost_device", "one_error", "memory_runs_short", "memory_stays_out", "host_memory"])
-@pytest.mark.parametrize("case", ["gemm", "gemv", "gesv"])
-def test_any_call_may_fail(case, fault):
-    failures, _ = sweep(case, fault, 151 if fault == "host_memory" else 53)
+@pytest.mark.parametrize(("case", "stride"), OF_EACH_KIND.items())
+def test_any_call_may_fail(case, stride, fault):
+    failures, _ = sweep(case, fault, 3 * stride if fault == "host_memory" and case in ("gemm", "gemv") else stride)
+    assert failures > 0
+
+
+@pytest.mark.parametrize(("case", "stride"), OF_EACH_KIND.items())
+def test_a_kernel_may_fail_while_the_commands_after_it_succeed(case, stride):
+    failures, _ = sweep(case, "one_kernel", stride // 3)
     assert failures > 0
 
 

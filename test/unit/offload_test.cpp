@@ -1,7 +1,7 @@
 // The decisions that are made before a call reaches the device.
 #include <gtest/gtest.h>
 
-#include "core/survey.hpp"
+#include "core/choice.hpp"
 #include "host_cache/reuse.hpp"
 #include "netlib_api/operands.hpp"
 #include "offload/overlap.hpp"

@@ -1,0 +1,27 @@
+// Choosing the device that a process uses.
+#pragma once
+
+#include <optional>
+
+#include "core/survey.hpp"
+
+namespace offblas {
+
+struct DeviceChoice {
+  std::optional<size_t> index;
+  std::string reason;
+  int sharers = 1;         // The processes that choose this device, with this one.
+  bool unmatched = false;  // No device is the wanted one, so the choice is the default.
+};
+
+// The processes of a job on one node take turns over equally good devices.
+struct Turn {
+  int number = 0;
+  int processes = 1;
+};
+
+// `wanted` is the value of OFFBLAS_DEVICE. If it is empty, a device that is no GPU needs `any_type`.
+DeviceChoice choose_device(const std::vector<DeviceInfo>& devices, std::string_view wanted, bool any_type,
+                           Turn turn = {});
+
+}  // namespace offblas
