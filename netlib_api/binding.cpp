@@ -93,7 +93,7 @@ Binding resolve(Symbol& symbol, const void* caller) {
   binding.forwards_tiny_calls =
       binding.forwards_at_once && binding.next_checks && least_offered_flops() >= most_tiny_flops;
   binding.least_flops = &symbol.least_flops;
-  symbol.least_flops = least_offered_flops();
+  symbol.least_flops = std::max(symbol.least_flops.load(), least_offered_flops());
   return binding;
 }
 
@@ -102,6 +102,7 @@ Binding resolve(Symbol& symbol, const void* caller) {
 Binding Symbol::bind(const void* caller) {
   if (const Binding* known = find(caller)) return *known;
   const int callers_errno = errno;
+  close_device_at_main_exit();  // The large calls may all be those of other threads.
   const Binding binding = resolve(*this, caller);
   if (void* memory = std::malloc(sizeof(Binding))) {  // Without memory, the next call searches again.
     auto* kept = new (memory) Binding(binding);

@@ -43,7 +43,7 @@ void count(const Binding& binding, Route route, double start) {
 Route hurdle(const Binding& binding, double work) {
   if (this_process().settings.mode == Mode::cpu) return Route::cpu_mode;
   if (work < *binding.least_flops) return Route::small;
-  return engine() != nullptr ? Route::device : Route::no_engine;
+  return engine() != nullptr ? Route::device : this_process().without_engine;
 }
 
 Cpu cpu_of(const Binding& binding) {

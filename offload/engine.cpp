@@ -20,20 +20,7 @@ struct {
   std::atomic<Broker*>* broker = nullptr;
 } process;
 
-void close_device() {
-  if (Broker* broker = *process.broker) broker->close();
-}
-
-// The main thread's thread-local objects are destroyed before any handler runs, which is surer than
-// ExitGuard.
-void close_at_exit() {
-  struct Closer {
-    ~Closer() {
-      if (gettid() == getpid()) close_device();
-    }
-  };
-  thread_local const Closer closer;
-}
+void close_device() noexcept;
 
 // Null in a child of a process that has used OpenCL, where the driver's threads are gone.
 Broker* the_broker() {
@@ -42,6 +29,10 @@ Broker* the_broker() {
     return broker != nullptr ? broker : process.broker->load();
   std::unique_ptr<Broker> fresh(new (std::nothrow) Broker(*process.settings, *process.use, close_device));
   return process.broker->compare_exchange_strong(broker, fresh.get()) ? fresh.release() : broker;
+}
+
+void close_device() noexcept {
+  if (Broker* broker = the_broker()) broker->close();
 }
 
 // A BLAS call is no cancellation point, and our own arithmetic must not trap or raise the program's flags.
@@ -65,7 +56,6 @@ class Guest {
 template <class Op, class... More>
 Route offer(const Op& op, const Cpu& cpu, More&... more) noexcept {
   const Guest guest;
-  close_at_exit();
   Broker* broker = the_broker();
   return broker != nullptr                   ? broker->offer(op, cpu, more...)
          : DefaultDevice::has_ever_started() ? Route::forked
@@ -82,7 +72,7 @@ void learn(const Op& op, const Cpu& cpu, double seconds) noexcept {
   }
 }
 
-constexpr Engine engine{offer<Operation>, learn<Operation>, offer<Task, Progress>, learn<Task>};
+constexpr Engine engine{offer<Operation>, learn<Operation>, offer<Task, Progress>, learn<Task>, close_device};
 
 }  // namespace
 

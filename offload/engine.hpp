@@ -75,6 +75,9 @@ struct Engine {
   // The same for a task. What a failed device leaves of it is the caller's to finish.
   Route (*offer_task)(const Task&, const Cpu&, Progress&) noexcept;
   void (*learn_task)(const Task&, const Cpu&, double seconds) noexcept;
+
+  // Waits for what the device is doing, and leaves all later calls to the CPU.
+  void (*close)() noexcept;
 };
 
 // The engine's one exported function. The arguments must last as long as the process.

@@ -4,16 +4,21 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "offload/fork_barrier.hpp"
 #include "offload/report.hpp"
 
 namespace offblas {
+
+// What lies behind a thread_local object's destructor, without libstdc++. `library` is an address in it.
+int at_thread_exit(void (*handler)(void*), void* argument, void* library) asm("__cxa_thread_atexit_impl");
 
 // Exported, so that where both fronts are loaded, the dynamic linker gives them one copy.
 [[gnu::visibility("default")]] constinit Process process asm("offblas_process_" OFFBLAS_VERSION_TAG);
@@ -70,6 +75,12 @@ void load_engine() {
   dlerror();  // The program must not find our failure there.
 }
 
+// An engine that another thread is loading is waited for, and one that is not loaded never will be.
+void close_device(void* /*argument*/) {
+  pthread_once(&process.engine_once, [] { process.without_engine = Route::exiting; });
+  if (process.engine != nullptr) process.engine->close();
+}
+
 // After the atexit handlers, which may still call BLAS.
 [[gnu::destructor]] void report_at_exit() {
   if (process.made_a_call.exchange(false)) write_report(process);
@@ -87,7 +98,14 @@ Process& this_process() {
   return process;
 }
 
+void close_device_at_main_exit() {
+  [[gnu::tls_model("initial-exec")]] static thread_local bool has_asked = false;
+  if (!std::exchange(has_asked, true) && gettid() == getpid())
+    at_thread_exit(close_device, nullptr, &process);
+}
+
 const Engine* engine() {
+  close_device_at_main_exit();
   pthread_once(&this_process().engine_once, load_engine);
   return process.engine;
 }

@@ -21,6 +21,7 @@ struct Process {
 
   pthread_once_t engine_once = PTHREAD_ONCE_INIT;
   const Engine* engine = nullptr;
+  Route without_engine = Route::no_engine;  // Why it is null.
   DeviceUse device_use;
 
   std::atomic<RoutineCounts*> counts = nullptr;
@@ -29,6 +30,10 @@ struct Process {
 
 // Reads the settings on first use.
 Process& this_process();
+
+// If this is the main thread, its exit will close the device before any exit handler runs. ExitGuard does
+// what it can for the exits of other threads.
+void close_device_at_main_exit();
 
 // Loads the engine on first use. Null if it cannot be loaded.
 const Engine* engine();

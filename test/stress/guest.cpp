@@ -48,6 +48,10 @@ void scale() {
   require(std::ranges::count(x, 3.0) == 1000, "a wrong multiple");
 }
 
+void call_with_no_work() {
+  reinterpret_cast<void (*)(int, double, double*, int)>(dlsym(library, "cblas_dscal"))(0, 3, nullptr, 1);
+}
+
 void pause_up_to(int milliseconds) { usleep(static_cast<unsigned>(seed * 7919L % 1000 * milliseconds)); }
 
 void in_a_child(void (*work)()) {
@@ -142,7 +146,7 @@ const std::map<std::string, void (*)()> scenarios{
     {"fork_during_start", [] { keep_calling(scale), pause_up_to(150), in_a_child(scale), scale(); }},
     {"fork_during_call",
      [] { multiply(), keep_calling([] { multiply(); }), pause_up_to(9), in_a_child(scale); }},
-    {"exit_during_compile", [] { keep_calling(scale), pause_up_to(900); }},
+    {"exit_during_compile", [] { call_with_no_work(), keep_calling(scale), pause_up_to(900); }},
     {"exit_from_a_thread_during_compile",
      [] { keep_calling(scale), pause_up_to(900), exit_from_another_thread(); }},
     {"exit_under_a_call", [] { multiply(), keep_calling([] { multiply(); }), pause_up_to(9); }},

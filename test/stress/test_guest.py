@@ -3,6 +3,7 @@
 import os
 
 import pytest
+from stress.test_device_faults import script
 from support import BUILD, LIBBLAS, ON_DEVICE, REFERENCE, python, run
 
 GUEST = BUILD / "test/stress/guest"
@@ -49,6 +50,30 @@ def test_a_process_ends_cleanly_during_a_compile(scenario, tmp_path):
         opened += bool(outcome.report and outcome.report["device"])
         assert outcome.stderr == ""
     assert opened > 0
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "add_destructor(), libc.exit(1)",
+        "add_destructor(), time.sleep(0.3), threading.Thread(target=libc.exit, args=[1]).start()",
+    ],
+    ids=["from_the_main_thread_at_once", "from_another_thread_soon_after"],
+)
+def test_exit_waits_for_a_compiler_before_it_destroys_what_that_has_made(ending):
+    code = f"""
+import threading, time
+libc, x = ctypes.CDLL(None), np.ones(99)
+add_destructor = lambda: libc.__cxa_atexit(libc._exit, None, None)
+lapack("scal", 0, x, x, 1)
+fail("clBuildProgram", 1, FOR_EVER, 0)
+threading.Thread(target=lapack, args=("scal", 99, 3 * x, x, 1)).start()
+while control.calls == 0: time.sleep(0.001)
+threading.Timer(0.6, lambda: (print("compiled", flush=True), setattr(control, "last", 0))).start()
+{ending}
+time.sleep(99)
+"""
+    assert script(code).stdout == "compiled\n"
 
 
 def test_multiprocessing_before_and_after_the_device_starts():
