@@ -15,6 +15,7 @@ function(offblas_test name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 3600)
 endfunction()
 
+# Further arguments add to the environment, up to CONFIGURATIONS.
 function(python_test name file)
   offblas_test(${name} COMMAND ${TEST_PYTHON} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${file}
                ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/test ${ARGN})

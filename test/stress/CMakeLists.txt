@@ -3,14 +3,14 @@ add_library(failing_opencl MODULE failing_opencl.cpp)
 add_executable(guest guest.cpp)
 target_link_libraries(guest PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
-foreach(topic device_faults files guest soak)
+foreach(topic device_faults files guest)
   python_test(stress.${topic} test_${topic}.py)
 endforeach()
+python_test(stress.soak test_soak.py::test_mixed_calls_are_all_right)
 python_test(stress.far_offsets test_size.py::test_columns_that_lie_far_apart)
 
-set(pytest ${TEST_PYTHON} -m pytest -q -p no:cacheprovider)
-set(path PYTHONPATH=${PROJECT_SOURCE_DIR}/test)
-offblas_test(stress.every_call_fails COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_device_faults.py
-             ENVIRONMENT ${path} FAULT_STRIDE=1 CONFIGURATIONS long)
-offblas_test(stress.two_hundred_runs COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_guest.py
-             ENVIRONMENT ${path} RUNS=200 CONFIGURATIONS long)
+python_test(stress.five_minute_soak test_soak.py::test_memory_is_flat_for_five_minutes_beside_another_process
+            CONFIGURATIONS long)
+python_test(stress.every_call_fails test_device_faults.py FAULT_STRIDE=1 CONFIGURATIONS long)
+python_test(stress.two_hundred_runs test_guest.py RUNS=200 CONFIGURATIONS long)
+set_tests_properties(stress.every_call_fails PROPERTIES TIMEOUT 14400)

@@ -1,12 +1,21 @@
-"""soak.py SECONDS LARGEST_SIZE PRECISIONS: mixed, checked calls from eight threads."""
+"""soak.py SECONDS LARGEST_SIZE PRECISIONS: mixed, checked calls from eight threads.
 
-import resource
+Prints a line of JSON after each of five rounds, with what the process holds once the threads have ended.
+"""
+
+import ctypes
+import json
+import os
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from lapack import residuals
 from lapack.library import Lapack, np, wide
+from stress.layer import control
+
+ROUNDS = 5
 
 seconds, largest = float(sys.argv[1]), int(sys.argv[2])
 shared = Lapack("d").matrix(1500, 1500)
@@ -49,13 +58,33 @@ def work(seed):
     return calls
 
 
-def peak_mebibytes_after(wait):
-    time.sleep(wait)
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+class HeapUse(ctypes.Structure):
+    _fields_ = (
+        ("before", ctypes.c_size_t * 4),
+        ("mapped", ctypes.c_size_t),
+        ("between", ctypes.c_size_t * 2),
+        ("in_arenas", ctypes.c_size_t),
+        ("after", ctypes.c_size_t * 2),
+    )
 
 
-end = time.monotonic() + seconds
-with ThreadPoolExecutor(8) as pool:
-    counts = pool.map(work, range(8))
-    peaks = [peak_mebibytes_after(seconds / 4) for _ in range(4)]
-    print(sum(counts), "checks; peak host memory by quarters, MiB:", *peaks)
+def holdings():
+    """What malloc keeps of the checks' own arrays is given back first: that is hundreds of MiB."""
+    libc = ctypes.CDLL(None)
+    libc.malloc_trim(0)
+    libc.mallinfo2.restype = HeapUse
+    heap = libc.mallinfo2()
+    return {
+        "resident_bytes": int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE"),
+        "heap_bytes": heap.mapped + heap.in_arenas,
+        "mappings": len(Path("/proc/self/maps").read_text().splitlines()),
+        "descriptors": len(os.listdir("/proc/self/fd")),
+        **{name: getattr(control, name) for name in ("buffer_bytes", "buffers", "events")},
+    }
+
+
+for turn in range(ROUNDS):
+    end = time.monotonic() + seconds / ROUNDS
+    with ThreadPoolExecutor(8) as pool:
+        checks = sum(pool.map(work, range(8 * turn, 8 * turn + 8)))
+    print(json.dumps({"checks": checks, **holdings()}), flush=True)
