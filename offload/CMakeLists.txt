@@ -5,7 +5,7 @@ add_library(offload_front OBJECT process.cpp report.cpp)
 front_code(offload_front)
 
 add_library(offload STATIC broker.cpp default_device.cpp device_thread.cpp exit_guard.cpp overlap.cpp pipeline.cpp placement.cpp
-                           router.cpp signal_handlers.cpp task_run.cpp tiling.cpp workload.cpp)
+                           residency.cpp router.cpp signal_handlers.cpp task_run.cpp tiling.cpp workload.cpp)
 target_link_libraries(offload PUBLIC host_cache offload_common)
 
 # The program may bring an older libstdc++ than ours.

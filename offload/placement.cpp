@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "core/routines.hpp"
-#include "host_cache/blind_spot.hpp"
 
 namespace offblas {
 
@@ -27,16 +26,6 @@ std::optional<Index> Footprint::bytes(Index buffer_bytes) const {
     total += allotted;
   }
   return total;
-}
-
-const char* obstacle_to_residents(const Settings& settings) {
-  if (settings.cache == CacheMode::off) return "OFFBLAS_CACHE is off";
-  if (settings.ranks.local_count > 1) return under_mpi;
-  const MemoryMap map = read_memory_map();
-  for (const char* obstacle : {WriteTracker().obstacle(), gpu_driver_in_use(map), unseen_writer(map)}) {
-    if (obstacle != nullptr) return obstacle;
-  }
-  return nullptr;
 }
 
 Placement::Placement(std::vector<Operand> operands, const Residency& residency, BufferPool& pool,

@@ -3,8 +3,7 @@
 
 #include "core/queue.hpp"
 #include "host_cache/residents.hpp"
-#include "offload/settings.hpp"
-#include "offload/workload.hpp"
+#include "offload/residency.hpp"
 
 namespace offblas {
 
@@ -29,15 +28,6 @@ struct Footprint {
   std::vector<ImageLayout> layouts;
   std::vector<size_t> layout_of_operand;
 };
-
-// The inputs of a call that the cache is to look for, or admit.
-struct Residency {
-  Inputs inputs;
-  Index callers_stack = 0;
-};
-
-// Why nothing can be resident, or null. For a process that has not started OpenCL.
-const char* obstacle_to_residents(const Settings& settings);
 
 // Operands are numbered in the order of for_each_operand, and the views given are parts of them.
 class Placement {
