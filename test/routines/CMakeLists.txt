@@ -29,3 +29,7 @@ offblas_test(routines.under_oclgrind
              COMMAND oclgrind --data-races --check-api $<TARGET_FILE:routines_test> --gtest_filter=${samples}
              ENVIRONMENT ${libblas} OFFBLAS_MODE=device)
 set_tests_properties(routines.under_oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Kernel: |Oclgrind - |OCLGRIND FATAL")
+
+# Two tests that start together from an empty cache each compile every kernel. The simulator shares none, so it
+# runs beside the test that fills the cache.
+set_tests_properties(routines.under_oclgrind routines.on_the_device PROPERTIES COST 1000)
