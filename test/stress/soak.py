@@ -68,6 +68,15 @@ class HeapUse(ctypes.Structure):
     )
 
 
+def count_descriptors():
+    """The cache opens a file of /proc for a moment, once a second."""
+    counts = []
+    for _ in range(3):
+        counts.append(len(os.listdir("/proc/self/fd")))
+        time.sleep(0.1)
+    return min(counts)
+
+
 def holdings():
     """What malloc keeps of the checks' own arrays is given back first: that is hundreds of MiB."""
     libc = ctypes.CDLL(None)
@@ -78,7 +87,7 @@ def holdings():
         "resident_bytes": int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE"),
         "heap_bytes": heap.mapped + heap.in_arenas,
         "mappings": len(Path("/proc/self/maps").read_text().splitlines()),
-        "descriptors": len(os.listdir("/proc/self/fd")),
+        "descriptors": count_descriptors(),
         **{name: getattr(control, name) for name in ("buffer_bytes", "buffers", "events")},
     }
 
