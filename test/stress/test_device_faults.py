@@ -52,7 +52,8 @@ def script(code, **settings):
 
 @pytest.mark.parametrize("case", BLAS + LAPACK)
 def test_the_cpu_finishes_from_what_was_committed(case):
-    failures, part_way = sweep(case, "lost_in_download", 2 if case in LAPACK else 4)
+    # Timing decides how often a task's status comes down, so any stride could miss its few later downloads.
+    failures, part_way = sweep(case, "lost_in_download", 1 if case in LAPACK else 4)
     assert failures > part_way > 0
 
 
