@@ -41,15 +41,15 @@ void multiply(int n = 200) {
   require(std::ranges::count(c, n + 1.0) == std::ssize(c), "a wrong product");
 }
 
+void triple(double* x, int count) {
+  reinterpret_cast<void (*)(int, double, double*, int)>(dlsym(library, "cblas_dscal"))(count, 3, x, 1);
+}
+
 // One small kernel, which is quick to compile.
 void scale() {
   std::vector<double> x(1000, 1);
-  reinterpret_cast<void (*)(int, double, double*, int)>(dlsym(library, "cblas_dscal"))(1000, 3, x.data(), 1);
+  triple(x.data(), 1000);
   require(std::ranges::count(x, 3.0) == 1000, "a wrong multiple");
-}
-
-void call_with_no_work() {
-  reinterpret_cast<void (*)(int, double, double*, int)>(dlsym(library, "cblas_dscal"))(0, 3, nullptr, 1);
 }
 
 void pause_up_to(int milliseconds) { usleep(static_cast<unsigned>(seed * 7919L % 1000 * milliseconds)); }
@@ -146,7 +146,8 @@ const std::map<std::string, void (*)()> scenarios{
     {"fork_during_start", [] { keep_calling(scale), pause_up_to(150), in_a_child(scale), scale(); }},
     {"fork_during_call",
      [] { multiply(), keep_calling([] { multiply(); }), pause_up_to(9), in_a_child(scale); }},
-    {"exit_during_compile", [] { call_with_no_work(), keep_calling(scale), pause_up_to(900); }},
+    {"exit_during_compile", [] { keep_calling(scale), pause_up_to(900); }},
+    {"exit_during_compile_after_a_call", [] { triple(nullptr, 0), keep_calling(scale), pause_up_to(900); }},
     {"exit_from_a_thread_during_compile",
      [] { keep_calling(scale), pause_up_to(900), exit_from_another_thread(); }},
     {"exit_under_a_call", [] { multiply(), keep_calling([] { multiply(); }), pause_up_to(9); }},

@@ -41,7 +41,9 @@ def test_a_process_ends_cleanly(scenario):
         assert outcome.stderr == ""
 
 
-@pytest.mark.parametrize("scenario", ["exit_during_compile", "exit_from_a_thread_during_compile"])
+@pytest.mark.parametrize(
+    "scenario", ["exit_during_compile", "exit_during_compile_after_a_call", "exit_from_a_thread_during_compile"]
+)
 def test_a_process_ends_cleanly_during_a_compile(scenario, tmp_path):
     opened = 0
     for seed in range(1, RUNS + 1):
