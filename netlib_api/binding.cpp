@@ -90,8 +90,10 @@ Binding resolve(Symbol& symbol, const void* caller) {
   find_gemm(binding, symbol.flavour);
   binding.counts = counts_for(symbol.routine.data());
   binding.forwards_at_once = binding.next != nullptr && binding.counts == nullptr;
-  binding.forwards_tiny_calls =
-      binding.forwards_at_once && binding.next_checks && least_offered_flops() >= most_tiny_flops;
+  if (binding.forwards_at_once && least_offered_flops() >= most_tiny_flops) {
+    binding.forwards_tiny_calls = binding.next_checks;
+    binding.checks_tiny_calls = !binding.next_checks && !binding.wide;
+  }
   binding.least_flops = &symbol.least_flops;
   symbol.least_flops = std::max(symbol.least_flops.load(), least_offered_flops());
   return binding;

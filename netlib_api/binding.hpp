@@ -12,7 +12,8 @@ struct Binding {
   // Calls with some work, but fewer flops than this, stay on the CPU. It is the symbol's.
   std::atomic<double>* least_flops = nullptr;
   bool forwards_at_once = false;     // Those need no further thought,
-  bool forwards_tiny_calls = false;  // and tiny ones not even a check.
+  bool forwards_tiny_calls = false;  // and tiny ones not even a check,
+  bool checks_tiny_calls = false;    // or else only that of their 32-bit arguments.
   void* next = nullptr;              // The CPU BLAS's own function, if it has one with our signature.
   Flavour flavour{};
   bool wide = false;  // The caller's integers have 64 bits.

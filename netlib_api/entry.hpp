@@ -67,10 +67,9 @@ struct BasicEntry<interface, describe, Description, List<P...>, List<Extra...>,
     return call_in_full(passed..., extra..., symbol, caller);
   }
 
- private:
   // Whether the arguments pass their checks, and neither a size nor alpha is zero: the reference returns
   // at once from such calls, and another library may not.
-  static bool is_plain(Decoder& decoder, Passed<in_c, P>... passed) {
+  static bool is_plain(Decoder decoder, Passed<in_c, P>... passed) {
     described(decoder, passed...);
     bool has_work = true;
     bool is_alpha = true;
@@ -86,6 +85,7 @@ struct BasicEntry<interface, describe, Description, List<P...>, List<Extra...>,
     return has_work && decoder.faults() == 0;
   }
 
+ private:
   static Description described(Decoder& decoder, Passed<in_c, P>... passed) {
     return describe(decoder.decode<P>(passed, at + (has_layout ? 0 : 1))...);
   }

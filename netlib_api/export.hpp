@@ -21,6 +21,19 @@ template <class Callee, auto second_half>
   return second_half(arguments...);
 }
 
+// libblas.so.3, which has only the plain flavour, checks a tiny call here: one more frame would cost as much
+// as the checks.
+template <class Callee, Flavour flavour>
+auto check_and_go_on(Symbol& symbol, auto... arguments) {
+  if constexpr (flavour == Flavour::plain && requires { Callee::is_tiny(arguments...); }) {
+    const Binding* binding = symbol.find(last_caller);
+    if (Callee::is_tiny(arguments...) && binding != nullptr && binding->checks_tiny_calls &&
+        Callee::is_plain(Decoder(false), arguments...))
+      return Callee::forward(*binding, arguments...);
+  }
+  return Callee::call(arguments..., symbol, last_caller);
+}
+
 }  // namespace offblas
 
 // A function cannot be defined by its type, but a friend of a class template can take its parameters from
@@ -35,8 +48,8 @@ template <class Callee, auto second_half>
     struct Definition;                                                                               \
     template <class Result, class... Arguments>                                                      \
     struct Definition<Result(Arguments...)> {                                                        \
-      [[gnu::noinline]] static Result checked(Arguments... arguments) {                              \
-        return Callee::call(arguments..., state, last_caller);                                       \
+      [[gnu::noinline, gnu::flatten]] static Result checked(Arguments... arguments) {                \
+        return check_and_go_on<Callee, Flavour::FLAVOUR>(state, arguments...);                       \
       }                                                                                              \
       friend Result body(Arguments... arguments) {                                                   \
         return enter<Callee, checked>(state, __builtin_return_address(0), arguments...);             \

@@ -1,6 +1,7 @@
 """libblas.so.3 in place of the system's, and R and Octave under both fronts."""
 
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -112,6 +113,23 @@ def test_a_program_runs_where_no_other_blas_can_be_found(example, tmp_path):
     assert outcome.calls("dgemm") == (0, 1)
     started = re.findall(r"calling init: (\S+)", "".join(path.read_text() for path in tmp_path.glob("log.*")))
     assert [Path(path).parent.name for path in started if re.search(r"lib(open)?bl[ai]s\.", path)] == ["offblas"]
+
+
+@pytest.mark.parametrize("size", [8, 40])
+def test_with_no_report_a_small_call_is_forwarded_only_if_it_is_valid_and_has_work(size, tmp_path):
+    stand_in = '#include <unistd.h>\nvoid dgemm_() { write(1, "F", 1); }\nvoid cblas_dgemm() { write(1, "C", 1); }'
+    run("cc", "-x", "c", "-", "-shared", "-fPIC", "-o", tmp_path / "blas.so", stdin=stand_in)
+    code = f"""
+import ctypes as c
+blas, n, x = c.CDLL("{LIBBLAS}"), {size}, (c.c_double * {size**2})()
+for m, alpha, lda in [(n, 1, n), (n, 1, n - 1), (0, 1, n), (n, 0, n), (n, 1, n)]:
+    m, n_, lda, alpha, one = c.c_int(m), c.c_int(n), c.c_int(lda), c.c_double(alpha), c.c_double(1)
+    blas.dgemm_(b"N", b"N", *map(c.byref, (m, n_, n_, alpha, x, lda, x, n_, one, x, n_)))
+    blas.cblas_dgemm(102, 111, 111, m, n_, n_, alpha, x, lda, x, n_, one, x, n_)
+"""
+    outcome = run(sys.executable, "-c", code, OFFBLAS_REPORT="", OFFBLAS_CPU_BLAS=tmp_path / "blas.so")
+    assert outcome.stdout == "FCFC"
+    assert re.findall(r"argument (\d+)", outcome.stderr) == ["8", "9"]
 
 
 def test_under_the_preload_plain_names_with_64_bit_integers_are_recognised(tmp_path):
