@@ -70,7 +70,7 @@ std::optional<cl::Program> load(const cl::Context& context, const DeviceInfo& de
 
 void drop_oldest(const fs::path& directory) {
   std::vector<std::pair<fs::file_time_type, fs::path>> files;
-  for (const fs::path& file : files_in(directory, ".bin"))
+  for (const fs::path& file : files_in(directory, "*.bin*"))  // Abandoned drafts too.
     files.emplace_back(fs::last_write_time(file), file);
   std::ranges::sort(files, std::greater{});
   size_t total = 0;

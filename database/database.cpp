@@ -39,7 +39,7 @@ std::vector<Source> shipped_sources() {
 
 std::vector<Source> user_sources(const std::filesystem::path& directory) {
   std::vector<Source> sources;
-  for (const auto& path : files_in(directory, ".json")) {
+  for (const auto& path : files_in(directory, "?*.json")) {
     try {
       sources.push_back({read_sheet(path), path.string(), true});
     } catch (const std::exception& error) {

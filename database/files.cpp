@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -38,11 +39,11 @@ fs::path xdg_directory(const char* variable, const char* under_home) {
 fs::path tuning_directory() { return xdg_directory("XDG_CONFIG_HOME", ".config"); }
 fs::path kernel_cache_directory() { return xdg_directory("XDG_CACHE_HOME", ".cache"); }
 
-std::vector<fs::path> files_in(const fs::path& directory, std::string_view extension) {
+std::vector<fs::path> files_in(const fs::path& directory, const char* pattern) {
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(directory.c_str()), closedir);
   std::vector<fs::path> paths;
   while (const dirent* entry = listing ? readdir(listing.get()) : nullptr) {
-    if (fs::path(entry->d_name).extension() == extension) paths.push_back(directory / entry->d_name);
+    if (fnmatch(pattern, entry->d_name, 0) == 0) paths.push_back(directory / entry->d_name);
   }
   std::ranges::sort(paths);
   return paths;

@@ -12,15 +12,15 @@ namespace offblas {
 std::filesystem::path tuning_directory();
 std::filesystem::path kernel_cache_directory();
 
-// In order of name, and empty if the directory cannot be read. std::filesystem's iterator ends the process
-// when memory runs out.
-std::vector<std::filesystem::path> files_in(const std::filesystem::path& directory,
-                                            std::string_view extension);
+// Those whose names match a shell pattern, in order; none if the directory cannot be read. std::filesystem's
+// iterator ends the process when memory runs out.
+std::vector<std::filesystem::path> files_in(const std::filesystem::path& directory, const char* pattern);
 
 // Throws std::exception if the file cannot be read, is not a regular file, or has over `most_bytes`.
 std::string read_file(const std::filesystem::path& path, size_t most_bytes);
 
 // Readers see the old contents or the new, never a mixture. The file is private to its owner.
+// A process that is killed meanwhile leaves a draft, named as the file is with a suffix.
 void replace_file(const std::filesystem::path& path, std::string_view contents);
 
 }  // namespace offblas

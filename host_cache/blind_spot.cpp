@@ -26,10 +26,11 @@ bool has_pinned_pages() {
 }
 
 bool has_ring_descriptor() {
-  return std::ranges::any_of(files_in("/proc/self/fd", ""), [](const std::filesystem::path& descriptor) {
-    std::error_code closed_meanwhile;
-    return read_symlink(descriptor, closed_meanwhile) == "anon_inode:[io_uring]";
-  });
+  return std::ranges::any_of(files_in("/proc/self/fd", "[0-9]*"),
+                             [](const std::filesystem::path& descriptor) {
+                               std::error_code closed_meanwhile;
+                               return read_symlink(descriptor, closed_meanwhile) == "anon_inode:[io_uring]";
+                             });
 }
 
 }  // namespace

@@ -47,14 +47,15 @@ def test_a_cache_that_others_can_write_is_left_alone(tmp_path):
     assert kernels(tmp_path) == []
 
 
-def test_the_oldest_kernels_go_when_the_cache_is_full(tmp_path):
+def test_the_oldest_kernels_and_drafts_go_when_the_cache_is_full(tmp_path):
     (tmp_path / "offblas").mkdir(0o700)
-    for age in range(1, 4):
-        with open(tmp_path / f"offblas/{age}.bin", "wb") as file:
+    names = ["1.bin", "2.bin.aB3dEf", "3.bin", "4.bin.aB3dEf"]
+    for age, name in enumerate(names):
+        with open(tmp_path / "offblas" / name, "wb") as file:
             file.truncate(100 << 20)
         os.utime(file.name, (0, 1000 - age))
     scale(tmp_path)
-    assert {"1.bin", "2.bin", "3.bin"} - {kernel.name for kernel in kernels(tmp_path)} == {"3.bin"}
+    assert set(names) - {kernel.name for kernel in kernels(tmp_path)} == set(names[2:])
 
 
 @pytest.mark.parametrize("home", ["", "/proc/self", "/proc/missing"])
