@@ -7,18 +7,20 @@
 #include <atomic>
 #include <cerrno>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <map>
 #include <tuple>
 
 #define EXPORTED extern "C" [[gnu::visibility("default")]]
 
-// The test sets the first five through ctypes, and reads the others.
+// The test sets the first six through ctypes, and reads the others.
 struct Control {
   const char* function;  // Calls count if their name holds this. The engine's own are named "malloc".
   long first, last;      // Those that fail.
   long error;            // Zero makes them wait until `last` is lowered, and then succeed.
   const char* driver;    // Stands in for the driver's version.
+  long poses_as_nvidia;  // With compute capability 0, and a kernel's failure in every later event.
   std::atomic<long> calls, buffers, buffer_bytes, events;
 };
 
@@ -31,6 +33,9 @@ namespace {
 using Word = std::uintptr_t;
 using Words = std::array<Word, 14>;  // Every argument here is a word, and no function takes more.
 
+constexpr Word platform_name = 0x902;
+constexpr Word device_extensions = 0x1030;
+constexpr Word compute_capability = 0x4000;  // Its major part, then its minor.
 constexpr Word driver_version = 0x102d;
 constexpr Word command_type = 0x11d1;
 constexpr Word read_command = 0x11f3;
@@ -66,6 +71,7 @@ struct Buffer {
 struct Objects {
   std::map<Word, Buffer> buffers;
   std::map<Word, int> awaited;  // The events that no poll has yet found complete, and how each is to end.
+  long lasting_error = 0;
 };
 
 // They outlive exit(), as the thread that uses them does.
@@ -83,12 +89,18 @@ Word expect(Word place_of_event, long status, Word result) {
 
 // `event` is the position of the argument that takes one.
 Word command(const char* name, const Words& words, size_t event = 0) {
-  return fails(name) ? control.error : expect(event > 0 ? words.at(event) : 0, 0, call(name, words));
+  return fails(name) ? control.error
+                     : expect(event > 0 ? words.at(event) : 0, objects().lasting_error, call(name, words));
 }
 
-// A kernel that fails as it runs does nothing, and only its own event says so.
+// A kernel that fails as it runs does nothing, and OpenCL promises only that its own event says so.
 Word launch(const char* name, const Words& words) {
+  if (control.poses_as_nvidia != 0 && words[8] != 0) std::abort();  // There, a launch is to have no event.
   if (!fails("running a kernel")) return command(name, words, 8);
+  if (control.poses_as_nvidia != 0) {
+    objects().lasting_error = control.error;
+    return 0;
+  }
   return expect(words[8], control.error, call("clEnqueueMarkerWithWaitList", {words[0], 0, 0, words[8]}));
 }
 
@@ -136,11 +148,21 @@ Word refer_to_buffer(const char* name, const Words& words, int change) {
   return call(name, words);
 }
 
+Word answer(const Words& words, const void* value, size_t bytes) {
+  if (words[3] != 0) std::memcpy(pointer<void>(words[3]), value, bytes);
+  if (words[4] != 0) *pointer<size_t>(words[4]) = bytes;
+  return 0;
+}
+
 Word inspect(const char* name, const Words& words) {
-  const Word result = call(name, words);
-  if (control.driver != nullptr && static_cast<unsigned>(words[1]) == driver_version && words[3] != 0)
-    std::strncpy(pointer<char>(words[3]), control.driver, words[2] - 1);
-  return result;
+  const auto say = [&](const char* text) { return answer(words, text, std::strlen(text) + 1); };
+  const Word query = static_cast<unsigned>(words[1]);
+  if (control.driver != nullptr && query == driver_version) return say(control.driver);
+  if (control.poses_as_nvidia == 0) return call(name, words);
+  if (query == platform_name) return say("NVIDIA CUDA");
+  if (query == device_extensions) return say("cl_khr_fp64 cl_nv_device_attribute_query");
+  const unsigned zero = 0;
+  return query - compute_capability < 2 ? answer(words, &zero, sizeof zero) : call(name, words);
 }
 
 }  // namespace
@@ -171,6 +193,7 @@ INTERPOSE(clEnqueueMarkerWithWaitList, command(name, words, 3))
 INTERPOSE(clFlush, command(name, words))
 INTERPOSE(clFinish, call(name, words) | (fails(name) ? control.error : 0))
 INTERPOSE(clGetEventInfo, poll(name, words))
+INTERPOSE(clGetPlatformInfo, inspect(name, words))
 INTERPOSE(clGetDeviceInfo, inspect(name, words))
 INTERPOSE(clRetainMemObject, refer_to_buffer(name, words, 1))
 INTERPOSE(clReleaseMemObject, refer_to_buffer(name, words, -1))

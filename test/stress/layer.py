@@ -11,7 +11,7 @@ class Control(ctypes.Structure):
         ("function", ctypes.c_char_p),
         *((name, ctypes.c_long) for name in ("first", "last", "error")),
         ("driver", ctypes.c_char_p),
-        *((name, ctypes.c_long) for name in ("calls", "buffers", "buffer_bytes", "events")),
+        *((name, ctypes.c_long) for name in ("poses_as_nvidia", "calls", "buffers", "buffer_bytes", "events")),
     )
 
 

@@ -78,6 +78,7 @@ FAULTS = {
     "one_error": ("cl", 1, INVALID_QUEUE),
     "lost_in_download": ("download", FOR_EVER, INVALID_QUEUE),
     "one_kernel": ("running a kernel", 1, INVALID_QUEUE),
+    "one_kernel_on_nvidia": ("running a kernel", 1, INVALID_QUEUE),
     "memory_runs_short": ("cl", 1, OUT_OF_MEMORY),
     "memory_stays_out": ("clEnqueue", FOR_EVER, OUT_OF_MEMORY),
     "host_memory": ("malloc", FOR_EVER, 1),
@@ -89,6 +90,7 @@ def child(case, fault, at, directory):
     os.dup2(os.open(f"{directory}/stderr", os.O_WRONLY | os.O_CREAT), 2)
     check, *arguments = CASES[case]
     function, count, error = FAULTS[fault]
+    control.poses_as_nvidia = fault.endswith("nvidia")
     if function == "malloc":  # Starting up takes thousands of allocations, all in one try block.
         check(Lapack("d"), *arguments)
     fail(function, at, at + count - 1, error)

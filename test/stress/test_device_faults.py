@@ -70,6 +70,11 @@ def test_a_kernel_may_fail_while_the_commands_after_it_succeed(case, stride):
     assert failures > 0
 
 
+def test_on_nvidias_driver_the_marker_after_a_tile_shows_that_a_kernel_failed():
+    failures, _ = sweep("gemm", "one_kernel_on_nvidia", 1)
+    assert failures > 0
+
+
 @pytest.mark.parametrize("case", ["gemm", "trsm"])
 def test_a_call_that_streams_through_may_fail_in_any_block(case):
     failures, part_way = sweep(case, "lost_device", 97, OFFBLAS_MEMORY="2M")
