@@ -4,8 +4,9 @@ front_code(offload_common)
 add_library(offload_front OBJECT process.cpp report.cpp)
 front_code(offload_front)
 
-add_library(offload STATIC broker.cpp default_device.cpp device_thread.cpp exit_guard.cpp overlap.cpp pipeline.cpp placement.cpp
-                           residency.cpp router.cpp signal_handlers.cpp task_run.cpp tiling.cpp workload.cpp)
+add_library(offload STATIC broker.cpp core_use.cpp default_device.cpp device_thread.cpp exit_guard.cpp overlap.cpp
+                           pipeline.cpp placement.cpp residency.cpp router.cpp signal_handlers.cpp task_run.cpp
+                           tiling.cpp workload.cpp)
 target_link_libraries(offload PUBLIC host_cache offload_common)
 
 # The program may bring an older libstdc++ than ours.

@@ -11,8 +11,10 @@ namespace {
 constexpr double start_seconds = 0.75;
 constexpr double compile_seconds = 0.75;
 
-// A program that exits during start-up has to wait for it, so one that has little to gain does not begin.
-constexpr double least_seconds_at_stake = 0.3;
+// A program may end just as the device has started, so it must first have gone without about as much as that
+// costs. An operand that keeps coming back unchanged is better evidence of more to come.
+constexpr double least_seconds_at_stake = start_seconds;
+constexpr double least_seconds_lost_by_an_operand = 0.3;
 
 // Operands are only followed in calls that they could bring down to this share of their time.
 constexpr double most_resident_share = 0.75;
@@ -88,9 +90,8 @@ Broker::Plan Broker::plan_for(const Workload& load, const Cpu& cpu, double cpu_s
 }
 
 bool Broker::repays_starting(double seconds_ahead, double seconds_lost) {
-  const double stake = seconds_at_stake_ + seconds_ahead;
-  if (stake >= least_seconds_at_stake) return true;
-  if (stake + seconds_lost < least_seconds_at_stake) return false;
+  if (seconds_at_stake_ + seconds_ahead >= least_seconds_at_stake) return true;
+  if (seconds_lost < least_seconds_lost_by_an_operand) return false;
   device_.look_for_obstacles();
   return device_.may_keep_operands();
 }
@@ -105,18 +106,21 @@ Route Broker::choose(const Op& op, const Workload& load, const Cpu& cpu, Plan& p
   const double cpu_seconds = router_.cpu_seconds(load, cpu);
   const double own_seconds = cpu_seconds / callers_;
   plan = plan_for(load, cpu, cpu_seconds);
-  if (!DefaultDevice::has_ever_started() &&
-      !repays_starting(saving_with_a_good_gpu(load, own_seconds), plan.seconds_lost))
+  const bool is_untouched = !DefaultDevice::has_ever_started();
+  // A driver that starts beside a BLAS on every core slows both down by more than waiting for it takes.
+  const bool has_no_spare_core = is_untouched && core_use_.is_full();
+  if (is_untouched && !repays_starting(saving_with_a_good_gpu(load, own_seconds), plan.seconds_lost))
     return Route::too_little_work;
   if (!device_.is_open()) {
-    if (!device_.start(cpu_seconds >= start_seconds + compile_seconds)) return Route::device_starting;
+    if (!device_.start(has_no_spare_core || cpu_seconds >= start_seconds + compile_seconds))
+      return Route::device_starting;
     plan.bid.modelled_seconds = modelled_seconds(load, device_.rates(load.types));
   }
   if (const Route route = device_.route_unless_able(load.types); route != Route::device) return route;
 
   const bool is_wanted = plan.admits() || router_.prefers_device(load, cpu, plan.bid);
   // An operand that is on its way to residence should find the kernels ready.
-  if (!is_wanted && plan.seconds_lost < least_seconds_at_stake) return Route::cpu_is_faster;
+  if (!is_wanted && plan.seconds_lost < least_seconds_lost_by_an_operand) return Route::cpu_is_faster;
   const bool waits = is_wanted && cpu_seconds >= plan.bid.modelled_seconds + compile_seconds;
   const bool is_ready = device_.prepare(programs_for(op), waits);
   return !is_wanted ? Route::cpu_is_faster : is_ready ? device_.obstacle() : Route::device_starting;

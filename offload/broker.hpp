@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host_cache/reuse.hpp"
+#include "offload/core_use.hpp"
 #include "offload/default_device.hpp"
 #include "offload/router.hpp"
 
@@ -42,6 +43,7 @@ class Broker {
   DefaultDevice device_;
   Router router_;
   Reuse reuse_;
+  CoreUse core_use_;
   std::atomic<int> callers_ = 0;
   std::atomic<double> backlog_seconds_ = 0;
   std::atomic<double> seconds_at_stake_ = 0;  // What a good GPU would have saved so far.

@@ -4,6 +4,7 @@
 #include "core/choice.hpp"
 #include "host_cache/reuse.hpp"
 #include "netlib_api/operands.hpp"
+#include "offload/core_use.hpp"
 #include "offload/overlap.hpp"
 #include "offload/router.hpp"
 
@@ -180,6 +181,22 @@ TEST(Reuse, WaitsForTheLossToPassTheCostAndBacksOff) {
     Reuse fresh;
     EXPECT_EQ(calls_until_due(fresh, matrix, period), -1);
   }
+}
+
+TEST(CoreUse, IsFullAfterAStretchWithNearlyEveryCoreBusy) {
+  CoreUse use;
+  static double cpu_seconds = 0;
+  auto is_full_after = [&, now = CoreUse::Clock::now()](int milliseconds, int busy_cores) mutable {
+    now += std::chrono::milliseconds(milliseconds);
+    cpu_seconds += busy_cores * milliseconds / 1e3;
+    return use.is_full(now, [] { return CoreUse::Reading{cpu_seconds, 16}; });
+  };
+  EXPECT_FALSE(is_full_after(0, 0));
+  EXPECT_FALSE(is_full_after(60, 15));  // Too short to tell.
+  EXPECT_TRUE(is_full_after(60, 15));
+  EXPECT_FALSE(is_full_after(60'000, 1));
+  EXPECT_TRUE(is_full_after(200, 16));
+  EXPECT_FALSE(is_full_after(200, 8));
 }
 
 TEST(Half, RoundsToNearestEvenAndReadsBackEveryValue) {
