@@ -19,4 +19,5 @@ for _ in range(iterations):
     residual -= step * image
     direction = residual + (residual @ residual) / old * direction
 print("iterations", time.perf_counter() - start)
-print(x @ b)
+# The energy that the method improves. Short of convergence, rounding alone moves x @ b ten times as much.
+print(2 * x @ b - x @ (a @ x))
