@@ -11,10 +11,13 @@ namespace {
 constexpr double start_seconds = 0.75;
 constexpr double compile_seconds = 0.75;
 
-// A program may end just as the device has started, so it must first have gone without about as much as that
-// costs. An operand that keeps coming back unchanged is better evidence of more to come.
+// A program may end just as the device has started. So either one call repays that, or those before it have
+// lost as much. An operand that keeps coming back unchanged is better evidence of more to come.
 constexpr double least_seconds_at_stake = start_seconds;
 constexpr double least_seconds_lost_by_an_operand = 0.3;
+
+// Kernels that were compiled before load quickly, so a call waits for new ones for this share of its saving.
+constexpr double share_spent_on_loading = 0.2;
 
 // Operands are only followed in calls that they could bring down to this share of their time.
 constexpr double most_resident_share = 0.75;
@@ -90,7 +93,7 @@ Broker::Plan Broker::plan_for(const Workload& load, const Cpu& cpu, double cpu_s
 }
 
 bool Broker::repays_starting(double seconds_ahead, double seconds_lost) {
-  if (seconds_at_stake_ + seconds_ahead >= least_seconds_at_stake) return true;
+  if (std::max(seconds_at_stake_.load(), seconds_ahead) >= least_seconds_at_stake) return true;
   if (seconds_lost < least_seconds_lost_by_an_operand) return false;
   device_.look_for_obstacles();
   return device_.may_keep_operands();
@@ -121,8 +124,9 @@ Route Broker::choose(const Op& op, const Workload& load, const Cpu& cpu, Plan& p
   const bool is_wanted = plan.admits() || router_.prefers_device(load, cpu, plan.bid);
   // An operand that is on its way to residence should find the kernels ready.
   if (!is_wanted && plan.seconds_lost < least_seconds_lost_by_an_operand) return Route::cpu_is_faster;
-  const bool waits = is_wanted && cpu_seconds >= plan.bid.modelled_seconds + compile_seconds;
-  const bool is_ready = device_.prepare(programs_for(op), waits);
+  const double saving = is_wanted ? cpu_seconds - plan.bid.modelled_seconds : 0;
+  const bool is_ready =
+      device_.prepare(programs_for(op), saving >= compile_seconds, share_spent_on_loading * saving);
   return !is_wanted ? Route::cpu_is_faster : is_ready ? device_.obstacle() : Route::device_starting;
 }
 

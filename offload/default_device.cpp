@@ -169,9 +169,10 @@ bool DefaultDevice::start(bool waits) {
   return job.valid() && is_over(job, waits);
 }
 
-bool DefaultDevice::prepare(const Programs& programs, bool waits) {
+bool DefaultDevice::prepare(const Programs& programs, bool waits, double first_patience_seconds) {
   std::unique_lock lock(mutex_);
-  if (prepared_.insert(programs).second) {
+  const bool are_new = prepared_.insert(programs).second;
+  if (are_new) {
     // One at a time, so that a program that exits waits for no more than one.
     for (const auto& program : programs)
       latest_preparation_ = in_background([this, program] { offblas::prepare(*device_, {program}); });
@@ -179,6 +180,7 @@ bool DefaultDevice::prepare(const Programs& programs, bool waits) {
   // The thread does one thing at a time, so another routine's compilation holds this one up too.
   const Job job = latest_preparation_;
   lock.unlock();
+  if (are_new) job.wait_for(std::chrono::duration<double>(first_patience_seconds));
   return is_over(job, waits);
 }
 

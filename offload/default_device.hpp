@@ -17,9 +17,10 @@ class DefaultDevice {
   // `at_exit` must close the device.
   DefaultDevice(const Settings& settings, DeviceUse& use, void (*at_exit)());
 
-  // These begin the work in the background, the first time, and return whether it is over.
+  // These begin the work in the background, the first time, and return whether it is over. The call that
+  // begins a preparation waits a while for it in any case.
   bool start(bool waits);
-  bool prepare(const Programs& programs, bool waits);
+  bool prepare(const Programs& programs, bool waits, double first_patience_seconds);
 
   bool is_open() const { return is_open_; }
   bool is_busy() const { return background_jobs_ > 0; }

@@ -3,7 +3,7 @@ add_library(failing_opencl MODULE failing_opencl.cpp)
 add_executable(guest guest.cpp)
 target_link_libraries(guest PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
-foreach(topic device_faults files guest)
+foreach(topic device_faults files guest start)
   python_test(stress.${topic} test_${topic}.py)
 endforeach()
 python_test(stress.soak test_soak.py::test_mixed_calls_are_all_right)
