@@ -1,4 +1,4 @@
-"""The BLAS and CBLAS testers, error exits included, with every call on the device."""
+"""The BLAS and CBLAS testers, error exits included, with every call on the device and with no settings."""
 
 import pytest
 from netlib import blas_job, read_blas_output, read_lapack_output, run_job
@@ -17,6 +17,18 @@ def test_passes_as_the_reference_does(interface, precision, level):
     assert verdict.passed == run_job(job, REFERENCE, ROOT, {}).passed > 0
     assert verdict.device_calls.total() > 0
     assert not verdict.cpu_reasons
+
+
+@pytest.mark.parametrize("level", [1, 2, 3])
+@pytest.mark.parametrize("precision", "sz")
+@pytest.mark.parametrize("interface", ["blas", "cblas"])
+def test_passes_with_no_settings(interface, precision, level):
+    """Small calls take their shortest way only when no report counts them."""
+    verdict = run_job(
+        blas_job(ROOT, interface, precision, level), LIBBLAS, ROOT, {"OFFBLAS_MODE": "", "OFFBLAS_REPORT": ""}
+    )
+    assert verdict.faults == []
+    assert verdict.passed > 0
 
 
 def test_failures_and_early_ends_are_read_from_the_output():
