@@ -1,4 +1,5 @@
-// In `auto`, start-up and compilation happen behind calls that go on to the CPU.
+// In `auto`, start-up and compilation happen behind calls that go on to the CPU. No wait for them is
+// endless: a call from a library's constructor holds the dynamic linker's lock, which a driver needs.
 #include "offload/broker.hpp"
 
 #include "core/lapack.hpp"
@@ -30,6 +31,13 @@ thread_local int nesting = 0;
 double saving_with_a_good_gpu(const Workload& load, double cpu_seconds) {
   const double modelled = modelled_seconds(load, good_gpu);
   return 2 * modelled < cpu_seconds ? cpu_seconds - modelled : 0;
+}
+
+double patience_for_starting(double cpu_seconds, bool has_no_spare_core) {
+  constexpr double usual_seconds = start_seconds + compile_seconds;
+  if (cpu_seconds >= usual_seconds) return cpu_seconds;
+  // A driver that starts beside a BLAS on every core slows both down by more than waiting for it takes.
+  return has_no_spare_core ? usual_seconds : 0;
 }
 
 double total_bytes(const Inputs& inputs) {
@@ -102,7 +110,7 @@ bool Broker::repays_starting(double seconds_ahead, double seconds_lost) {
 template <class Op>
 Route Broker::choose(const Op& op, const Workload& load, const Cpu& cpu, Plan& plan) {
   if (settings_.mode == Mode::device) {
-    device_.start(true);
+    device_.start(std::numeric_limits<double>::infinity());
     plan = forced_plan(load);
     return device_.route_unless_able(load.types);
   }
@@ -110,13 +118,11 @@ Route Broker::choose(const Op& op, const Workload& load, const Cpu& cpu, Plan& p
   const double own_seconds = cpu_seconds / callers_;
   plan = plan_for(load, cpu, cpu_seconds);
   const bool is_untouched = !DefaultDevice::has_ever_started();
-  // A driver that starts beside a BLAS on every core slows both down by more than waiting for it takes.
   const bool has_no_spare_core = is_untouched && core_use_.is_full();
   if (is_untouched && !repays_starting(saving_with_a_good_gpu(load, own_seconds), plan.seconds_lost))
     return Route::too_little_work;
   if (!device_.is_open()) {
-    if (!device_.start(has_no_spare_core || cpu_seconds >= start_seconds + compile_seconds))
-      return Route::device_starting;
+    if (!device_.start(patience_for_starting(cpu_seconds, has_no_spare_core))) return Route::device_starting;
     plan.bid.modelled_seconds = modelled_seconds(load, device_.rates(load.types));
   }
   if (const Route route = device_.route_unless_able(load.types); route != Route::device) return route;
@@ -125,8 +131,8 @@ Route Broker::choose(const Op& op, const Workload& load, const Cpu& cpu, Plan& p
   // An operand that is on its way to residence should find the kernels ready.
   if (!is_wanted && plan.seconds_lost < least_seconds_lost_by_an_operand) return Route::cpu_is_faster;
   const double saving = is_wanted ? cpu_seconds - plan.bid.modelled_seconds : 0;
-  const bool is_ready =
-      device_.prepare(programs_for(op), saving >= compile_seconds, share_spent_on_loading * saving);
+  const bool is_ready = device_.prepare(programs_for(op), saving >= compile_seconds ? saving : 0,
+                                        share_spent_on_loading * saving);
   return !is_wanted ? Route::cpu_is_faster : is_ready ? device_.obstacle() : Route::device_starting;
 }
 

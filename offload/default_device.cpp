@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include <cmath>
 #include <cstdio>
 
 #include "core/choice.hpp"
@@ -24,9 +25,9 @@ constexpr std::chrono::seconds retreat_time(30);
 
 std::atomic<bool> ever_started = false;
 
-bool is_over(const std::shared_future<void>& job, bool waits) {
-  if (waits) job.wait();
-  return job.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+bool is_over(const std::shared_future<void>& job, double patience_seconds) {
+  if (std::isinf(patience_seconds)) return job.wait(), true;
+  return job.wait_for(std::chrono::duration<double>(patience_seconds)) == std::future_status::ready;
 }
 
 // For a device that nobody has measured, the guess is low for FP64, which most GPUs ration.
@@ -156,7 +157,7 @@ DefaultDevice::Job DefaultDevice::in_background(std::function<void()> work) {
   return job;
 }
 
-bool DefaultDevice::start(bool waits) {
+bool DefaultDevice::start(double patience_seconds) {
   if (is_open_) return true;
   std::unique_lock lock(mutex_);
   if (thread_ == nullptr) {
@@ -166,10 +167,11 @@ bool DefaultDevice::start(bool waits) {
   }
   const Job job = start_;
   lock.unlock();
-  return job.valid() && is_over(job, waits);
+  return job.valid() && is_over(job, patience_seconds);
 }
 
-bool DefaultDevice::prepare(const Programs& programs, bool waits, double first_patience_seconds) {
+bool DefaultDevice::prepare(const Programs& programs, double patience_seconds,
+                            double first_patience_seconds) {
   std::unique_lock lock(mutex_);
   const bool are_new = prepared_.insert(programs).second;
   if (are_new) {
@@ -180,8 +182,7 @@ bool DefaultDevice::prepare(const Programs& programs, bool waits, double first_p
   // The thread does one thing at a time, so another routine's compilation holds this one up too.
   const Job job = latest_preparation_;
   lock.unlock();
-  if (are_new) job.wait_for(std::chrono::duration<double>(first_patience_seconds));
-  return is_over(job, waits);
+  return is_over(job, std::max(patience_seconds, are_new ? first_patience_seconds : 0));
 }
 
 void DefaultDevice::close() {

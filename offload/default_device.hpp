@@ -17,10 +17,10 @@ class DefaultDevice {
   // `at_exit` must close the device.
   DefaultDevice(const Settings& settings, DeviceUse& use, void (*at_exit)());
 
-  // These begin the work in the background, the first time, and return whether it is over. The call that
-  // begins a preparation waits a while for it in any case.
-  bool start(bool waits);
-  bool prepare(const Programs& programs, bool waits, double first_patience_seconds);
+  // These begin the work in the background, the first time, wait for it for so long, and return whether it
+  // is over. The call that begins a preparation may have more patience than later ones.
+  bool start(double patience_seconds);
+  bool prepare(const Programs& programs, double patience_seconds, double first_patience_seconds);
 
   bool is_open() const { return is_open_; }
   bool is_busy() const { return background_jobs_ > 0; }
