@@ -40,6 +40,10 @@ double patience_for_starting(double cpu_seconds, bool has_no_spare_core) {
   return has_no_spare_core ? usual_seconds : 0;
 }
 
+double patience_for_kernels(double saving) {
+  return saving >= compile_seconds ? saving : share_spent_on_loading * saving;
+}
+
 double total_bytes(const Inputs& inputs) {
   double total = 0;
   for (const Input& input : inputs) total += input.bytes;
@@ -131,8 +135,7 @@ Route Broker::choose(const Op& op, const Workload& load, const Cpu& cpu, Plan& p
   // An operand that is on its way to residence should find the kernels ready.
   if (!is_wanted && plan.seconds_lost < least_seconds_lost_by_an_operand) return Route::cpu_is_faster;
   const double saving = is_wanted ? cpu_seconds - plan.bid.modelled_seconds : 0;
-  const bool is_ready = device_.prepare(programs_for(op), saving >= compile_seconds ? saving : 0,
-                                        share_spent_on_loading * saving);
+  const bool is_ready = device_.prepare(programs_for(op), patience_for_kernels(saving));
   return !is_wanted ? Route::cpu_is_faster : is_ready ? device_.obstacle() : Route::device_starting;
 }
 

@@ -3,7 +3,6 @@
 
 #include <unistd.h>
 
-#include <cmath>
 #include <cstdio>
 
 #include "core/choice.hpp"
@@ -24,11 +23,6 @@ constexpr int most_failures_in_a_row = 8;
 constexpr std::chrono::seconds retreat_time(30);
 
 std::atomic<bool> ever_started = false;
-
-bool is_over(const std::shared_future<void>& job, double patience_seconds) {
-  if (std::isinf(patience_seconds)) return job.wait(), true;
-  return job.wait_for(std::chrono::duration<double>(patience_seconds)) == std::future_status::ready;
-}
 
 // For a device that nobody has measured, the guess is low for FP64, which most GPUs ration.
 DeviceRates rates_of(const Device& device, char precision) {
@@ -143,8 +137,8 @@ void DefaultDevice::recover(const Failure& failure, double footprint) {
   retreat_end_ = std::chrono::steady_clock::now() + retreat_time;
 }
 
-DefaultDevice::Job DefaultDevice::in_background(std::function<void()> work) {
-  Job job = thread_->post([this, work = std::move(work)] {
+BackgroundJob DefaultDevice::in_background(std::function<void()> work) {
+  auto end = thread_->post([this, work = std::move(work)] {
     try {
       if (obstacle_ == Route::device) work();
     } catch (const std::exception& error) {
@@ -154,7 +148,7 @@ DefaultDevice::Job DefaultDevice::in_background(std::function<void()> work) {
     --background_jobs_;
   });
   ++background_jobs_;
-  return job;
+  return {std::move(end)};
 }
 
 bool DefaultDevice::start(double patience_seconds) {
@@ -165,24 +159,22 @@ bool DefaultDevice::start(double patience_seconds) {
     thread_ = new DeviceThread([this] { return tidy(); });
     start_ = in_background([this] { as_a_guest([this] { open(); }); });
   }
-  const Job job = start_;
+  const BackgroundJob job = start_;
   lock.unlock();
-  return job.valid() && is_over(job, patience_seconds);
+  return job.is_over(patience_seconds);
 }
 
-bool DefaultDevice::prepare(const Programs& programs, double patience_seconds,
-                            double first_patience_seconds) {
+bool DefaultDevice::prepare(const Programs& programs, double patience_seconds) {
   std::unique_lock lock(mutex_);
-  const bool are_new = prepared_.insert(programs).second;
-  if (are_new) {
+  if (prepared_.insert(programs).second) {
     // One at a time, so that a program that exits waits for no more than one.
     for (const auto& program : programs)
       latest_preparation_ = in_background([this, program] { offblas::prepare(*device_, {program}); });
   }
   // The thread does one thing at a time, so another routine's compilation holds this one up too.
-  const Job job = latest_preparation_;
+  const BackgroundJob job = latest_preparation_;
   lock.unlock();
-  return is_over(job, std::max(patience_seconds, are_new ? first_patience_seconds : 0));
+  return job.is_over(patience_seconds);
 }
 
 void DefaultDevice::close() {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/routines.hpp"
+#include "offload/background_job.hpp"
 #include "offload/device_thread.hpp"
 #include "offload/engine.hpp"
 #include "offload/exit_guard.hpp"
@@ -17,10 +18,9 @@ class DefaultDevice {
   // `at_exit` must close the device.
   DefaultDevice(const Settings& settings, DeviceUse& use, void (*at_exit)());
 
-  // These begin the work in the background, the first time, wait for it for so long, and return whether it
-  // is over. The call that begins a preparation may have more patience than later ones.
+  // These begin the work in the background, the first time, and return BackgroundJob::is_over().
   bool start(double patience_seconds);
-  bool prepare(const Programs& programs, double patience_seconds, double first_patience_seconds);
+  bool prepare(const Programs& programs, double patience_seconds);
 
   bool is_open() const { return is_open_; }
   bool is_busy() const { return background_jobs_ > 0; }
@@ -55,9 +55,7 @@ class DefaultDevice {
   static bool has_ever_started();
 
  private:
-  using Job = std::shared_future<void>;
-
-  Job in_background(std::function<void()> work);
+  BackgroundJob in_background(std::function<void()> work);
 
   // Runs `work` on the device thread, unless the device is off. `footprint` is what it needs of the memory.
   std::optional<Failure> attempt(const Cpu& cpu, double footprint, auto&& work);
@@ -85,8 +83,8 @@ class DefaultDevice {
 
   std::mutex mutex_;
   DeviceThread* thread_ = nullptr;
-  Job start_;
-  Job latest_preparation_;
+  BackgroundJob start_;
+  BackgroundJob latest_preparation_;
   std::set<Programs> prepared_;
 
   // Of the device thread.

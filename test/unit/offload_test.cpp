@@ -4,6 +4,7 @@
 #include "core/choice.hpp"
 #include "host_cache/reuse.hpp"
 #include "netlib_api/operands.hpp"
+#include "offload/background_job.hpp"
 #include "offload/core_use.hpp"
 #include "offload/overlap.hpp"
 #include "offload/router.hpp"
@@ -181,6 +182,15 @@ TEST(Reuse, WaitsForTheLossToPassTheCostAndBacksOff) {
     Reuse fresh;
     EXPECT_EQ(calls_until_due(fresh, matrix, period), -1);
   }
+}
+
+TEST(BackgroundJob, PatienceCountsFromItsBeginning) {
+  std::promise<void> work;
+  const BackgroundJob job{work.get_future(), std::chrono::steady_clock::now() - std::chrono::hours(2)};
+  EXPECT_FALSE(job.is_over(3600));
+  const auto worker = std::async(std::launch::async, [&] { work.set_value(); });
+  EXPECT_TRUE(job.is_over(3 * 3600));
+  EXPECT_TRUE(job.is_over(0));
 }
 
 TEST(CoreUse, IsFullAfterAStretchWithNearlyEveryCoreBusy) {
