@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import OFFBLAS, ON_DEVICE_FLAGS, REFERENCE, Outcome, run
+from support import BUILD, OFFBLAS, ON_DEVICE_FLAGS, REFERENCE, Outcome, run
 
 LAUNCHERS = {
     "openmpi": ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe"],
@@ -23,8 +23,8 @@ def write_input(path, example, values):
     path.write_text(text)
 
 
-def on_two_ranks(mpi, program, directory, report, reports):
-    ranks = [OFFBLAS, "run", *ON_DEVICE_FLAGS, "--report-file", directory / report, "--", program]
+def on_two_ranks(mpi, program, directory, report, reports, prefix=()):
+    ranks = [*prefix, OFFBLAS, "run", *ON_DEVICE_FLAGS, "--report-file", directory / report, "--", program]
     output = run(*LAUNCHERS[mpi], "-np", 2, *ranks, cwd=directory, **TWO_DEVICES).stdout
     assert sorted(path.name for path in directory.glob("report*")) == reports
     outcomes = [Outcome("", "", json.loads((directory / name).read_text())) for name in reports]
@@ -62,6 +62,7 @@ def test_scalapacks_lu_passes_its_residual_checks(mpi, tmp_path):
         "values of Q": "2 1",
     }
     write_input(tmp_path / "LU.dat", tests / "LU.dat", settings)
-    output = on_two_ranks(mpi, tests / "xdlu", tmp_path, "report.json", ["report.json", "report.json.1"])
+    mended = ["env", f"LD_PRELOAD={BUILD / 'test/programs/libmend_pdlacon.so'}"]
+    output = on_two_ranks(mpi, tests / "xdlu", tmp_path, "report.json", ["report.json", "report.json.1"], mended)
     assert " 4 tests completed and passed residual checks" in output
     assert " 0 tests completed and failed residual checks" in output
