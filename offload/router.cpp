@@ -1,7 +1,6 @@
 // A shape that has run on both sides goes to the faster. Until then, the device needs a clear lead on paper.
 #include "offload/router.hpp"
 
-#include <algorithm>
 #include <chrono>
 #include <utility>
 #include <vector>
@@ -17,7 +16,6 @@ constexpr double margin_on_paper = 3;
 constexpr int least_trials = 2;
 constexpr int most_trials = 6;
 constexpr double trial_seconds = 0.03;
-constexpr double most_gain_after_least_trials = 1.5;
 
 // The slower side gets another try once that costs under this share of the time spent since its last.
 constexpr double retry_share = 0.01;
@@ -64,10 +62,8 @@ bool Router::Pace::is_settled() const {
 double Router::History::device_seconds(const Bid& bid) {
   const Pace& pace = device(bid);
   if (pace.samples == 0) return bid.modelled_seconds;
-  const double measured = bid.modelled_seconds * pace.seconds_per_unit;
-  if (pace.is_settled()) return measured;
-  const double at_best = pace.samples < least_trials ? 0 : measured / most_gain_after_least_trials;
-  return std::clamp(bid.modelled_seconds, at_best, measured);
+  return bid.modelled_seconds *
+         (pace.is_settled() ? pace.seconds_per_unit : std::min(1.0, pace.seconds_per_unit));
 }
 
 double Router::known_cpu_seconds(const Workload& load, const Cpu& cpu) {

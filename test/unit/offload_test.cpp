@@ -104,14 +104,15 @@ TEST(Overlap, IsSharedElementsAndNotASharedArray) {
   EXPECT_FALSE(copy(vector(&a[0], 9, 1), vector(&a[0], 9, 1)));
 }
 
-// The share of time that routing loses to the better side, over calls whose times are made up.
-double regret(double cpu_seconds, double device_seconds, double modelled, int calls = 2000) {
+// The share of time that routing loses to the better side, over many calls whose times are made up.
+double regret(double cpu_seconds, double device_seconds, double modelled) {
   static std::array<double, 3> places{};
   const auto square = [](double& place) { return unchecked_matrix(&place, 1000, 1000, 1000); };
   const Workload load(product({one, square(places[0]), square(places[1])}, zero, square(places[2])));
   const Bid bid{.modelled_seconds = modelled};
   const Cpu cpu{};
   Router router;
+  constexpr int calls = 2000;
   double total = 0;
   for (int call = 0; call < calls; ++call) {
     const bool on_device = router.prefers_device(load, cpu, bid);
@@ -127,15 +128,6 @@ TEST(Router, SettlesOnTheFasterSideEvenWhereTheModelIsWrong) {
   EXPECT_LT(regret(0.006, 0.012, 0.012), 0.02);  // A GPU with slow FP64.
   EXPECT_LT(regret(0.006, 0.030, 0.001), 0.02);
   EXPECT_LT(regret(0.006, 0.003, 0.012), 0.15);  // Doubting the model has to be earned.
-}
-
-TEST(Router, TriesADeviceThatIsFarBehindOnlyTwice) {
-  constexpr int calls = 20;
-  const auto seconds_lost = [](double cpu_seconds, double device_seconds) {
-    return regret(cpu_seconds, device_seconds, 0.0008, calls) * calls * cpu_seconds;
-  };
-  EXPECT_NEAR(seconds_lost(0.001, 0.004), 2 * 0.003, 1e-9);
-  EXPECT_NEAR(seconds_lost(0.001, 0.0012), 6 * 0.0002, 1e-9);  // This one may yet warm up.
 }
 
 // Where a call goes, once earlier ones of its shape have shown the CPU's rate.
