@@ -30,10 +30,13 @@ void Channel::close() noexcept {
 void Channel::begin(const cl::CommandQueue* queue) {
   queue_ = queue != nullptr ? queue : &own_queue_;
   arrived_ = on_second_leg_ = on_first_leg_ = 0;
-  ring_end_ = 0;
+  ring_end_ = bytes_sent_ = 0;
 }
 
-void Channel::send(Parcel parcel) { transits_.emplace_back().pieces = std::move(parcel); }
+void Channel::send(Parcel parcel) {
+  for (const Piece& piece : parcel) bytes_sent_ += piece.staged_bytes();
+  transits_.emplace_back().pieces = std::move(parcel);
+}
 
 void Channel::send_each(const std::vector<Piece>& pieces) {
   for (const Piece& piece : pieces) send({piece});
@@ -81,7 +84,7 @@ void Channel::start_leg(Transit& transit, bool is_copy) {
   std::byte* staged = ring_ + transit.start % ring_bytes_;
   for (const Piece& piece : transit.pieces) {
     if (is_copy) {
-      copiers_.start(piece, staged, direction_, transit.copying);
+      copiers_.start(piece, staged, direction_, bytes_sent_, transit.copying);
     } else {
       transit.transfers.push_back(transfer(piece, staged));
     }

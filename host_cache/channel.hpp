@@ -64,6 +64,7 @@ class Channel {
   size_t arrived_ = 0;
   size_t on_second_leg_ = 0;
   size_t on_first_leg_ = 0;
+  Index bytes_sent_ = 0;  // Since begin().
   Index bytes_moved_ = 0;
 };
 

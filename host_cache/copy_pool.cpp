@@ -11,6 +11,9 @@ namespace {
 constexpr Index slice_bytes = 256 << 10;
 constexpr Index most_inline_bytes = 64 << 10;
 
+// Less would keep one thread busy, and wake them all.
+constexpr Index least_shared_bytes = 2 * slice_bytes;
+
 // Waking a thread takes longer than the gaps between the pieces of one call.
 constexpr std::chrono::microseconds patience(500);
 
@@ -56,10 +59,11 @@ void CopyPool::post(const Slice& whole, Index each) {
   wake_.notify_all();
 }
 
-void CopyPool::start(const Piece& piece, std::byte* staged, Direction direction, Countdown& countdown) {
+void CopyPool::start(const Piece& piece, std::byte* staged, Direction direction, Index bytes_in_all,
+                     Countdown& countdown) {
   const Range all{0, piece.lines.size() * piece.positions.size()};
   try {
-    if (!threads_.empty() && piece.staged_bytes() > most_inline_bytes)
+    if (!threads_.empty() && piece.staged_bytes() > most_inline_bytes && bytes_in_all >= least_shared_bytes)
       return post({piece, staged, direction, all, &countdown},
                   slice_bytes / size_of(piece.layout->host.element));
   } catch (const std::bad_alloc&) {

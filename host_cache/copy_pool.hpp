@@ -23,8 +23,10 @@ class CopyPool {
 
   Index threads() const { return std::ssize(threads_); }
 
-  // Copies a small piece at once. `countdown` and the piece's image must outlive the copy.
-  void start(const Piece& piece, std::byte* staged, Direction direction, Countdown& countdown);
+  // Copies at once if the piece is small, or if all that its call has to copy that way, `bytes_in_all`, is.
+  // `countdown` and the piece's image must outlive the copy.
+  void start(const Piece& piece, std::byte* staged, Direction direction, Index bytes_in_all,
+             Countdown& countdown);
 
   // Calls `work` with each number below `count`, on the pool's threads and this one. It must not throw.
   void share(Index count, const std::function<void(Index)>& work);

@@ -17,7 +17,7 @@ constexpr Index cost_of_change = 32;
 constexpr Index first_credit = 4;
 
 // Scanning small pages takes 3 ms a GiB, four times what a kernel needs to read them.
-constexpr std::chrono::microseconds least_shared_scan(300);
+constexpr double least_shared_scan_seconds = 3e-4;
 constexpr Index huge_page = 2 << 20;
 
 Index total_bytes(const std::vector<Range>& ranges) {
@@ -169,14 +169,18 @@ void Residents::admit(Range operand, Index most_bytes, Index stack) {
 }
 
 std::optional<std::vector<Range>> Residents::changes(Entry& entry, Range pages) {
-  const Index wanted = entry.is_slow_to_scan ? helpers_.threads() + 1 : 1;
+  const auto bytes = static_cast<double>(pages.size());
+  const bool is_slow = entry.scan_seconds_per_byte * bytes > least_shared_scan_seconds;
+  const Index wanted = is_slow ? helpers_.threads() + 1 : 1;
   const Index share = round_up(divide_up(pages.size(), wanted), huge_page);
   std::vector<std::optional<std::vector<Range>>> parts(divide_up(pages.size(), share));
-  const auto start = std::chrono::steady_clock::now();
+  std::atomic<double> seconds = 0;
   helpers_.share(std::ssize(parts), [&](Index part) {
+    const auto start = std::chrono::steady_clock::now();
     parts[part] = tracker_.changes(intersection(pages, Range{0, share}.shifted(pages.begin + part * share)));
+    seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   });
-  if (std::chrono::steady_clock::now() - start > least_shared_scan) entry.is_slow_to_scan = true;
+  entry.scan_seconds_per_byte = seconds / bytes;
   std::vector<Range> all;
   for (const auto& part : parts) {
     if (!part) return {};

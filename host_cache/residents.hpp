@@ -59,7 +59,7 @@ class Residents {
     Range mappings;  // What was watched for it.
     Index credit;    // What its hits have saved beyond what its changes have cost, in bytes uploaded.
     bool is_new = true;
-    bool is_slow_to_scan = false;
+    double scan_seconds_per_byte = 0;  // In its last scan, summed over the threads.
   };
 
   using Entries = std::list<Entry>;

@@ -1,5 +1,6 @@
 """Every kind of routine and storage can use a resident operand, and `auto` keeps only what repays it."""
 
+import pytest
 from support import OFFBLAS, ON_DEVICE, PRELOAD, python, run
 
 CALLS = """
@@ -50,13 +51,48 @@ def test_info_says_whether_operands_can_stay():
     assert "none, because OFFBLAS_CACHE is off" in run(OFFBLAS, "info", OFFBLAS_CACHE="off").stdout
 
 
-def loop(rewrite_every, tmp_path, calls=400):
-    """Half precision has only the plain loops on the CPU, and the tuning file claims a slow link."""
+def slow_link(tmp_path):
+    """Settings whose tuning file claims a slow link, with one staging thread."""
     (tmp_path / "offblas").mkdir(exist_ok=True)
     (tmp_path / "offblas/link.json").write_text(
         '{"version": 1, "device": {}, "origin": {"kind": "reasoned", "basis": "a test"}, "kernels": [],'
         '"link": {"bytes_per_second": 1e8, "latency_seconds": 1e-4, "chunk_kib": 1024, "copy_threads": 1}}'
     )
+    return {"LD_PRELOAD": PRELOAD, "OFFBLAS_DEVICE": "0", "XDG_CONFIG_HOME": tmp_path}
+
+
+@pytest.mark.parametrize(("rows", "cols"), [(32, 16384), (16384, 32), (1024, 1024)])
+def test_a_hit_with_little_to_copy_or_scan_leaves_the_staging_thread_asleep(rows, cols, tmp_path):
+    """The block is part of an entry that is slow to scan as a whole."""
+    code = f"""
+import mmap, pathlib, re, time
+memory = mmap.mmap(-1, 256 << 20, mmap.MAP_PRIVATE)
+memory.madvise(mmap.MADV_NOHUGEPAGE)
+whole = np.ndarray((2048, 16384), buffer=memory)
+whole[:] = 1
+def sleeps():
+    statuses = [path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/status")]
+    (status,) = (each for each in statuses if "offblas-copy" in each)
+    return int(re.search(r"\\nvoluntary_ctxt_switches:\\s+(\\d+)", status)[1])
+def wakings(a, calls):
+    before = sleeps()
+    for call in range(calls):
+        assert (a @ np.full(a.shape[1], float(call)) == call * a.shape[1]).all()
+        time.sleep(0.005)
+    return sleeps() - before
+multiply()
+wakings(whole, 3)
+print(wakings(whole, 4), wakings(whole.ravel()[: {rows * cols}].reshape({rows}, {cols}), 40))
+"""
+    outcome = python(code, **{**ON_DEVICE, **slow_link(tmp_path)})
+    by_the_whole, by_the_block = map(int, outcome.stdout.split())
+    assert (outcome.calls("dgemv"), outcome.report["cache"]["hits"]) == ((47, 0), 45)
+    assert by_the_whole > 0
+    assert by_the_block < 20
+
+
+def loop(rewrite_every, tmp_path, calls=400):
+    """Half precision has only the plain loops on the CPU."""
     code = f"""
 import ctypes as c
 n, one, pointer = 2048, np.ones(1, "e").view("u2").item(), lambda x: c.c_void_p(x.ctypes.data)
@@ -66,7 +102,7 @@ for call in range({calls}):
     c.CDLL(None).cblas_hgemv(101, 111, n, n, one, pointer(a), n, pointer(x), 1, 0, pointer(y), 1)
     assert (y == a[0, 0]).all()
 """
-    return code, {"LD_PRELOAD": PRELOAD, "OFFBLAS_DEVICE": "0", "XDG_CONFIG_HOME": tmp_path}
+    return code, slow_link(tmp_path)
 
 
 def test_auto_keeps_a_matrix_that_is_reused(tmp_path):
