@@ -11,9 +11,6 @@ namespace {
 constexpr Index slice_bytes = 256 << 10;
 constexpr Index most_inline_bytes = 64 << 10;
 
-// Less would keep one thread busy, and wake them all.
-constexpr Index least_shared_bytes = 2 * slice_bytes;
-
 // Waking a thread takes longer than the gaps between the pieces of one call.
 constexpr std::chrono::microseconds patience(500);
 
@@ -26,7 +23,9 @@ int usable_processors() {
              : static_cast<int>(std::thread::hardware_concurrency());
 }
 
-CopyPool::CopyPool(int most_threads) {
+// Less than two slices would keep one thread busy, and wake them all.
+CopyPool::CopyPool(int most_threads, Index chunk_bytes)
+    : least_shared_bytes_(std::min(2 * slice_bytes, chunk_bytes)) {
   try {
     while (std::ssize(threads_) < std::min(most_threads, usable_processors() - 1))
       threads_.emplace_back([this] { work(); });
@@ -63,7 +62,7 @@ void CopyPool::start(const Piece& piece, std::byte* staged, Direction direction,
                      Countdown& countdown) {
   const Range all{0, piece.lines.size() * piece.positions.size()};
   try {
-    if (!threads_.empty() && piece.staged_bytes() > most_inline_bytes && bytes_in_all >= least_shared_bytes)
+    if (!threads_.empty() && piece.staged_bytes() > most_inline_bytes && bytes_in_all >= least_shared_bytes_)
       return post({piece, staged, direction, all, &countdown},
                   slice_bytes / size_of(piece.layout->host.element));
   } catch (const std::bad_alloc&) {

@@ -18,7 +18,8 @@ class CopyPool {
   using Countdown = std::atomic<Index>;
 
   // Starts no more threads than the affinity mask has processors besides the caller's.
-  explicit CopyPool(int most_threads);
+  // A call that fills the link's largest transfer, `chunk_bytes`, is never too small for them.
+  CopyPool(int most_threads, Index chunk_bytes);
   ~CopyPool();
 
   Index threads() const { return std::ssize(threads_); }
@@ -46,6 +47,7 @@ class CopyPool {
   void post(const Slice& whole, Index each);
   void work();
 
+  Index least_shared_bytes_;
   std::mutex mutex_;
   std::condition_variable wake_;
   // Uploads go first: the device is waiting for them, and downloads can fill the time that it computes.

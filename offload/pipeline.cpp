@@ -158,7 +158,7 @@ Pipeline::Pipeline(Device& device, Index memory_cap, const Link& link, CacheCoun
     : memory_cap_(std::min(memory_cap, device.info().memory_bytes)),
       chunk_bytes_(Index{link.chunk_kib} << 10),
       pool_(device.context(), memory_cap_ - memory_cap_ / scratch_share),
-      copiers_(link.copy_threads),
+      copiers_(link.copy_threads, chunk_bytes_),
       residents_(pool_, copiers_, counts, options),
       up_(device, copiers_, Direction::up, ring_bytes(link)),
       down_(device, copiers_, Direction::down, ring_bytes(link)),

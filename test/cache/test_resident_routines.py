@@ -65,15 +65,12 @@ def slow_link(tmp_path):
 def test_a_hit_with_little_to_copy_or_scan_leaves_the_staging_thread_asleep(rows, cols, tmp_path):
     """The block is part of an entry that is slow to scan as a whole."""
     code = f"""
-import mmap, pathlib, re, time
+import mmap, time
+from staging import sleeps
 memory = mmap.mmap(-1, 256 << 20, mmap.MAP_PRIVATE)
 memory.madvise(mmap.MADV_NOHUGEPAGE)
 whole = np.ndarray((2048, 16384), buffer=memory)
 whole[:] = 1
-def sleeps():
-    statuses = [path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/status")]
-    (status,) = (each for each in statuses if "offblas-copy" in each)
-    return int(re.search(r"\\nvoluntary_ctxt_switches:\\s+(\\d+)", status)[1])
 def wakings(a, calls):
     before = sleeps()
     for call in range(calls):

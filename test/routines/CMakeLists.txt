@@ -12,7 +12,7 @@ offblas_test(routines.in_every_flavour_under_a_memory_cap COMMAND routines_test 
              ENVIRONMENT ${preload} OFFBLAS_MODE=device OFFBLAS_MEMORY=256K
                          XDG_CONFIG_HOME=${PROJECT_SOURCE_DIR}/test/configs/small_chunks)
 
-# PoCL's own entry has no staging threads, and the calls under the cap are too small to get them.
+# PoCL's own entry has no staging threads, and most pieces under the cap are too small to get them.
 offblas_test(routines.through_the_staging_threads COMMAND routines_test --gtest_filter=*PastSeveralTiles*
              ENVIRONMENT ${libblas} OFFBLAS_MODE=device XDG_CONFIG_HOME=${PROJECT_SOURCE_DIR}/test/configs/small_chunks)
 

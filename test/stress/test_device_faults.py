@@ -81,6 +81,17 @@ def test_a_call_that_streams_through_may_fail_in_any_block(case):
     assert failures > part_way > 0
 
 
+def test_cases_as_small_as_the_sweeps_go_through_the_staging_threads():
+    code = """
+from staging import sleeps
+geqrf(lapack, 500, 100)
+before = sleeps()
+geqrf(lapack, 500, 100)
+assert sleeps() > before
+"""
+    assert script(code).calls("dgeqrf") == (2, 0)
+
+
 def test_out_of_memory_evicts_and_then_takes_smaller_tiles():
     code = """
 a, b, c, one = lapack.matrix(500, 500), lapack.matrix(500, 500), lapack.matrix(500, 500), np.ones(1)
