@@ -1,8 +1,8 @@
 // Admitting, proving and dropping entries. In any doubt, the entry goes and the operand is uploaded.
 #include "host_cache/residents.hpp"
 
-#include <chrono>
 #include <cstdio>
+#include <numeric>
 
 #include "host_cache/blind_spot.hpp"
 #include "host_cache/extent.hpp"
@@ -16,8 +16,9 @@ constexpr size_t most_entries = 64;
 constexpr Index cost_of_change = 32;
 constexpr Index first_credit = 4;
 
-// Scanning small pages takes 3 ms a GiB, four times what a kernel needs to read them.
-constexpr double least_shared_scan_seconds = 3e-4;
+// Scanning small pages takes 3 ms a GiB, four times what a kernel needs to read them. The helpers are
+// woken for 0.2 ms of that or more.
+constexpr double least_shared_scan = 64 << 20;
 constexpr Index huge_page = 2 << 20;
 
 Index total_bytes(const std::vector<Range>& ranges) {
@@ -170,17 +171,16 @@ void Residents::admit(Range operand, Index most_bytes, Index stack) {
 
 std::optional<std::vector<Range>> Residents::changes(Entry& entry, Range pages) {
   const auto bytes = static_cast<double>(pages.size());
-  const bool is_slow = entry.scan_seconds_per_byte * bytes > least_shared_scan_seconds;
-  const Index wanted = is_slow ? helpers_.threads() + 1 : 1;
+  const Index wanted = entry.share_in_small_pages * bytes < least_shared_scan ? 1 : helpers_.threads() + 1;
   const Index share = round_up(divide_up(pages.size(), wanted), huge_page);
   std::vector<std::optional<std::vector<Range>>> parts(divide_up(pages.size(), share));
-  std::atomic<double> seconds = 0;
+  std::vector<Index> small_page_bytes(parts.size());
   helpers_.share(std::ssize(parts), [&](Index part) {
-    const auto start = std::chrono::steady_clock::now();
-    parts[part] = tracker_.changes(intersection(pages, Range{0, share}.shifted(pages.begin + part * share)));
-    seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    parts[part] = tracker_.changes(intersection(pages, Range{0, share}.shifted(pages.begin + part * share)),
+                                   &small_page_bytes[part]);
   });
-  entry.scan_seconds_per_byte = seconds / bytes;
+  entry.share_in_small_pages =
+      static_cast<double>(std::reduce(small_page_bytes.begin(), small_page_bytes.end())) / bytes;
   std::vector<Range> all;
   for (const auto& part : parts) {
     if (!part) return {};

@@ -59,7 +59,7 @@ class Residents {
     Range mappings;  // What was watched for it.
     Index credit;    // What its hits have saved beyond what its changes have cost, in bytes uploaded.
     bool is_new = true;
-    double scan_seconds_per_byte = 0;  // In its last scan, summed over the threads.
+    double share_in_small_pages = 0;  // At its last scan.
   };
 
   using Entries = std::list<Entry>;

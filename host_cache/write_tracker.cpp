@@ -19,7 +19,7 @@ namespace {
 constexpr __u64 protects_unpopulated = 1 << 13;
 constexpr __u64 resolves_by_itself = 1 << 15;
 constexpr __u64 fails_unless_watched = 2;
-enum Category : __u64 { watched = 1, written = 2, of_a_file = 4, present = 8 };
+enum Category : __u64 { watched = 1, written = 2, of_a_file = 4, present = 8, huge = 64 };
 
 struct Region {
   Index begin, end;
@@ -34,7 +34,7 @@ struct Scan {
         capacity(found.size()),
         inverted(unwanted),
         required(wanted | unwanted),
-        reported(required) {}
+        reported(required | huge) {}
 
   __u64 size = sizeof(Scan);
   __u64 flags = fails_unless_watched;
@@ -126,7 +126,8 @@ void WriteTracker::disarm(Range pages) const {
 
 // A page that is merely not written may have been dropped, unmapped, or changed through another mapping. So
 // the scan lists the pages that are sound, and all else has changed.
-std::optional<std::vector<Range>> WriteTracker::changes(Range pages) const noexcept try {
+std::optional<std::vector<Range>> WriteTracker::changes(Range pages, Index* small_page_bytes) const noexcept
+    try {
   std::vector<Range> changed;
   std::array<Region, 64> sound{};
   Index known = pages.begin;
@@ -136,6 +137,8 @@ std::optional<std::vector<Range>> WriteTracker::changes(Range pages) const noexc
     if (count < 0) return {};
     for (const Region& region : std::span(sound).first(count)) {
       if (region.begin > known) changed.push_back({known, region.begin});
+      if (small_page_bytes != nullptr && (region.categories & huge) == 0)
+        *small_page_bytes += region.end - region.begin;
       known = region.end;
     }
   }

@@ -27,7 +27,8 @@ class WriteTracker {
   void disarm(Range pages) const;
 
   // The pages that are not proved unchanged since they were armed, in order. Nothing if any is not watched.
-  std::optional<std::vector<Range>> changes(Range pages) const noexcept;
+  // Adds to `small_page_bytes` the unchanged ones that are not huge, which are what makes a scan slow.
+  std::optional<std::vector<Range>> changes(Range pages, Index* small_page_bytes = nullptr) const noexcept;
 
  private:
   class Descriptor {

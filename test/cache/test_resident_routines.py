@@ -1,6 +1,7 @@
 """Every kind of routine and storage can use a resident operand, and `auto` keeps only what repays it."""
 
 import pytest
+from migration import expect_hits
 from support import OFFBLAS, ON_DEVICE, PRELOAD, python, run
 
 CALLS = """
@@ -37,12 +38,13 @@ calls = [
 def test_a_hit_gives_bit_for_bit_what_an_upload_gives():
     code = CALLS + "for call in calls: print({hash(np.asarray(call()).tobytes()) for _ in range(3)})"
     settings = {**ON_DEVICE, "PYTHONHASHSEED": 0}
-    cached, uploaded = python(code, **settings), python(code, **settings, OFFBLAS_CACHE="off")
+    # Six arrays take two uploads each, and every other use is a hit.
+    cached = expect_hits(14 * 3 - 6 * 2, lambda: python(code, **settings))
+    uploaded = python(code, **settings, OFFBLAS_CACHE="off")
     assert cached.stdout == uploaded.stdout
     assert "," not in cached.stdout
     assert {counts["cpu_calls"] for name, counts in cached.report["routines"].items() if name != "sdot"} == {0}
-    # Six arrays take two uploads each, and every other use is a hit.
-    assert (cached.report["cache"]["hits"], cached.report["cache"]["misses"]) == (14 * 3 - 6 * 2, 6 * 2)
+    assert cached.report["cache"]["misses"] == 6 * 2
     assert (uploaded.report["cache"]["hits"], uploaded.report["cache"]["obstacle"]) == (0, "OFFBLAS_CACHE is off")
 
 
@@ -61,31 +63,59 @@ def slow_link(tmp_path):
     return {"LD_PRELOAD": PRELOAD, "OFFBLAS_DEVICE": "0", "XDG_CONFIG_HOME": tmp_path}
 
 
-@pytest.mark.parametrize(("rows", "cols"), [(32, 16384), (16384, 32), (1024, 1024)])
-def test_a_hit_with_little_to_copy_or_scan_leaves_the_staging_thread_asleep(rows, cols, tmp_path):
-    """The block is part of an entry that is slow to scan as a whole."""
-    code = f"""
+WAKINGS = """
 import mmap, time
 from staging import sleeps
-memory = mmap.mmap(-1, 256 << 20, mmap.MAP_PRIVATE)
-memory.madvise(mmap.MADV_NOHUGEPAGE)
-whole = np.ndarray((2048, 16384), buffer=memory)
-whole[:] = 1
+def filled(advice):
+    memory = mmap.mmap(-1, 256 << 20, mmap.MAP_PRIVATE)
+    memory.madvise(advice)
+    whole = np.ndarray((2048, 16384), buffer=memory)
+    whole[:] = 1
+    return whole
 def wakings(a, calls):
     before = sleeps()
     for call in range(calls):
         assert (a @ np.full(a.shape[1], float(call)) == call * a.shape[1]).all()
         time.sleep(0.005)
     return sleeps() - before
+"""
+
+
+@pytest.mark.parametrize(("rows", "cols"), [(32, 16384), (16384, 32), (1024, 1024)])
+def test_a_hit_with_little_to_copy_or_scan_leaves_the_staging_thread_asleep(rows, cols, tmp_path):
+    """The block is part of an entry that is slow to scan as a whole."""
+    code = f"""
+whole = filled(mmap.MADV_NOHUGEPAGE)
 multiply()
 wakings(whole, 3)
 print(wakings(whole, 4), wakings(whole.ravel()[: {rows * cols}].reshape({rows}, {cols}), 40))
 """
-    outcome = python(code, **{**ON_DEVICE, **slow_link(tmp_path)})
+    outcome = expect_hits(45, lambda: python(WAKINGS + code, **{**ON_DEVICE, **slow_link(tmp_path)}))
     by_the_whole, by_the_block = map(int, outcome.stdout.split())
-    assert (outcome.calls("dgemv"), outcome.report["cache"]["hits"]) == ((47, 0), 45)
+    assert outcome.calls("dgemv") == (47, 0)
     assert by_the_whole > 0
-    assert by_the_block < 20
+    assert by_the_block == 0
+
+
+def test_huge_pages_are_scanned_by_one_thread_until_stores_split_them(tmp_path):
+    """A kernel may grant fewer huge pages than were asked for, so the first expectation follows from its count."""
+    code = """
+def huge_mib():
+    return next(int(line.split()[1]) >> 10 for line in open("/proc/self/smaps_rollup") if "AnonHugePages" in line)
+before = huge_mib()
+whole = filled(mmap.MADV_HUGEPAGE)
+small_mib = 256 - (huge_mib() - before)
+wakings(whole, 3)
+at_first = wakings(whole, 4)
+whole[::32, 0] = 1  # Every other huge page, which makes more regions than one system call lists.
+wakings(whole, 2)
+print(small_mib, at_first, wakings(whole, 4))
+"""
+    outcome = expect_hits(10, lambda: python(WAKINGS + code, **{**ON_DEVICE, **slow_link(tmp_path)}))
+    small_mib, at_first, once_split = map(int, outcome.stdout.split())
+    assert outcome.calls("dgemv") == (13, 0)
+    assert (at_first > 0) == (small_mib >= 64)
+    assert once_split > 0
 
 
 def loop(rewrite_every, tmp_path, calls=400):

@@ -3,6 +3,7 @@
 import sys
 
 import pytest
+from migration import expect_hits
 from support import ON_DEVICE, REFERENCE, python, run
 
 LIBRARIES = {32: REFERENCE.parents[1] / "lapack/liblapack.so.3", 64: REFERENCE.parents[1] / "lapack64/liblapack64.so.3"}
@@ -80,7 +81,7 @@ for trans in "NNTN":
     assert lapack("getrs", trans, 600, 1, factors, pivots, x) == lapack("potrs", "U", 600, 1, stored, y) == 0
     expect_solution(lapack, a, x, b), expect_solution(lapack, a, y, b)
 """
-    assert check(code).report["cache"]["hits"] == 4
+    expect_hits(4, lambda: check(code))
 
 
 def test_what_does_not_fit_goes_to_the_programs_lapack_whose_blas_calls_come_back():
