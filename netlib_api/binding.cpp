@@ -104,6 +104,7 @@ Binding resolve(Symbol& symbol, const void* caller) {
 Binding Symbol::bind(const void* caller) {
   if (const Binding* known = find(caller)) return *known;
   const int callers_errno = errno;
+  put_up_fork_barriers();
   close_device_at_main_exit();  // The large calls may all be those of other threads.
   const Binding binding = resolve(*this, caller);
   if (void* memory = std::malloc(sizeof(Binding))) {  // Without memory, the next call searches again.

@@ -11,8 +11,8 @@ namespace offblas {
 // Safe from any thread. It is never destroyed, since threads may call BLAS while the process exits.
 class Broker {
  public:
-  Broker(const Settings& settings, DeviceUse& use, void (*at_exit)())
-      : settings_(settings), device_(settings, use, at_exit) {}
+  Broker(const Settings& settings, DeviceUse& use, ForkBarriers& barriers, void (*at_exit)())
+      : settings_(settings), device_(settings, use, barriers, at_exit) {}
 
   // As in Engine.
   Route offer(const Operation& op, const Cpu& cpu);

@@ -7,7 +7,6 @@
 
 #include "core/choice.hpp"
 #include "database/files.hpp"
-#include "offload/fork_barrier.hpp"
 #include "offload/signal_handlers.hpp"
 #include "offload/task_run.hpp"
 
@@ -42,8 +41,12 @@ DeviceRates rates_of(const Device& device, char precision) {
 
 }  // namespace
 
-DefaultDevice::DefaultDevice(const Settings& settings, DeviceUse& use, void (*at_exit)())
-    : settings_(settings), use_(use), exit_guard_(at_exit) {
+DefaultDevice::DefaultDevice(const Settings& settings, DeviceUse& use, ForkBarriers& barriers,
+                             void (*at_exit)())
+    : settings_(settings),
+      use_(use),
+      loading_(barriers.loading),
+      exit_guard_(at_exit, barriers.exit_handlers) {
   if (settings.memory && *settings.memory < least_memory_cap) obstacle_ = Route::memory_cap;
   if (settings.cache == CacheMode::off) look_for_obstacles();
 }
@@ -64,7 +67,7 @@ void DefaultDevice::as_a_guest(const std::function<void()>& drivers_work) {
 }
 
 void DefaultDevice::open() {
-  const ForkBarrier<DefaultDevice> barrier;
+  const std::lock_guard no_forks(loading_);
   look_for_obstacles();
   const auto devices = survey_devices();
   const std::string_view wanted = settings_.device.data();

@@ -16,7 +16,7 @@ namespace offblas {
 class DefaultDevice {
  public:
   // `at_exit` must close the device.
-  DefaultDevice(const Settings& settings, DeviceUse& use, void (*at_exit)());
+  DefaultDevice(const Settings& settings, DeviceUse& use, ForkBarriers& barriers, void (*at_exit)());
 
   // These begin the work in the background, the first time, and return BackgroundJob::is_over().
   bool start(double patience_seconds);
@@ -73,6 +73,7 @@ class DefaultDevice {
 
   const Settings& settings_;
   DeviceUse& use_;
+  ForkBarrier& loading_;
   ExitGuard exit_guard_;
   std::atomic<Route> obstacle_ = Route::device;
   std::atomic<bool> is_open_ = false;

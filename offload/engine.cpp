@@ -16,6 +16,7 @@ namespace {
 struct {
   const Settings* settings = nullptr;
   DeviceUse* use = nullptr;
+  ForkBarriers* barriers = nullptr;
   // On a page that the kernel clears in a child, however that was forked.
   std::atomic<Broker*>* broker = nullptr;
 } process;
@@ -27,7 +28,8 @@ Broker* the_broker() {
   Broker* broker = *process.broker;
   if (broker != nullptr || DefaultDevice::has_ever_started())
     return broker != nullptr ? broker : process.broker->load();
-  std::unique_ptr<Broker> fresh(new (std::nothrow) Broker(*process.settings, *process.use, close_device));
+  std::unique_ptr<Broker> fresh(new (std::nothrow)
+                                    Broker(*process.settings, *process.use, *process.barriers, close_device));
   return process.broker->compare_exchange_strong(broker, fresh.get()) ? fresh.release() : broker;
 }
 
@@ -76,14 +78,13 @@ constexpr Engine engine{offer<Operation>, learn<Operation>, offer<Task, Progress
 
 }  // namespace
 
-extern "C"
-    [[gnu::visibility("default")]] OpenEngine open_engine asm("offblas_open_engine_" OFFBLAS_VERSION_TAG);
+extern "C" [[gnu::visibility("default")]] OpenEngine open_engine asm(OFFBLAS_OPEN_ENGINE);
 
-const Engine* open_engine(const Settings& settings, DeviceUse& use) noexcept {
+const Engine* open_engine(const Settings& settings, DeviceUse& use, ForkBarriers& barriers) noexcept {
   const auto page_bytes = static_cast<size_t>(getpagesize());
   void* page = mmap(nullptr, page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (page == MAP_FAILED) return nullptr;
-  process = {&settings, &use, new (page) std::atomic<Broker*>};
+  process = {&settings, &use, &barriers, new (page) std::atomic<Broker*>};
   // Kernels before Linux 4.14, and some sandboxes, cannot clear a page.
   if (madvise(page, page_bytes, MADV_WIPEONFORK) != 0)
     pthread_atfork(nullptr, nullptr, [] { *process.broker = nullptr; });

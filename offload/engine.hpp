@@ -5,6 +5,7 @@
 
 #include "core/task.hpp"
 #include "host_cache/cache_counts.hpp"
+#include "offload/fork_barrier.hpp"
 #include "offload/settings.hpp"
 
 namespace offblas {
@@ -80,8 +81,9 @@ struct Engine {
   void (*close)() noexcept;
 };
 
-// The engine's one exported function. The arguments must last as long as the process.
-using OpenEngine = const Engine*(const Settings&, DeviceUse&) noexcept;
-inline constexpr const char* open_engine_symbol = "offblas_open_engine_" OFFBLAS_VERSION_TAG;
+// The engine's one exported function. The arguments must last as long as the process. A running
+// program can outlive an upgrade, so the number in the name goes up with every change to this interface.
+using OpenEngine = const Engine*(const Settings&, DeviceUse&, ForkBarriers&) noexcept;
+#define OFFBLAS_OPEN_ENGINE "offblas_open_engine_2_" OFFBLAS_VERSION_TAG
 
 }  // namespace offblas

@@ -6,8 +6,6 @@
 #include <cstdlib>
 #include <thread>
 
-#include "offload/fork_barrier.hpp"
-
 namespace offblas {
 namespace {
 
@@ -16,8 +14,8 @@ constexpr std::chrono::microseconds interval(500);
 // Some drivers finish compiling at a kernel's first launch.
 constexpr std::chrono::milliseconds afterwards(500);
 
-void register_handler(void (*handler)()) {
-  const ForkBarrier<ExitGuard> barrier;
+void register_handler(void (*handler)(), ForkBarrier& barrier) {
+  const std::lock_guard no_forks(barrier);
   std::atexit(handler);
 }
 
@@ -26,7 +24,7 @@ void register_handler(void (*handler)()) {
 void ExitGuard::renew() {
   pthread_setname_np(pthread_self(), "offblas-exit");
   while (true) {
-    register_handler(handler_);
+    register_handler(handler_, barrier_);
     std::unique_lock lock(mutex_);
     wake_.wait(lock, [this] { return Clock::now() < end_; });
     lock.unlock();

@@ -6,6 +6,8 @@
 #include <functional>
 #include <mutex>
 
+#include "offload/fork_barrier.hpp"
+
 namespace offblas {
 
 // A compiler that is still running when exit() destroys its static objects crashes. It registers their
@@ -13,7 +15,7 @@ namespace offblas {
 // for the device is registered again and again, while a driver starts or compiles and for a moment after.
 class ExitGuard {
  public:
-  explicit ExitGuard(void (*handler)()) : handler_(handler) {}
+  ExitGuard(void (*handler)(), ForkBarrier& barrier) : handler_(handler), barrier_(barrier) {}
 
   // For one thread, whose signal mask the guard's own thread inherits. The guard must never be destroyed.
   void during(const std::function<void()>& work);
@@ -25,6 +27,7 @@ class ExitGuard {
   void keep_until(Clock::time_point end);
 
   void (*handler_)();
+  ForkBarrier& barrier_;
   bool has_thread_ = false;
   std::mutex mutex_;
   std::condition_variable wake_;

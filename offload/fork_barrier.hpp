@@ -8,45 +8,46 @@
 
 namespace offblas {
 
-// A child that is forked while libraries are being loaded, or libc's list of exit handlers is changed,
-// inherits that half done, and crashes or hangs. A fork waits only so long, since it may hold a lock that the
-// work needs. Each `Work` has a barrier of its own.
-template <class Work>
+// A lock that forks wait for. A fork waits only so long, since it may hold a lock that the work needs.
 class ForkBarrier {
  public:
-  ForkBarrier() {
-    pthread_once(&once, [] { pthread_atfork(before_fork, after_fork, after_fork); });
-    pthread_mutex_lock(&mutex);
-    worker = pthread_self();
+  void lock() {
+    pthread_mutex_lock(&mutex_);
+    worker_ = pthread_self();
   }
 
-  ~ForkBarrier() {
-    worker = pthread_t{};
-    pthread_mutex_unlock(&mutex);
+  void unlock() {
+    worker_ = pthread_t{};
+    pthread_mutex_unlock(&mutex_);
   }
 
-  ForkBarrier(const ForkBarrier&) = delete;
-  ForkBarrier& operator=(const ForkBarrier&) = delete;
-
- private:
-  static void before_fork() {
+  void before_fork() {
     constexpr int most_seconds = 5;
     timespec deadline{};
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += most_seconds;
-    if (worker != pthread_self() && pthread_mutex_timedlock(&mutex, &deadline) == 0) forker = pthread_self();
+    if (worker_ != pthread_self() && pthread_mutex_timedlock(&mutex_, &deadline) == 0)
+      forker_ = pthread_self();
   }
 
-  static void after_fork() {
-    if (forker != pthread_self()) return;
-    forker = pthread_t{};
-    pthread_mutex_unlock(&mutex);
+  void after_fork() {
+    if (forker_ != pthread_self()) return;
+    forker_ = pthread_t{};
+    pthread_mutex_unlock(&mutex_);
   }
 
-  static inline pthread_once_t once = PTHREAD_ONCE_INIT;
-  static inline pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-  static inline std::atomic<pthread_t> worker{};  // Who holds the mutex, and what for.
-  static inline std::atomic<pthread_t> forker{};
+ private:
+  pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
+  std::atomic<pthread_t> worker_{};  // Who holds the mutex, and what for.
+  std::atomic<pthread_t> forker_{};
+};
+
+// A child that is forked while libraries are being loaded, or libc's list of exit handlers is changed,
+// inherits that half done, and crashes or hangs. A fork that has begun ignores handlers that are registered
+// later, so the front registers one set for both barriers, before the engine exists.
+struct ForkBarriers {
+  ForkBarrier loading;
+  ForkBarrier exit_handlers;
 };
 
 }  // namespace offblas

@@ -10,9 +10,9 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 #include <utility>
 
-#include "offload/fork_barrier.hpp"
 #include "offload/report.hpp"
 
 namespace offblas {
@@ -24,6 +24,19 @@ int at_thread_exit(void (*handler)(void*), void* argument, void* library) asm("_
 [[gnu::visibility("default")]] constinit Process process asm("offblas_process_" OFFBLAS_VERSION_TAG);
 
 namespace {
+
+constinit ForkBarriers barriers;
+
+// Loading comes first, so that the exit guard goes on while a fork waits for it.
+void before_fork() {
+  barriers.loading.before_fork();
+  barriers.exit_handlers.before_fork();
+}
+
+void after_fork() {
+  barriers.exit_handlers.after_fork();
+  barriers.loading.after_fork();
+}
 
 // A child reports its own calls, if it makes any.
 void forget_parents_calls() {
@@ -58,7 +71,7 @@ bool find_own_directory(std::array<char, PATH_MAX>& path) {
 }
 
 void load_engine() {
-  const ForkBarrier<Engine> barrier;
+  const std::lock_guard no_forks(barriers.loading);
   static std::array<char, PATH_MAX> path;  // Not on a stack that may be small.
   // The OpenCL loader and the drivers take paths from the environment, even in a set-uid program.
   if (getauxval(AT_SECURE) != 0 || !find_own_directory(path)) return;
@@ -67,8 +80,8 @@ void load_engine() {
   for (const char* relative : {"/offblas/" OFFBLAS_ENGINE_FILE, "/" OFFBLAS_ENGINE_FILE}) {
     std::snprintf(path.data() + length, path.size() - length, "%s", relative);
     void* library = dlopen(path.data(), RTLD_NOW | RTLD_LOCAL);
-    if (void* open = library != nullptr ? dlsym(library, open_engine_symbol) : nullptr) {
-      process.engine = reinterpret_cast<OpenEngine*>(open)(process.settings, process.device_use);
+    if (void* open = library != nullptr ? dlsym(library, OFFBLAS_OPEN_ENGINE) : nullptr) {
+      process.engine = reinterpret_cast<OpenEngine*>(open)(process.settings, process.device_use, barriers);
       break;
     }
   }
@@ -96,6 +109,11 @@ Process& this_process() {
     pthread_atfork(nullptr, nullptr, forget_parents_calls);
   });
   return process;
+}
+
+void put_up_fork_barriers() {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] { pthread_atfork(before_fork, after_fork, after_fork); });
 }
 
 void close_device_at_main_exit() {

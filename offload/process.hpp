@@ -31,6 +31,9 @@ struct Process {
 // Reads the settings on first use.
 Process& this_process();
 
+// Forks that begin after this wait for the ForkBarriers that this front gives the engine.
+void put_up_fork_barriers();
+
 // If this is the main thread, its exit will close the device before any exit handler runs. ExitGuard does
 // what it can for the exits of other threads.
 void close_device_at_main_exit();

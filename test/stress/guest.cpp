@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cfenv>
 #include <cstdio>
 #include <cstdlib>
@@ -68,6 +69,15 @@ void keep_calling(void (*call)()) {
   std::thread([call] {
     while (true) call();
   }).detach();
+}
+
+// The thread comes first: a fork that begins with no other does not lock the heap.
+void start_during_fork() {
+  static std::atomic<bool> is_forking = false;
+  triple(nullptr, 0);
+  keep_calling([] { is_forking.wait(false), scale(); });
+  pthread_atfork([] { is_forking = true, is_forking.notify_one(), pause_up_to(150); }, nullptr, nullptr);
+  in_a_child(scale), scale();
 }
 
 void exit_from_another_thread() {
@@ -144,6 +154,7 @@ const std::map<std::string, void (*)()> scenarios{
     {"surroundings", surroundings},
     {"fork_before_and_after", [] { in_a_child(scale), scale(), in_a_child(scale), scale(); }},
     {"fork_during_start", [] { keep_calling(scale), pause_up_to(150), in_a_child(scale), scale(); }},
+    {"start_during_fork", start_during_fork},
     {"fork_during_call",
      [] { multiply(), keep_calling([] { multiply(); }), pause_up_to(9), in_a_child(scale); }},
     {"exit_during_compile", [] { keep_calling(scale), pause_up_to(900); }},

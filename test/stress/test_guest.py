@@ -26,6 +26,7 @@ def test_callers_get_right_results_and_keep_what_is_theirs(scenario, calls):
     [
         "fork_before_and_after",
         "fork_during_start",
+        "start_during_fork",
         "fork_during_call",
         "exit_under_a_call",
         "exit_from_a_thread_under_a_call",
@@ -76,6 +77,27 @@ threading.Timer(0.6, lambda: (print("compiled", flush=True), setattr(control, "l
 time.sleep(99)
 """
     assert script(code).stdout == "compiled\n"
+
+
+def test_a_fork_waits_for_a_device_that_starts_after_the_fork_began():
+    code = """
+import os, threading, time
+libc, x = ctypes.CDLL(None), np.ones(99)
+lapack("scal", 0, x, x, 1)
+fail("clCreateContext", 1, FOR_EVER, 0)
+caller = threading.Thread(target=lapack, args=("scal", 99, 3 * x, x, 1))
+@ctypes.CFUNCTYPE(None)
+def start_the_device():
+    caller.start()
+    while control.calls == 0: time.sleep(0.001)
+    threading.Timer(0.6, setattr, [control, "last", 0]).start()
+libc.__register_atfork(start_the_device, None, libc._exit, None)
+child = libc.fork()
+print("waited" if control.last == 0 else "went on")
+os.waitpid(child, 0), caller.join()
+"""
+    outcome = script(code)
+    assert (outcome.stdout, outcome.calls("dscal")) == ("waited\n", (1, 0))
 
 
 def test_multiprocessing_before_and_after_the_device_starts():
