@@ -4,6 +4,7 @@ Prints a line of JSON after each of five rounds, with what the process holds onc
 """
 
 import ctypes
+import itertools
 import json
 import os
 import sys
@@ -13,7 +14,7 @@ from pathlib import Path
 
 from lapack import residuals
 from lapack.library import Lapack, np, wide
-from stress.layer import control
+from stress.layer import control, fail
 
 ROUNDS = 5
 
@@ -40,19 +41,31 @@ def gemv(lapack, n):
             assert np.allclose(y[: len(sums)], sums, rtol=0, atol=1e-9)
 
 
+def checks_of(precisions, precision, m, n, k):
+    lapack = precisions[precision]
+    return [
+        (gemm, lapack, m, n, k),
+        (gemv, precisions["d"], n),
+        (residuals.gesv, lapack, m // 2 + 1, k // 8 + 1),
+        (residuals.trtrs, lapack, m // 2 + 1, n, "L", "C", "N"),
+        (residuals.ormqr, lapack, m // 4 + 9, n, 9, "L", True),
+        (residuals.geqrf, lapack, m, n // 8 + 1),
+    ]
+
+
+def load_programs():
+    """Each takes megabytes for good, and one for a rare shape would otherwise look like a leak in a late round."""
+    precisions = {p: Lapack(p) for p in sys.argv[3]}
+    for choice in itertools.product(precisions, *3 * [(1, 200)]):
+        for check, *arguments in checks_of(precisions, *choice):
+            check(*arguments)
+
+
 def work(seed):
     random, precisions, calls = np.random.default_rng(seed), {p: Lapack(p) for p in sys.argv[3]}, 0
     while time.monotonic() < end:
-        lapack = precisions[random.choice(list(precisions))]
-        m, n, k = map(int, random.integers(1, largest, 3))
-        check, *arguments = [
-            (gemm, lapack, m, n, k),
-            (gemv, precisions["d"], n),
-            (residuals.gesv, lapack, m // 2 + 1, k // 8 + 1),
-            (residuals.trtrs, lapack, m // 2 + 1, n, "L", "C", "N"),
-            (residuals.ormqr, lapack, m // 4 + 9, n, 9, "L", True),
-            (residuals.geqrf, lapack, m, n // 8 + 1),
-        ][random.integers(6)]
+        precision, sizes = random.choice(list(precisions)), map(int, random.integers(1, largest, 3))
+        check, *arguments = checks_of(precisions, precision, *sizes)[random.integers(6)]
         check(*arguments)
         calls += 1
     return calls
@@ -87,11 +100,14 @@ def holdings():
         "resident_bytes": int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE"),
         "heap_bytes": heap.mapped + heap.in_arenas,
         "mappings": len(Path("/proc/self/maps").read_text().splitlines()),
+        "programs": control.calls,
         "descriptors": count_descriptors(),
         **{name: getattr(control, name) for name in ("buffer_bytes", "buffers", "events")},
     }
 
 
+fail("clBuildProgram", 0, 0, 0)  # Counts them, and fails none.
+load_programs()
 for turn in range(ROUNDS):
     end = time.monotonic() + seconds / ROUNDS
     with ThreadPoolExecutor(8) as pool:
