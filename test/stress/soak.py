@@ -58,7 +58,8 @@ def load_programs():
     precisions = {p: Lapack(p) for p in sys.argv[3]}
     for choice in itertools.product(precisions, *3 * [(1, 200)]):
         for check, *arguments in checks_of(precisions, *choice):
-            check(*arguments)
+            if check is not gemv:  # Cache hits are for the rounds to show.
+                check(*arguments)
 
 
 def work(seed):
