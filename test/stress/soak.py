@@ -107,10 +107,20 @@ def holdings():
     }
 
 
+def mean_buffer_bytes():
+    """Until the round's end. What the pool and the cache hold at one moment depends on the last few calls' sizes."""
+    samples = []
+    while time.monotonic() < end:
+        samples.append(control.buffer_bytes)
+        time.sleep(0.05)
+    return sum(samples) // len(samples)
+
+
 fail("clBuildProgram", 0, 0, 0)  # Counts them, and fails none.
 load_programs()
 for turn in range(ROUNDS):
     end = time.monotonic() + seconds / ROUNDS
     with ThreadPoolExecutor(8) as pool:
-        checks = sum(pool.map(work, range(8 * turn, 8 * turn + 8)))
-    print(json.dumps({"checks": checks, **holdings()}), flush=True)
+        checks = pool.map(work, range(8 * turn, 8 * turn + 8))
+        in_use = mean_buffer_bytes()
+    print(json.dumps({"checks": sum(checks), "mean_buffer_bytes": in_use, **holdings()}), flush=True)

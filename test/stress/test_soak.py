@@ -29,6 +29,5 @@ def test_memory_is_flat_for_five_minutes_beside_another_process():
         if device.startswith("pthread"):  # PoCL's buffers lie in the heap.
             for held in rounds:
                 held["heap_bytes"] -= held["buffer_bytes"]
-        # Which buffers the pool and the cache hold depends on the sizes of the last few calls.
-        for name, slack in {"heap_bytes": 1.02, "resident_bytes": 1.1, "buffer_bytes": 1.25}.items():
+        for name, slack in {"heap_bytes": 1.02, "resident_bytes": 1.1, "mean_buffer_bytes": 1.25}.items():
             assert rounds[-1][name] <= slack * max(held[name] for held in rounds[:2]), name
