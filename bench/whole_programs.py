@@ -29,7 +29,7 @@ class Program:
 PROGRAMS = {
     "expm": Program("expm.py 8192"),
     "gram": Program("gram.py 100000 4096 24"),
-    "cg": Program("conjugate_gradients.py 16384 1000"),
+    "cg": Program("conjugate_gradients.py 16384 1000", 3),
     "logistic": Program("learning.py logistic 262144 1024"),
     "pca": Program("learning.py pca 32768 8192", 2),
     "mlp": Program("learning.py mlp 30000 512", 3),
