@@ -38,7 +38,7 @@ PROGRAMS = {
     "gemv": Program("matrix_vector.py 16384 200 0 huge"),
     "gemv-small-pages": Program("matrix_vector.py 16384 200 0 small"),
     "rewrite-1": Program("matrix_vector.py 8192 30 1 huge", 2, baseline="--cache off"),
-    "rewrite-2": Program("matrix_vector.py 8192 60 2 huge", 2, baseline="--cache off"),
+    "rewrite-2": Program("matrix_vector.py 8192 60 2 huge", 12, baseline="--cache off"),
     "rewrite-5": Program("matrix_vector.py 8192 120 5 huge", 2, baseline="--cache off"),
     "factorisations": Program("linalg.py 8192 qr solve inv cholesky"),
     "gaussian-process": Program("learning.py gaussian 8192 8"),
