@@ -69,6 +69,7 @@ void DefaultDevice::as_a_guest(const std::function<void()>& drivers_work) {
 void DefaultDevice::open() {
   const std::lock_guard no_forks(loading_);
   look_for_obstacles();
+  exit_guard_.gate_new_libraries();
   const auto devices = survey_devices();
   const std::string_view wanted = settings_.device.data();
   const Ranks& ranks = settings_.ranks;

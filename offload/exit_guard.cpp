@@ -1,10 +1,14 @@
 // Each registration takes 32 bytes, for good.
 #include "offload/exit_guard.hpp"
 
+#include <dlfcn.h>
 #include <pthread.h>
 
 #include <cstdlib>
+#include <filesystem>
 #include <thread>
+
+#include "offload/exit_gate.hpp"
 
 namespace offblas {
 namespace {
@@ -20,6 +24,15 @@ void register_handler(void (*handler)(), ForkBarrier& barrier) {
 }
 
 }  // namespace
+
+void ExitGuard::gate_new_libraries() const {
+  Dl_info engine{};
+  dladdr(&interval, &engine);
+  const auto path = std::filesystem::path(engine.dli_fname).replace_filename(OFFBLAS_EXIT_GATE_FILE);
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
+  if (void* gate = library != nullptr ? dlsym(library, OFFBLAS_GATE_DESTRUCTORS) : nullptr)
+    reinterpret_cast<GateDestructors*>(gate)(handler_);
+}
 
 void ExitGuard::renew() {
   pthread_setname_np(pthread_self(), "offblas-exit");

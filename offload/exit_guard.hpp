@@ -12,10 +12,14 @@ namespace offblas {
 
 // A compiler that is still running when exit() destroys its static objects crashes. It registers their
 // destructors as it goes, exit() runs the newest first, and any thread may call it. So the handler that waits
-// for the device is registered again and again, while a driver starts or compiles and for a moment after.
+// for the device is put in front of each one, by the exit gate. For the libraries that the gate cannot reach,
+// it is also registered again and again, while a driver starts or compiles and for a moment after.
 class ExitGuard {
  public:
   ExitGuard(void (*handler)(), ForkBarrier& barrier) : handler_(handler), barrier_(barrier) {}
+
+  // For the thread that is about to load the drivers.
+  void gate_new_libraries() const;
 
   // For one thread, whose signal mask the guard's own thread inherits. The guard must never be destroyed.
   void during(const std::function<void()>& work);

@@ -141,6 +141,7 @@ void in_parallel() {
 
 const std::map<std::string, void (*)()> scenarios{
     {"one_call", scale},
+    {"call_and_wait", [] { scale(), pause(); }},
     {"sixteen_threads",
      [] {
        std::vector<std::jthread> threads;

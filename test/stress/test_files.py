@@ -75,6 +75,7 @@ def test_no_library_comes_from_the_current_directory(tmp_path):
         "libopenblas.so.0",
         "libblas.so.3",
         "liboffblas_engine.so",
+        "liboffblas_exit_gate.so",
         "offblas/liboffblas_engine.so",
     ):
         (tmp_path / name).write_text("not a library")
