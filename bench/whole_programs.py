@@ -6,6 +6,7 @@ A program prints lines of a label and seconds for the parts that it times itself
 import argparse
 import json
 import math
+import operator
 import os
 import re
 import statistics
@@ -71,8 +72,10 @@ def compare(offblas: str, name: str, program: Program, report: Path) -> dict[str
     calls = sum(counts["device_calls"] for counts in use["routines"].values())
     for label in without:
         before, after = statistics.median(without[label]), statistics.median(with_offblas[label])
+        # Turn by turn, since a shared host's speed can change by half between turns.
+        gain = statistics.median(map(operator.truediv, without[label], with_offblas[label]))
         note = f"{calls} device calls, {use['cache']['hits']} hits" if label == "whole" else ""
-        print(f"{name:17} {label:11} {before:9.4f} {after:9.4f} {before / after:7.2f}x  {note}", flush=True)
+        print(f"{name:17} {label:11} {before:9.4f} {after:9.4f} {gain:7.2f}x  {note}", flush=True)
     return {"command": program.command, "without": without, "with": with_offblas, "agree": agree, "report": use}
 
 
