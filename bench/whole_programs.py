@@ -27,20 +27,23 @@ class Program:
     baseline: str = ""  # The flags of `offblas run` to compare with, in place of running without it.
 
 
+# For programs that gain nothing and may lose 5%, which is less than one turn's noise.
+MANY = 8
+
 PROGRAMS = {
     "expm": Program("expm.py 8192"),
     "gram": Program("gram.py 100000 4096 24"),
     "cg": Program("conjugate_gradients.py 16384 1000", 3),
     "logistic": Program("learning.py logistic 262144 1024"),
     "pca": Program("learning.py pca 32768 8192", 2),
-    "mlp": Program("learning.py mlp 30000 512", 3),
-    "kmeans": Program("learning.py kmeans 200000 500", 3),
-    "small-products": Program("small_products.py 200", 3, reports=False),
+    "mlp": Program("learning.py mlp 30000 512", MANY),
+    "kmeans": Program("learning.py kmeans 200000 500", MANY),
+    "small-products": Program("small_products.py 200", MANY, reports=False),
     "gemv": Program("matrix_vector.py 16384 200 0 huge"),
     "gemv-small-pages": Program("matrix_vector.py 16384 200 0 small"),
-    "rewrite-1": Program("matrix_vector.py 8192 30 1 huge", 8, baseline="--cache off"),
-    "rewrite-2": Program("matrix_vector.py 8192 60 2 huge", 8, baseline="--cache off"),
-    "rewrite-5": Program("matrix_vector.py 8192 120 5 huge", 8, baseline="--cache off"),
+    "rewrite-1": Program("matrix_vector.py 8192 30 1 huge", MANY, baseline="--cache off"),
+    "rewrite-2": Program("matrix_vector.py 8192 60 2 huge", MANY, baseline="--cache off"),
+    "rewrite-5": Program("matrix_vector.py 8192 120 5 huge", MANY, baseline="--cache off"),
     "factorisations": Program("linalg.py 8192 qr solve inv cholesky"),
     "gaussian-process": Program("learning.py gaussian 8192 8"),
     "spectra": Program("linalg.py 2048 eigh svd", 2),
