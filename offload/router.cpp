@@ -20,6 +20,11 @@ constexpr double trial_seconds = 0.03;
 // The slower side gets another try once that costs under this share of the time spent since its last.
 constexpr double retry_share = 0.01;
 
+// A busy host can double the CPU's time for a while. So after a narrower loss it is tried again at once, and
+// then at growing intervals, which keeps a wrong choice about as short as the spell that caused it.
+constexpr double most_passing_slowdown = 2;
+constexpr double retry_interval_growth = 1.5;
+
 // A probe may do this share of the work of the call that it is for.
 constexpr double probe_share = 0.01;
 constexpr double least_probed_flops = 1e10;
@@ -52,7 +57,7 @@ void Router::Pace::add(double seconds, double units) {
   const double drifted = seconds_per_unit + (std::min(sample, 2 * seconds_per_unit) - seconds_per_unit) / 4;
   seconds_per_unit = samples++ == 0 ? sample : std::min(sample, drifted);
   seconds_sampled += seconds;
-  seconds_unused = 0;
+  last_interval = std::exchange(seconds_unused, 0);
 }
 
 bool Router::Pace::is_settled() const {
@@ -98,16 +103,19 @@ bool Router::prefers_device(const Workload& load, const Cpu& cpu, const Bid& bid
   const double cpu_time = known_cpu_seconds(load, cpu);
   const double device_time = past.device_seconds(bid) * bid.callers;
   const bool is_measured = past.cpu.samples > 0;
+  const Pace& pace = past.device(bid);
   if (device_time * (is_measured ? margin : margin_on_paper) + bid.wait_seconds < cpu_time) {
     // The CPU's trials cost little if its calls are short, or if it is not far behind.
     const bool is_close = cpu_time < device_time * margin_on_paper;
     if (is_measured && !past.cpu.is_settled() && (is_close || cpu_time * most_trials < trial_seconds))
       return false;
+    if (pace.is_settled() && cpu_time < most_passing_slowdown * device_time &&
+        past.cpu.seconds_unused > retry_interval_growth * past.cpu.last_interval)
+      return false;
     return !(cpu_time < 4 * margin_on_paper * device_time &&
              cpu_time < retry_share * past.cpu.seconds_unused);
   }
   // A model that has the device a little behind may be wrong, and a short call is cheap to try.
-  const Pace& pace = past.device(bid);
   const bool is_promising =
       !pace.is_settled() && device_time < cpu_time && cpu_time * most_trials < trial_seconds;
   return past.cpu.is_settled() && device_time + bid.wait_seconds < margin_on_paper * cpu_time &&

@@ -42,6 +42,7 @@ class Router {
     double seconds_per_unit = 0;
     double seconds_sampled = 0;
     double seconds_unused = 0;  // Spent on the other side since the last sample.
+    double last_interval = 0;   // The same, between the last two samples.
   };
 
   struct History {

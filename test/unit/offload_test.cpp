@@ -7,7 +7,8 @@
 #include "offload/background_job.hpp"
 #include "offload/core_use.hpp"
 #include "offload/overlap.hpp"
-#include "offload/router.hpp"
+#include "offload/settings.hpp"
+#include "offload/workload.hpp"
 
 namespace offblas {
 namespace {
@@ -102,60 +103,6 @@ TEST(Overlap, IsSharedElementsAndNotASharedArray) {
   EXPECT_TRUE(copy(vector(&a[0], 9, 11), vector(&a[30], 9, -1)));
   EXPECT_TRUE(copy(vector(&a[0], 9, 1), vector(&a[1], 9, 1)));
   EXPECT_FALSE(copy(vector(&a[0], 9, 1), vector(&a[0], 9, 1)));
-}
-
-// The share of time that routing loses to the better side, over many calls whose times are made up.
-double regret(double cpu_seconds, double device_seconds, double modelled) {
-  static std::array<double, 3> places{};
-  const auto square = [](double& place) { return unchecked_matrix(&place, 1000, 1000, 1000); };
-  const Workload load(product({one, square(places[0]), square(places[1])}, zero, square(places[2])));
-  const Bid bid{.modelled_seconds = modelled};
-  const Cpu cpu{};
-  Router router;
-  constexpr int calls = 2000;
-  double total = 0;
-  for (int call = 0; call < calls; ++call) {
-    const bool on_device = router.prefers_device(load, cpu, bid);
-    on_device ? router.learn_device(load, cpu, bid, device_seconds)
-              : router.learn_cpu(load, cpu, cpu_seconds);
-    total += on_device ? device_seconds : cpu_seconds;
-  }
-  return total / calls / std::min(cpu_seconds, device_seconds) - 1;
-}
-
-TEST(Router, SettlesOnTheFasterSideEvenWhereTheModelIsWrong) {
-  EXPECT_LT(regret(0.006, 0.001, 0.001), 0.02);
-  EXPECT_LT(regret(0.006, 0.012, 0.012), 0.02);  // A GPU with slow FP64.
-  EXPECT_LT(regret(0.006, 0.030, 0.001), 0.02);
-  EXPECT_LT(regret(0.006, 0.003, 0.012), 0.15);  // Doubting the model has to be earned.
-}
-
-// Where a call goes, once earlier ones of its shape have shown the CPU's rate.
-bool goes_to_the_device(Index n, double cpu_flops_per_second, const DeviceRates& rates, int callers = 1) {
-  static double place = 0;
-  const View square = unchecked_matrix(&place, n, n, n);
-  const Workload load(product({one, square, unchecked_matrix(&place, n, n, n + 1)}, zero, square));
-  Router router;
-  for (int call = 0; call < 6; ++call) router.learn_cpu(load, {}, load.flops / cpu_flops_per_second);
-  return router.prefers_device(load, {},
-                               {.modelled_seconds = modelled_seconds(load, rates), .callers = callers});
-}
-
-TEST(Router, WeighsTheCpuBlasAgainstTheDevicesPrecision) {
-  constexpr double reference = 3e9;
-  constexpr double sixteen_cores = 5e11;
-  constexpr DeviceRates data_centre{3e-5, 4e10, 2e12, 5e13};
-  constexpr DeviceRates consumer_fp32{5e-5, 1.2e10, 4e11, 1.2e13};
-  constexpr DeviceRates consumer_fp64{5e-5, 1.2e10, 4e11, 2e11};
-  EXPECT_TRUE(goes_to_the_device(100, reference, data_centre));
-  EXPECT_FALSE(goes_to_the_device(100, sixteen_cores, data_centre));
-  EXPECT_TRUE(goes_to_the_device(4096, sixteen_cores, data_centre));
-  EXPECT_TRUE(goes_to_the_device(4096, sixteen_cores, consumer_fp32));
-  EXPECT_FALSE(goes_to_the_device(4096, sixteen_cores, consumer_fp64));
-  EXPECT_TRUE(goes_to_the_device(4096, reference, consumer_fp64));
-  // One core each: the device beats one caller, and not sixteen.
-  EXPECT_TRUE(goes_to_the_device(256, sixteen_cores / 16, data_centre));
-  EXPECT_FALSE(goes_to_the_device(256, sixteen_cores / 16, data_centre, 16));
 }
 
 // The calls of a millisecond after which 8 MiB are due, when every `period`th rewrites them.

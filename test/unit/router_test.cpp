@@ -1,0 +1,88 @@
+// The choice between the CPU and the device, over calls whose times are made up.
+#include "offload/router.hpp"
+
+#include <gtest/gtest.h>
+
+#include "netlib_api/operands.hpp"
+
+namespace offblas {
+namespace {
+
+// A program that repeats one product.
+class Loop {
+ public:
+  explicit Loop(double modelled_seconds) : bid_{.modelled_seconds = modelled_seconds} {}
+
+  // The share of time that routing loses to the better side, over the next calls.
+  double regret(int calls, double cpu_seconds, double device_seconds) {
+    double total = 0;
+    for (int call = 0; call < calls; ++call) {
+      const bool on_device = router_.prefers_device(load_, {}, bid_);
+      on_device ? router_.learn_device(load_, {}, bid_, device_seconds)
+                : router_.learn_cpu(load_, {}, cpu_seconds);
+      total += on_device ? device_seconds : cpu_seconds;
+    }
+    return total / calls / std::min(cpu_seconds, device_seconds) - 1;
+  }
+
+ private:
+  static View square(double& place) { return unchecked_matrix(&place, 1000, 1000, 1000); }
+
+  std::array<double, 3> places_{};
+  Workload load_{product({one, square(places_[0]), square(places_[1])}, zero, square(places_[2]))};
+  Bid bid_;
+  Router router_;
+};
+
+TEST(Router, SettlesOnTheFasterSideEvenWhereTheModelIsWrong) {
+  EXPECT_LT(Loop(0.001).regret(2000, 0.006, 0.001), 0.02);
+  EXPECT_LT(Loop(0.012).regret(2000, 0.006, 0.012), 0.02);  // A GPU with slow FP64.
+  EXPECT_LT(Loop(0.001).regret(2000, 0.006, 0.030), 0.02);
+  EXPECT_LT(Loop(0.012).regret(2000, 0.006, 0.003), 0.15);  // Doubting the model has to be earned.
+}
+
+TEST(Router, KeepsANarrowLeadOfTheDevice) { EXPECT_LT(Loop(0.003).regret(2000, 0.0059, 0.003), 0.02); }
+
+TEST(Router, ReturnsToTheCpuSoonAfterASlowSpell) {
+  for (const int calls_before : {0, 50}) {
+    for (const int slow_calls : {3, 6, 12, 24, 48}) {
+      SCOPED_TRACE(testing::Message() << slow_calls << " slow calls after " << calls_before);
+      Loop loop(0.001);
+      if (calls_before > 0) loop.regret(calls_before, 0.002, 0.003);
+      loop.regret(slow_calls, 0.0045, 0.003);
+      loop.regret(slow_calls + 10, 0.002, 0.003);  // The device's own trials may be among these.
+      EXPECT_LT(loop.regret(100, 0.002, 0.003), 0.01);
+    }
+  }
+}
+
+// Where a call goes, once earlier ones of its shape have shown the CPU's rate.
+bool goes_to_the_device(Index n, double cpu_flops_per_second, const DeviceRates& rates, int callers = 1) {
+  static double place = 0;
+  const View square = unchecked_matrix(&place, n, n, n);
+  const Workload load(product({one, square, unchecked_matrix(&place, n, n, n + 1)}, zero, square));
+  Router router;
+  for (int call = 0; call < 6; ++call) router.learn_cpu(load, {}, load.flops / cpu_flops_per_second);
+  return router.prefers_device(load, {},
+                               {.modelled_seconds = modelled_seconds(load, rates), .callers = callers});
+}
+
+TEST(Router, WeighsTheCpuBlasAgainstTheDevicesPrecision) {
+  constexpr double reference = 3e9;
+  constexpr double sixteen_cores = 5e11;
+  constexpr DeviceRates data_centre{3e-5, 4e10, 2e12, 5e13};
+  constexpr DeviceRates consumer_fp32{5e-5, 1.2e10, 4e11, 1.2e13};
+  constexpr DeviceRates consumer_fp64{5e-5, 1.2e10, 4e11, 2e11};
+  EXPECT_TRUE(goes_to_the_device(100, reference, data_centre));
+  EXPECT_FALSE(goes_to_the_device(100, sixteen_cores, data_centre));
+  EXPECT_TRUE(goes_to_the_device(4096, sixteen_cores, data_centre));
+  EXPECT_TRUE(goes_to_the_device(4096, sixteen_cores, consumer_fp32));
+  EXPECT_FALSE(goes_to_the_device(4096, sixteen_cores, consumer_fp64));
+  EXPECT_TRUE(goes_to_the_device(4096, reference, consumer_fp64));
+  // One core each: the device beats one caller, and not sixteen.
+  EXPECT_TRUE(goes_to_the_device(256, sixteen_cores / 16, data_centre));
+  EXPECT_FALSE(goes_to_the_device(256, sixteen_cores / 16, data_centre, 16));
+}
+
+}  // namespace
+}  // namespace offblas
