@@ -9,7 +9,7 @@
 #include "cli/commands.hpp"
 #include "cli/resident.hpp"
 #include "cli/worker.hpp"
-#include "core/routines.hpp"
+#include "core/blas/routines.hpp"
 #include "database/files.hpp"
 
 namespace offblas {

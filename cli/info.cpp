@@ -7,7 +7,7 @@
 #include "database/database.hpp"
 #include "database/files.hpp"
 #include "netlib_api/installed.hpp"
-#include "offload/residency.hpp"
+#include "offload/run/residency.hpp"
 
 namespace offblas {
 namespace {

@@ -12,7 +12,7 @@
 #include "core/untyped.hpp"
 #include "host_cache/host_address.hpp"
 #include "netlib_api/operands.hpp"
-#include "offload/plain_loops.hpp"
+#include "offload/front/plain_loops.hpp"
 
 namespace offblas {
 namespace {

@@ -3,8 +3,8 @@
 
 #include "cli/timing.hpp"
 #include "core/choice.hpp"
-#include "offload/placement.hpp"
-#include "offload/settings.hpp"
+#include "offload/front/settings.hpp"
+#include "offload/run/placement.hpp"
 
 namespace offblas {
 

@@ -3,7 +3,7 @@
 
 #include "cli/problem.hpp"
 #include "core/queue.hpp"
-#include "host_cache/image.hpp"
+#include "host_cache/staging/image.hpp"
 
 namespace offblas {
 

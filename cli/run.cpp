@@ -10,7 +10,7 @@
 #include <csignal>
 
 #include "cli/summary.hpp"
-#include "offload/settings.hpp"
+#include "offload/front/settings.hpp"
 
 namespace offblas {
 namespace {

@@ -7,7 +7,7 @@
 #include <regex>
 
 #include "core/cost.hpp"
-#include "offload/workload.hpp"
+#include "offload/routing/workload.hpp"
 
 namespace offblas {
 

@@ -2,9 +2,9 @@
 #include "cli/trial.hpp"
 
 #include "cli/resident.hpp"
-#include "core/routines.hpp"
+#include "core/blas/routines.hpp"
 #include "core/untyped.hpp"
-#include "offload/pipeline.hpp"
+#include "offload/run/pipeline.hpp"
 
 namespace offblas {
 

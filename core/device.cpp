@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include "core/compiler.hpp"
-#include "core/panel_shape.hpp"
+#include "core/lapack/panel_shape.hpp"
 #include "kernels/sources.hpp"
 
 namespace offblas {

@@ -1,3 +1,3 @@
-add_library(host_cache STATIC blind_spot.cpp buffer_pool.cpp channel.cpp copy_pool.cpp image.cpp memory_map.cpp replica.cpp
-                              residents.cpp reuse.cpp staging_copy.cpp write_tracker.cpp)
+add_library(host_cache STATIC resident/blind_spot.cpp buffer_pool.cpp staging/channel.cpp staging/copy_pool.cpp staging/image.cpp resident/memory_map.cpp resident/replica.cpp
+                              resident/residents.cpp resident/reuse.cpp staging/staging_copy.cpp resident/write_tracker.cpp)
 target_link_libraries(host_cache PUBLIC core Threads::Threads)

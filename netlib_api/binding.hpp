@@ -2,7 +2,7 @@
 #pragma once
 
 #include "netlib_api/libraries.hpp"
-#include "offload/process.hpp"
+#include "offload/front/process.hpp"
 
 namespace offblas {
 

@@ -5,7 +5,7 @@
 
 #include "core/split.hpp"
 #include "host_cache/host_address.hpp"
-#include "offload/plain_loops.hpp"
+#include "offload/front/plain_loops.hpp"
 
 namespace offblas {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "core/cost.hpp"
 #include "netlib_api/cpu_blas.hpp"
-#include "offload/plain_loops.hpp"
+#include "offload/front/plain_loops.hpp"
 
 namespace offblas {
 namespace {

@@ -10,7 +10,7 @@
 #include <cstring>
 
 #include "netlib_api/installed.hpp"
-#include "offload/process.hpp"
+#include "offload/front/process.hpp"
 
 namespace offblas {
 namespace {

@@ -1,5 +1,5 @@
 // The program's own memory management works as it did, however many operands have been resident.
-#include "host_cache/memory_map.hpp"
+#include "host_cache/resident/memory_map.hpp"
 #include "test/cache/probe.hpp"
 
 namespace offblas::test {

@@ -6,7 +6,7 @@
 #include <deque>
 #include <thread>
 
-#include "host_cache/write_tracker.hpp"
+#include "host_cache/resident/write_tracker.hpp"
 #include "test/cache/probe.hpp"
 
 namespace offblas::test {

@@ -1,5 +1,5 @@
 // Lines of NAME=VALUE, as the environment: whatever they hold, the settings stay within their ranges.
-#include "offload/settings.hpp"
+#include "offload/front/settings.hpp"
 
 #include <cstdlib>
 #include <map>

@@ -10,7 +10,7 @@ LAYERS = ["database", "kernels", "core", "host_cache", "offload", "netlib_api", 
 
 @pytest.mark.parametrize("folder", LAYERS)
 def test_includes_only_from_below(folder):
-    text = "".join(path.read_text() for path in (SOURCE / folder).glob("*.[ch]pp"))
+    text = "".join(path.read_text() for path in (SOURCE / folder).rglob("*.[ch]pp"))
     included = set(re.findall(r'#include "([^/"]*)', text))
     assert included
     assert included <= set(LAYERS[: LAYERS.index(folder) + 1])

@@ -9,7 +9,7 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "offload/process.hpp"
+#include "offload/front/process.hpp"
 
 namespace offblas::test {
 

@@ -2,13 +2,13 @@
 #include <gtest/gtest.h>
 
 #include "core/choice.hpp"
-#include "host_cache/reuse.hpp"
+#include "host_cache/resident/reuse.hpp"
 #include "netlib_api/operands.hpp"
-#include "offload/background_job.hpp"
-#include "offload/core_use.hpp"
-#include "offload/overlap.hpp"
-#include "offload/settings.hpp"
-#include "offload/workload.hpp"
+#include "offload/engine/background_job.hpp"
+#include "offload/front/settings.hpp"
+#include "offload/routing/core_use.hpp"
+#include "offload/routing/overlap.hpp"
+#include "offload/routing/workload.hpp"
 
 namespace offblas {
 namespace {

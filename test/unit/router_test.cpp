@@ -1,5 +1,5 @@
 // The choice between the CPU and the device, over calls whose times are made up.
-#include "offload/router.hpp"
+#include "offload/routing/router.hpp"
 
 #include <gtest/gtest.h>
 

@@ -5,7 +5,7 @@
 
 #include "cli/resident.hpp"
 #include "cli/trial.hpp"
-#include "core/routines.hpp"
+#include "core/blas/routines.hpp"
 
 namespace offblas {
 namespace {

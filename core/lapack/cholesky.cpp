@@ -1,0 +1,39 @@
+// A = L L^H by halving the columns, and solving by the factor.
+#include "core/lapack/lapack.hpp"
+
+namespace offblas {
+namespace {
+
+void factor_columns(Context& context, const View& a, Range cols) {
+  if (context.feed.has_stopped()) return;
+  Queue& queue = context.queue;
+  const Index width = panel_cols(queue, Program::cholesky_panel);
+  if (cols.size() > width) {
+    const auto [left, right] = halves(cols, width);
+    factor_columns(context, a, left);
+    context.feed.need_a(right.end);
+    if (context.feed.has_stopped()) return;
+    const Range below{right.begin, a.rows()};
+    run(queue, product({minus_one, block(a, below, left), adjoint(block(a, right, left))}, one,
+                       block(a, below, right)));
+    return factor_columns(context, a, right);
+  }
+  context.feed.need_a(cols.end);
+  Kernels& kernels = queue.kernels(Program::cholesky_panel, {a.element(), a.element()});
+  const View panel = block(a, {cols.begin, a.rows()}, cols);
+  queue.launch(kernels["factor_diagonal"], 1, panel, static_cast<cl_int>(cols.begin), context.status);
+  if (cols.end < a.rows()) queue.launch_items(kernels["solve_rows"], a.rows() - cols.end, panel);
+  context.feed.deliver(cols.end);
+}
+
+}  // namespace
+
+void factor_cholesky(Context& context, const View& a) { factor_columns(context, a, {0, a.cols()}); }
+
+void solve_by_cholesky(Queue& queue, const View& factor, const View& b) {
+  const View l = factor.transposed ? conjugated(factor) : factor;  // An upper one is the factor of conj(A).
+  solve(queue, l, b);
+  solve(queue, adjoint(l), b);
+}
+
+}  // namespace offblas

@@ -1,0 +1,78 @@
+// P A = L U by halving the columns, and solving by the factors.
+#include "core/lapack/lapack.hpp"
+
+namespace offblas {
+namespace {
+
+constexpr Index swapped_cols = 8;  // By each work-group, as in kernels/swap_rows.cl.
+
+// Exchanges each of `rows` with its pivot.
+void swap_rows(Queue& queue, const View& a, const View& pivots, Range rows, bool backwards = false) {
+  queue.launch(queue.kernels(Program::swap_rows, {a.element(), a.element()})["swap_rows"],
+               divide_up(a.cols(), swapped_cols), a, pivots,
+               static_cast<cl_int>(size_of(pivots.element()) / 4), static_cast<cl_int>(rows.begin),
+               static_cast<cl_int>(rows.size()), static_cast<cl_int>(backwards));
+}
+
+class Elimination {
+ public:
+  Elimination(Context& context, const View& a, const View& pivots)
+      : context_(context),
+        queue_(context.queue),
+        a_(a),
+        pivots_(pivots),
+        width_(panel_cols(queue_, Program::lu_panel)) {}
+
+  void factor(Range cols) const {
+    if (cols.size() <= width_) {
+      context_.feed.need_a(cols.end);
+      return factor_panel(context_, Program::lu_panel, block(a_, {cols.begin, a_.rows()}, cols), pivots_,
+                          cols.begin);
+    }
+    const auto [left, right] = halves(cols, width_);
+    factor(left);
+    eliminate(left, right);
+    factor(right);
+    swap_rows(queue_, cols_of(a_, left), pivots_, right);
+  }
+
+  void eliminate(Range done, Range cols) const {
+    context_.feed.need_a(cols.end);
+    const Range below{done.end, a_.rows()};
+    const View u = block(a_, done, cols);
+    swap_rows(queue_, cols_of(a_, cols), pivots_, done);
+    solve(queue_, unit(lower(block(a_, done, done))), u);
+    run(queue_, product({minus_one, block(a_, below, done), u}, one, block(a_, below, cols)));
+  }
+
+ private:
+  Context& context_;
+  Queue& queue_;
+  View a_;
+  View pivots_;
+  Index width_;
+};
+
+}  // namespace
+
+void factor_lu(Context& context, const View& a, const View& pivots) {
+  const Elimination elimination(context, a, pivots);
+  const Range square{0, pivots.rows()};
+  elimination.factor(square);
+  if (square.end < a.cols()) elimination.eliminate(square, {square.end, a.cols()});
+}
+
+void solve_by_lu(Queue& queue, const View& factors, const View& pivots, const View& b) {
+  const Range rows{0, b.rows()};
+  if (factors.transposed) {
+    solve(queue, lower(factors), b);
+    solve(queue, unit(upper(factors)), b);
+    swap_rows(queue, b, pivots, rows, true);
+  } else {
+    swap_rows(queue, b, pivots, rows);
+    solve(queue, unit(lower(factors)), b);
+    solve(queue, upper(factors), b);
+  }
+}
+
+}  // namespace offblas

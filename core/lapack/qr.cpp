@@ -1,0 +1,102 @@
+// A = Q R by halving the columns, and applying and forming Q. It is H(1) ... H(k), with H = I - tau v v^H.
+#include "core/lapack/lapack.hpp"
+
+namespace offblas {
+namespace {
+
+// Reflectors are applied this many at a time: more cost more in their products with each other.
+constexpr Index group = 512;
+
+// A group of reflectors, ready to apply. Each one changes C by -v w^T, where w is tau times the product of v
+// with C as the earlier ones have left it. That makes the rows w a triangular system.
+class Reflection {
+ public:
+  Reflection(Context& context, const View& reflectors, const View& tau, bool adjoint)
+      : queue_(context.queue),
+        workspace_(context.workspace),
+        v_(workspace_.take(reflectors.rows(), reflectors.cols())),
+        weighted_(workspace_.take(v_.rows(), v_.cols())),
+        coupling_(workspace_.take(v_.cols(), v_.cols())) {
+    assign(queue_, v_, unit(lower(reflectors)));
+    assign(queue_, weighted_, v_, adjoint ? tau : conjugated(tau));
+    coupling_ = adjoint ? lower(coupling_) : upper(coupling_);
+    run(queue_, product({one, offblas::adjoint(weighted_), v_}, zero, coupling_));
+  }
+
+  void apply(const View& c) const {
+    const View w = Workspace(workspace_).take(v_.cols(), c.cols());
+    run(queue_, product({one, adjoint(weighted_), c}, zero, w));
+    solve(queue_, unit(coupling_), w);
+    run(queue_, product({minus_one, v_, w}, one, c));
+  }
+
+ private:
+  Queue& queue_;
+  Workspace workspace_;
+  View v_;
+  View weighted_;
+  View coupling_;
+};
+
+void for_each_group(Index reflectors, bool forwards, auto&& visit) {
+  const Index groups = divide_up(reflectors, group);
+  for (Index number = 0; number < groups; ++number) {
+    const Index first = (forwards ? number : groups - 1 - number) * group;
+    visit(Range{first, std::min(first + group, reflectors)});
+  }
+}
+
+void reflect_columns(Context& context, const View& a, const View& tau, Range done, Range cols) {
+  context.feed.need_a(cols.end);
+  const Range rows{done.begin, a.rows()};
+  apply_q(context, block(a, rows, done), rows_of(tau, done), block(a, rows, cols), true);
+}
+
+void factor_columns(Context& context, const View& a, const View& tau, Range cols) {
+  const Index width = panel_cols(context.queue, Program::qr_panel);
+  if (cols.size() <= width) {
+    context.feed.need_a(cols.end);
+    factor_panel(context, Program::qr_panel, block(a, {cols.begin, a.rows()}, cols), tau, cols.begin);
+    return context.feed.deliver(cols.end);
+  }
+  const auto [left, right] = halves(cols, cols.size() > group ? group : width);
+  factor_columns(context, a, tau, left);
+  reflect_columns(context, a, tau, left, right);
+  factor_columns(context, a, tau, right);
+}
+
+}  // namespace
+
+Index reflection_elements(Index rows, Index reflectors, Index cols) {
+  const Index count = std::min(reflectors, group);
+  return 2 * Workspace::elements(rows, count) + Workspace::elements(count, count + cols);
+}
+
+void apply_q(Context& context, const View& reflectors, const View& tau, const View& c, bool adjoint) {
+  for_each_group(tau.rows(), adjoint, [&](Range some) {
+    const Range rows{some.begin, c.rows()};
+    Reflection(context, block(reflectors, rows, some), rows_of(tau, some), adjoint).apply(rows_of(c, rows));
+  });
+}
+
+void factor_qr(Context& context, const View& a, const View& tau) {
+  const Range square{0, tau.rows()};
+  factor_columns(context, a, tau, square);
+  if (square.end < a.cols()) reflect_columns(context, a, tau, square, {square.end, a.cols()});
+}
+
+// Going backwards, the columns to the left of a group are still those of the identity, and it leaves them so.
+void form_q(Context& context, const View& a, const View& tau) {
+  const auto start_from_identity = [&](Range cols) {
+    assign(context.queue, cols_of(a, cols), identity(cols_of(a, cols)));
+  };
+  if (tau.rows() < a.cols()) start_from_identity({tau.rows(), a.cols()});
+  for_each_group(tau.rows(), false, [&](Range some) {
+    const Range rows{some.begin, a.rows()};
+    const Reflection reflection(context, block(a, rows, some), rows_of(tau, some), false);
+    start_from_identity(some);
+    reflection.apply(block(a, rows, {some.begin, a.cols()}));
+  });
+}
+
+}  // namespace offblas

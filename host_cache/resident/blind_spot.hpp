@@ -1,0 +1,17 @@
+// Write tracking does not see a device that writes into pages which were pinned before it began. These are
+// the signs that the process may have one.
+#pragma once
+
+#include "host_cache/resident/memory_map.hpp"
+
+namespace offblas {
+
+inline constexpr const char* under_mpi = "the program uses MPI, whose writes cannot be tracked";
+
+// Each gives the sign as a sentence, or null.
+const char* unseen_writer(const MemoryMap& map);
+
+// Our own OpenCL driver loads these libraries too, so this is only for before it starts.
+const char* gpu_driver_in_use(const MemoryMap& map);
+
+}  // namespace offblas

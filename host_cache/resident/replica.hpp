@@ -1,0 +1,43 @@
+// The device's copy of a stretch of host memory, byte for byte. Any view that lies within it can be used as
+// it is, whatever its shape, strides or routine.
+#pragma once
+
+#include "host_cache/staging/image.hpp"
+
+namespace offblas {
+
+class Replica {
+ public:
+  Replica(Range bytes, BufferPool& pool);
+
+  Range bytes() const { return bytes_; }
+  Index device_bytes() const { return lease_->bytes; }
+
+  // The view must lie within bytes(), a whole number of its elements from their start.
+  View on_device(View view) const;
+
+  // Marks bytes to be uploaded, and takes its samples of them afresh.
+  void refresh(Range part);
+
+  // What has been marked since the last call, in pieces of at most `chunk_bytes`.
+  std::vector<Piece> take_uploads(Index chunk_bytes);
+
+  // Addresses within `part` at which host memory is not what was uploaded: by the samples, or by reading all
+  // of it back. What is marked for upload does not count.
+  std::vector<Index> sampled_differences(Range part) const;
+  std::vector<Index> all_differences(Range part, const cl::CommandQueue& queue) const;
+
+ private:
+  struct Sample {
+    Index address;
+    std::uint64_t word;
+  };
+
+  Range bytes_;
+  ImageLayout layout_;  // One line of 16-bit elements.
+  BufferPool::Lease lease_;
+  std::vector<Sample> samples_;
+  std::vector<Range> uploads_;
+};
+
+}  // namespace offblas

@@ -1,0 +1,95 @@
+// The inner loops of staging, which are what bounds a large call.
+#include "host_cache/staging/staging_copy.hpp"
+
+#include <cstring>
+
+#include "host_cache/host_address.hpp"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+namespace offblas {
+namespace {
+
+// Below this, a piece is better left in the cache for whoever reads it next.
+constexpr Index least_streamed_piece = 128 << 10;
+constexpr Index least_streamed_run = 256;
+constexpr Index cache_line = 64;
+
+#ifdef __x86_64__
+// Stores that bypass the cache do not first read what they overwrite, which saves a third of the traffic.
+// `ahead` is what will be read next: the hardware does not prefetch across pages or from line to line.
+[[gnu::target("avx")]] void stream_avx(std::byte* to, const std::byte* from, Index bytes,
+                                       const std::byte* ahead) {
+  const Index head = static_cast<Index>(-reinterpret_cast<std::uintptr_t>(to) % cache_line);
+  std::memcpy(to, from, head);
+  Index done = head;
+  for (; done + cache_line <= bytes; done += cache_line) {
+    __builtin_prefetch(ahead + done, 0, 2);
+    const auto* source = reinterpret_cast<const __m256i*>(from + done);
+    auto* target = reinterpret_cast<__m256i*>(to + done);
+    _mm256_stream_si256(target, _mm256_loadu_si256(source));
+    _mm256_stream_si256(target + 1, _mm256_loadu_si256(source + 1));
+  }
+  std::memcpy(to + done, from + done, bytes - done);
+}
+
+bool can_stream() { return __builtin_cpu_supports("avx"); }
+void finish_streaming() { _mm_sfence(); }
+#else
+void stream_avx(std::byte*, const std::byte*, Index, const std::byte*) {}
+bool can_stream() { return false; }
+void finish_streaming() {}
+#endif
+
+template <size_t size>
+void copy_strided(std::byte* to, Index to_stride, const std::byte* from, Index from_stride, Index count) {
+  for (Index i = 0; i < count; ++i) std::memcpy(to + i * to_stride, from + i * from_stride, size);
+}
+
+void copy_strided(std::byte* to, Index to_stride, const std::byte* from, Index from_stride, Index count,
+                  Index size) {
+  switch (size) {
+    case 2: return copy_strided<2>(to, to_stride, from, from_stride, count);
+    case 4: return copy_strided<4>(to, to_stride, from, from_stride, count);
+    case 8: return copy_strided<8>(to, to_stride, from, from_stride, count);
+    default: return copy_strided<16>(to, to_stride, from, from_stride, count);
+  }
+}
+
+}  // namespace
+
+void copy_staged(const Piece& piece, std::byte* staged, Direction direction, Range elements) {
+  const ImageLayout& layout = *piece.layout;
+  const bool up = direction == Direction::up;
+  const Index size = size_of(layout.host.element);
+  const Index length = piece.positions.size();
+  const Index pitch = piece.staged_pitch();
+  const Index host_stride = layout.host.row_stride * size;
+  const bool streams = piece.staged_bytes() >= least_streamed_piece && can_stream();
+  for (Index index = elements.begin / length; index * length < elements.end; ++index) {
+    const Index line = piece.lines.begin + index;
+    const Index first_row = layout.first_row(line) + piece.positions.begin;
+    const Range wanted = intersection(elements.shifted(-index * length), {0, length}).shifted(first_row);
+    const Range rows =
+        intersection(wanted, intersection(layout.box.rows, layout.structure.stored_rows({line, line + 1})));
+    if (rows.empty()) continue;
+    std::byte* host = host_address(layout.host, rows.begin, line);
+    std::byte* pinned = staged + (index * pitch + rows.begin - first_row) * size;
+    std::byte* to = up ? pinned : host;
+    const std::byte* from = up ? host : pinned;
+    const Index bytes = rows.size() * size;
+    if (host_stride != size) {
+      copy_strided(to, up ? size : host_stride, from, up ? host_stride : size, rows.size(), size);
+    } else if (streams && bytes >= least_streamed_run) {
+      const bool jumps = up && bytes <= 8192;
+      stream_avx(to, from, bytes, from + (jumps ? layout.host.col_stride * size : 4096));
+    } else {
+      std::memcpy(to, from, bytes);
+    }
+  }
+  if (streams) finish_streaming();
+}
+
+}  // namespace offblas

@@ -1,0 +1,120 @@
+// Parsing the settings, whatever the program's locale.
+#include "offload/front/settings.hpp"
+
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <clocale>
+#include <cstdio>
+#include <cstdlib>
+
+namespace offblas {
+namespace {
+
+std::string_view trimmed(std::string_view text) {
+  const auto is_space = [](char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); };
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+// `word` is in lower case.
+bool is_word(std::string_view text, std::string_view word) {
+  return std::ranges::equal(text, word, [](char given, char wanted) {
+    return given == wanted || (given >= 'A' && given <= 'Z' && given - 'A' + 'a' == wanted);
+  });
+}
+
+template <class Choice>
+bool parse_word(std::string_view text, std::initializer_list<std::string_view> words, Choice& result) {
+  const auto* found = std::ranges::find_if(words, [&](std::string_view word) { return is_word(text, word); });
+  if (found != words.end()) result = static_cast<Choice>(found - words.begin());
+  return found != words.end();
+}
+
+bool parse_text(std::string_view text, Settings::Text& result) {
+  if (text.size() >= result.size()) return false;
+  *std::ranges::copy(text, result.begin()).out = '\0';
+  return true;
+}
+
+// Takes a finite number, not negative, from the front of `text`.
+std::optional<double> take_number(std::string_view& text) {
+  std::array<char, 64> digits{};
+  std::copy_n(text.begin(), std::min(text.size(), digits.size() - 1), digits.begin());
+  char* end = nullptr;
+  locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
+  const double value = strtod_l(digits.data(), &end, plain);
+  freelocale(plain);
+  if (end == digits.data() || !std::isfinite(value) || value < 0) return {};
+  text.remove_prefix(end - digits.data());
+  return value;
+}
+
+bool parse_flops(std::string_view text, double& result) {
+  const auto number = take_number(text);
+  if (!number || !text.empty()) return false;
+  result = *number;
+  return true;
+}
+
+bool parse_bytes(std::string_view text, std::optional<Index>& result) {
+  const auto number = take_number(text);
+  if (!number) return false;
+  text = trimmed(text);
+  int power = 0;
+  const bool prefixed = !text.empty() && parse_word({text.data(), 1}, {"", "k", "m", "g", "t"}, power);
+  if (prefixed) text.remove_prefix(1);
+  if (!text.empty() && !is_word(text, "b") && !(prefixed && is_word(text, "ib"))) return false;
+  const double bytes = std::min(*number, 0x1p60) * static_cast<double>(Index{1} << (10 * power));
+  result = static_cast<Index>(std::min(bytes, 0x1p60));
+  return true;
+}
+
+}  // namespace
+
+const char* apply_setting(Settings& settings, std::string_view name, std::string_view value) {
+  value = trimmed(value);
+  // To a shell, an empty value is a way of unsetting.
+  const auto check = [&](bool parsed, const char* allowed) {
+    return parsed || value.empty() ? nullptr : allowed;
+  };
+  // A set-uid program must not load or overwrite what its caller names.
+  const std::string_view path = getauxval(AT_SECURE) == 0 ? value : "";
+  if (name == "OFFBLAS_MODE") {
+    return check(parse_word(value, {"auto", "device", "cpu"}, settings.mode), "auto, device or cpu");
+  }
+  if (name == "OFFBLAS_CACHE") {
+    return check(parse_word(value, {"auto", "off", "verify"}, settings.cache), "auto, off or verify");
+  }
+  if (name == "OFFBLAS_MIN_FLOPS")
+    return check(parse_flops(value, settings.min_flops), "a number such as 1e4");
+  if (name == "OFFBLAS_MEMORY")
+    return check(parse_bytes(value, settings.memory), "a size such as 512M, 8G or 1.5GiB");
+  if (name == "OFFBLAS_DEVICE")
+    return check(parse_text(value, settings.device), "an index, part of a name, gpu or cpu");
+  if (name == "OFFBLAS_CPU_BLAS") return check(parse_text(path, settings.cpu_blas), "a library's path");
+  if (name == "OFFBLAS_REPORT") {
+    return check(parse_text(is_word(value, "stderr") ? "stderr" : path, settings.report), "stderr or a path");
+  }
+  return "one of the names OFFBLAS_MODE, OFFBLAS_MIN_FLOPS, OFFBLAS_DEVICE, OFFBLAS_CPU_BLAS, "
+         "OFFBLAS_MEMORY, "
+         "OFFBLAS_CACHE and OFFBLAS_REPORT";
+}
+
+void read_settings(Settings& settings) {
+  settings.ranks = read_ranks([](const char* name) -> const char* { return std::getenv(name); });
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const size_t equals = text.find('=');
+    if (!text.starts_with("OFFBLAS_") || equals == std::string_view::npos) continue;
+    if (const char* allowed = apply_setting(settings, {*entry, equals}, *entry + equals + 1)) {
+      const size_t shown = std::min({text.size(), text.find_first_of("\r\n"), size_t{80}});
+      std::fprintf(stderr, "offblas: ignoring %.*s: expected %s\n", static_cast<int>(shown), *entry, allowed);
+    }
+  }
+}
+
+}  // namespace offblas

@@ -1,0 +1,35 @@
+// The OFFBLAS_ variables. Part of the front, so libc is all that it may use.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include "core/element.hpp"
+#include "offload/front/ranks.hpp"
+
+namespace offblas {
+
+enum class Mode : std::uint8_t { automatic, device, cpu };
+enum class CacheMode : std::uint8_t { automatic, off, verify };
+
+struct Settings {
+  using Text = std::array<char, 4096>;  // Ends in a zero; empty if not set.
+
+  Mode mode{};
+  CacheMode cache{};
+  double min_flops = 0;
+  std::optional<Index> memory;
+  Text device{};
+  Text cpu_blas{};
+  Text report{};
+  Ranks ranks;
+};
+
+// Applies one NAME=VALUE. For a bad one, returns what is allowed, and leaves the settings alone.
+const char* apply_setting(Settings& settings, std::string_view name, std::string_view value);
+
+// Applies the environment, with one line on stderr for each bad variable.
+void read_settings(Settings& settings);
+
+}  // namespace offblas

@@ -1,0 +1,52 @@
+// Deciding where each large call runs, when to start the device, and which operands to keep on it.
+#pragma once
+
+#include "host_cache/resident/reuse.hpp"
+#include "offload/engine/default_device.hpp"
+#include "offload/routing/core_use.hpp"
+#include "offload/routing/router.hpp"
+
+namespace offblas {
+
+// Safe from any thread. It is never destroyed, since threads may call BLAS while the process exits.
+class Broker {
+ public:
+  Broker(const Settings& settings, DeviceUse& use, ForkBarriers& barriers, void (*at_exit)())
+      : settings_(settings), device_(settings, use, barriers, at_exit) {}
+
+  // As in Engine.
+  Route offer(const Operation& op, const Cpu& cpu);
+  Route offer(const Task& task, const Cpu& cpu, Progress& progress);
+  void learn(const Workload& load, const Cpu& cpu, double seconds);
+
+  void close() { device_.close(); }
+
+ private:
+  struct Plan {
+    Bid bid{};
+    Inputs inputs;            // Those that are resident, are to be, or count as misses.
+    double seconds_lost = 0;  // By the operand that has lost most for not being resident.
+
+    bool admits() const { return std::ranges::any_of(inputs, &Input::admit); }
+  };
+
+  template <class Op>
+  Route serve(const Op& op, const Cpu& cpu, auto&& execute);
+  template <class Op>
+  Route choose(const Op& op, const Workload& load, const Cpu& cpu, Plan& plan);
+
+  Plan forced_plan(const Workload& load);
+  Plan plan_for(const Workload& load, const Cpu& cpu, double cpu_seconds);
+  bool repays_starting(double seconds_ahead, double seconds_lost);
+
+  const Settings& settings_;
+  DefaultDevice device_;
+  Router router_;
+  Reuse reuse_;
+  CoreUse core_use_;
+  std::atomic<int> callers_ = 0;
+  std::atomic<double> backlog_seconds_ = 0;
+  std::atomic<double> seconds_at_stake_ = 0;  // What a good GPU would have saved so far.
+};
+
+}  // namespace offblas

@@ -1,0 +1,144 @@
+// A shape that has run on both sides goes to the faster. Until then, the device needs a clear lead on paper.
+#include "offload/routing/router.hpp"
+
+#include <chrono>
+#include <utility>
+#include <vector>
+
+namespace offblas {
+namespace {
+
+// The lead that the device needs over a CPU time that has been measured, and over one that is a guess.
+constexpr double margin = 1.1;
+constexpr double margin_on_paper = 3;
+
+// A side's first calls also allocate and wake its threads, so it takes a few to judge it by.
+constexpr int least_trials = 2;
+constexpr int most_trials = 6;
+constexpr double trial_seconds = 0.03;
+
+// The slower side gets another try once that costs under this share of the time spent since its last.
+constexpr double retry_share = 0.01;
+
+// A busy host can double the CPU's time for a while. So after a narrower loss it is tried again at once, and
+// then at growing intervals, which keeps a wrong choice about as short as the spell that caused it.
+constexpr double most_passing_slowdown = 2;
+constexpr double retry_interval_growth = 1.5;
+
+// A probe may do this share of the work of the call that it is for.
+constexpr double probe_share = 0.01;
+constexpr double least_probed_flops = 1e10;
+constexpr double enough_probe_seconds = 0.02;
+
+// Flops a second in products of growing size, until they take long enough to judge by.
+double probe(const Cpu& cpu, Types types, double most_flops) {
+  double rate = 0;
+  for (Index size = 128; size <= 1024; size *= 2) {
+    std::vector<std::byte> factor(size * size * size_of(types.input));
+    std::vector<std::byte> result(size * size * size_of(types.output));
+    const View a = column_major(factor.data(), types.input, size, size, size);
+    const Product op =
+        product({one, a, a}, zero, column_major(result.data(), types.output, size, size, size));
+    if (flops(op) > most_flops) break;
+    const auto start = std::chrono::steady_clock::now();
+    cpu.run(cpu, op);
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    rate = std::max(rate, flops(op) / taken.count());
+    if (taken.count() > enough_probe_seconds) break;
+  }
+  return rate;
+}
+
+}  // namespace
+
+// Quick to believe good news: disturbances only ever slow a call down.
+void Router::Pace::add(double seconds, double units) {
+  const double sample = seconds / units;
+  const double drifted = seconds_per_unit + (std::min(sample, 2 * seconds_per_unit) - seconds_per_unit) / 4;
+  seconds_per_unit = samples++ == 0 ? sample : std::min(sample, drifted);
+  seconds_sampled += seconds;
+  last_interval = std::exchange(seconds_unused, 0);
+}
+
+bool Router::Pace::is_settled() const {
+  return samples >= most_trials || (samples >= least_trials && seconds_sampled > trial_seconds);
+}
+
+double Router::History::device_seconds(const Bid& bid) {
+  const Pace& pace = device(bid);
+  if (pace.samples == 0) return bid.modelled_seconds;
+  return bid.modelled_seconds *
+         (pace.is_settled() ? pace.seconds_per_unit : std::min(1.0, pace.seconds_per_unit));
+}
+
+double Router::known_cpu_seconds(const Workload& load, const Cpu& cpu) {
+  const Pace& pace = history(load, cpu).cpu;
+  if (pace.samples > 0) return load.flops * pace.seconds_per_unit;
+  const double rate = peak(load, cpu).flops_per_second;
+  return rate > 0 ? load.flops / rate : 0;
+}
+
+double Router::cpu_seconds(const Workload& load, const Cpu& cpu) {
+  std::unique_lock lock(mutex_);
+  if (load.flops >= least_probed_flops && history(load, cpu).cpu.samples == 0) {
+    Peak& best = peak(load, cpu);
+    if (!std::exchange(best.probed, true)) {
+      lock.unlock();
+      const double rate = probe(cpu, load.types, load.flops * probe_share);
+      lock.lock();
+      best.flops_per_second = std::max(best.flops_per_second, rate);
+    }
+  }
+  return known_cpu_seconds(load, cpu);
+}
+
+double Router::device_seconds(const Workload& load, const Cpu& cpu, const Bid& bid) {
+  const std::lock_guard lock(mutex_);
+  return history(load, cpu).device_seconds(bid);
+}
+
+bool Router::prefers_device(const Workload& load, const Cpu& cpu, const Bid& bid) {
+  const std::lock_guard lock(mutex_);
+  History& past = history(load, cpu);
+  const double cpu_time = known_cpu_seconds(load, cpu);
+  const double device_time = past.device_seconds(bid) * bid.callers;
+  const bool is_measured = past.cpu.samples > 0;
+  const Pace& pace = past.device(bid);
+  if (device_time * (is_measured ? margin : margin_on_paper) + bid.wait_seconds < cpu_time) {
+    // The CPU's trials cost little if its calls are short, or if it is not far behind.
+    const bool is_close = cpu_time < device_time * margin_on_paper;
+    if (is_measured && !past.cpu.is_settled() && (is_close || cpu_time * most_trials < trial_seconds))
+      return false;
+    if (pace.is_settled() && cpu_time < most_passing_slowdown * device_time &&
+        past.cpu.seconds_unused > retry_interval_growth * past.cpu.last_interval)
+      return false;
+    return !(cpu_time < 4 * margin_on_paper * device_time &&
+             cpu_time < retry_share * past.cpu.seconds_unused);
+  }
+  // A model that has the device a little behind may be wrong, and a short call is cheap to try.
+  const bool is_promising =
+      !pace.is_settled() && device_time < cpu_time && cpu_time * most_trials < trial_seconds;
+  return past.cpu.is_settled() && device_time + bid.wait_seconds < margin_on_paper * cpu_time &&
+         (is_promising || device_time + bid.wait_seconds < retry_share * pace.seconds_unused);
+}
+
+void Router::learn_cpu(const Workload& load, const Cpu& cpu, double seconds) {
+  const std::lock_guard lock(mutex_);
+  History& past = history(load, cpu);
+  past.cpu.add(seconds, load.flops);
+  past.uploading.seconds_unused += seconds;
+  past.resident.seconds_unused += seconds;
+  // Only calls with much arithmetic for each byte say what the library can do at best.
+  if (load.flops <= 8 * load.bytes) return;
+  double& rate = peak(load, cpu).flops_per_second;
+  rate = std::max(rate, load.flops / seconds);
+}
+
+void Router::learn_device(const Workload& load, const Cpu& cpu, const Bid& bid, double seconds) {
+  const std::lock_guard lock(mutex_);
+  History& past = history(load, cpu);
+  past.device(bid).add(seconds, bid.modelled_seconds);
+  past.cpu.seconds_unused += seconds;
+}
+
+}  // namespace offblas

@@ -1,0 +1,71 @@
+// Predicting which of the CPU and the device is faster, and learning from what calls really took.
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "offload/front/engine.hpp"
+#include "offload/routing/workload.hpp"
+
+namespace offblas {
+
+// The device's side of a decision.
+struct Bid {
+  double modelled_seconds;
+  bool is_resident = false;  // Calls with and without resident operands are learned apart.
+  double wait_seconds = 0;   // Before it could begin.
+  // Threads in large calls, with this one. The CPU serves them side by side, the device one by one.
+  int callers = 1;
+};
+
+// Safe from any thread.
+class Router {
+ public:
+  // Zero if nothing is known. Before a very large call, this times a small one to find out.
+  double cpu_seconds(const Workload& load, const Cpu& cpu);
+
+  // The model, corrected by earlier calls of this shape.
+  double device_seconds(const Workload& load, const Cpu& cpu, const Bid& bid);
+
+  bool prefers_device(const Workload& load, const Cpu& cpu, const Bid& bid);
+
+  void learn_cpu(const Workload& load, const Cpu& cpu, double seconds);
+  void learn_device(const Workload& load, const Cpu& cpu, const Bid& bid, double seconds);
+
+ private:
+  // Seconds for each unit of work: a flop on the CPU, a modelled second on the device.
+  struct Pace {
+    void add(double seconds, double units);
+    bool is_settled() const;
+
+    int samples = 0;
+    double seconds_per_unit = 0;
+    double seconds_sampled = 0;
+    double seconds_unused = 0;  // Spent on the other side since the last sample.
+    double last_interval = 0;   // The same, between the last two samples.
+  };
+
+  struct History {
+    Pace& device(const Bid& bid) { return bid.is_resident ? resident : uploading; }
+    double device_seconds(const Bid& bid);
+
+    Pace cpu;
+    Pace uploading;
+    Pace resident;
+  };
+
+  struct Peak {
+    double flops_per_second = 0;
+    bool probed = false;
+  };
+
+  History& history(const Workload& load, const Cpu& cpu) { return histories_[{cpu.routine, load.shape}]; }
+  Peak& peak(const Workload& load, const Cpu& cpu) { return peaks_[{cpu.library, load.types}]; }
+  double known_cpu_seconds(const Workload& load, const Cpu& cpu);
+
+  std::mutex mutex_;
+  std::map<std::pair<const void*, std::uint64_t>, History> histories_;
+  std::map<std::pair<const void*, Types>, Peak> peaks_;
+};
+
+}  // namespace offblas

@@ -1,0 +1,19 @@
+// The settings, the kernel and the program can each rule out resident operands.
+#include "offload/run/residency.hpp"
+
+#include "host_cache/resident/blind_spot.hpp"
+#include "host_cache/resident/write_tracker.hpp"
+
+namespace offblas {
+
+const char* obstacle_to_residents(const Settings& settings) {
+  if (settings.cache == CacheMode::off) return "OFFBLAS_CACHE is off";
+  if (settings.ranks.local_count > 1) return under_mpi;
+  const MemoryMap map = read_memory_map();
+  for (const char* obstacle : {WriteTracker().obstacle(), gpu_driver_in_use(map), unseen_writer(map)}) {
+    if (obstacle != nullptr) return obstacle;
+  }
+  return nullptr;
+}
+
+}  // namespace offblas

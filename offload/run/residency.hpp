@@ -1,0 +1,18 @@
+// What a call asks of the cache, and whether the process can have one.
+#pragma once
+
+#include "offload/front/settings.hpp"
+#include "offload/routing/workload.hpp"
+
+namespace offblas {
+
+// The inputs of a call that the cache is to look for, or admit.
+struct Residency {
+  Inputs inputs;
+  Index callers_stack = 0;
+};
+
+// Why nothing can be resident, or null. For a process that has not started OpenCL.
+const char* obstacle_to_residents(const Settings& settings);
+
+}  // namespace offblas
