@@ -5,13 +5,14 @@
 
 namespace offblas {
 
+// Each range has room for 2^48 squares, and the square of the least subnormal keeps all of its digits.
 // kernels/reduce.cl has the same constants.
 template <class Real>
 struct Blue {
   static constexpr bool single = std::is_same_v<Real, float>;
   static constexpr Real small = single ? 0x1p-63 : 0x1p-511;
-  static constexpr Real large = single ? 0x1p52 : 0x1p486;
-  static constexpr Real scale_up = single ? 0x1p75 : 0x1p537;
+  static constexpr Real large = single ? 0x1p40 : 0x1p486;
+  static constexpr Real scale_up = single ? 0x1p86 : 0x1p563;
   static constexpr Real scale_down = single ? 0x1p-76 : 0x1p-538;
 
   static void add_square(Tally<Real>& tally, Real value) {

@@ -110,6 +110,29 @@ INLINE Value divide(Value a, Value b) { return a / b; }
 #define multiply(a, b) ((a) * (b))  // A macro, so that it fuses with the addition that follows.
 #endif
 
+// A product that is rounded before anything is added to it. NVIDIA's assembler fuses all but its own kind.
+INLINE Real rounded_product(Real a, Real b) {
+#if COMPUTE_CAPABILITY
+  Real product;
+  asm(BY_PRECISION("mul.rn.f32", "mul.rn.f64") " %0, %1, %2;"
+      : BY_PRECISION("=f", "=d")(product)
+      : BY_PRECISION("f", "d")(a), BY_PRECISION("f", "d")(b));
+  return product;
+#else
+  return a * b;  // OpenCL C fuses only within an expression.
+#endif
+}
+
+// Where a - (a / b) b is to be exactly zero as often as it is in LAPACK, which tells a singular matrix by it.
+INLINE Value multiply_unfused(Value a, Value b) {
+#if COMPLEX
+  return (Value)(rounded_product(a.x, b.x) - rounded_product(a.y, b.y),
+                 rounded_product(a.x, b.y) + rounded_product(a.y, b.x));
+#else
+  return rounded_product(a, b);
+#endif
+}
+
 // See Factor in core/operation.hpp.
 #define FACTOR_ABSENT 0
 #define FACTOR_ONE 1

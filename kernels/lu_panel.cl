@@ -70,7 +70,7 @@ INLINE Candidate eliminate(Panel panel, int j, int p, local const Value* pivot_r
     const Value multiplier = is_zero(pivot) ? lead : divide(lead, pivot);
     Value following = ZERO;
     FOR_ITEM_COLS(c) {
-      const Value value = (i == p ? displaced[c] : held[u]) - multiply(multiplier, pivot_row[c]);
+      const Value value = (i == p ? displaced[c] : held[u]) - multiply_unfused(multiplier, pivot_row[c]);
       if (c >= j && c < cols) AT(i, c) = c == j ? multiplier : value;
       following = c == j + 1 ? value : following;
     }

@@ -1,6 +1,6 @@
 // Householder QR. With x the part of a column below the diagonal, a work-group offers its share of x^H x and
-// of x^H a for the later columns a. So that nothing overflows or underflows, it first divides x by the power
-// of two at its largest element, and offers that exponent too.
+// of x^H a for the later columns a. It first divides x by a power of two, whose exponent it offers too. That
+// brings the norm of x just below one, so no square underflows, and no sum of products exceeds the norm of a.
 
 #define PARTS (GROUP_SIZE / PANEL_COLS)
 #define OFFERS_AT_ONCE 8
@@ -37,12 +37,15 @@ INLINE Scaled add_scaled(Scaled a, Scaled b, int power) {
   return (Scaled){(second ? b.sum : a.sum) + smaller, max(a.exponent, b.exponent)};
 }
 
+// The norm of a column is below 2 to this, if no part of an element reaches 2.
+INLINE int headroom(Panel panel) { return (33 - clz(panel.rows)) / 2 + 1 + COMPLEX; }
+
 // `exponent` is the largest that this work-item has seen in x. `shared->largest` must have been reset.
 INLINE void offer_sums(Panel panel, int step, int exponent, local Shared* shared) {
   const int item = get_local_id(0);
   if (exponent > NO_EXPONENT) atomic_max(&shared->largest, exponent);
   barrier(BOTH_FENCES);
-  exponent = shared->largest;
+  exponent = shared->largest + headroom(panel);
   Value sums[ITEM_COLS];
   FOR_ITEM_COLS(c) sums[u] = ZERO;
   _Pragma("unroll 4") for (int done = 0; done < panel.group_rows; done += ROW_LANES) {

@@ -16,8 +16,8 @@ typedef struct {
 
 // Blue's thresholds and scales, as in core/norm.hpp.
 #define SMALL BY_PRECISION(0x1p-63f, 0x1p-511)
-#define LARGE BY_PRECISION(0x1p52f, 0x1p486)
-#define SCALE_UP BY_PRECISION(0x1p75f, 0x1p537)
+#define LARGE BY_PRECISION(0x1p40f, 0x1p486)
+#define SCALE_UP BY_PRECISION(0x1p86f, 0x1p563)
 #define SCALE_DOWN BY_PRECISION(0x1p-76f, 0x1p-538)
 
 #if COMPLEX

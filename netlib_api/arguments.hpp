@@ -56,6 +56,11 @@ struct Stride {
   constexpr operator Index() const { return value; }
 };
 
+// LAPACK's `lwork`, where -1 asks for the optimal one.
+struct WorkSize {
+  Index value;
+};
+
 // What a description may give besides an operation: a reduction, and what to return of it.
 template <class Result, class Sum = Result>
 struct Total {

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "netlib_api/dispatch.hpp"
+#include "netlib_api/signatures.hpp"
 #include "netlib_api/work_bound.hpp"
 
 namespace offblas {
@@ -54,9 +55,14 @@ void find_blas(Binding& binding, const Symbol& symbol, const char* name, const v
     return symbol.returns_complex && returns_through_argument(library.find(
                                          symbol_name("zdotu", Interface::fortran, symbol.flavour).data()));
   };
+  const auto is_foreign = [&](const Library& library) {
+    return symbol.standing == Standing::extension &&
+           !shares_our_signature(library, symbol.routine.data(), name, symbol.flavour);
+  };
   const Library own = own_library(symbol, name, caller, binding.callers);
   binding.next = own.find(name);
-  binding.passes_through = binding.next != nullptr && (own.is_offblas() || hides_result(own));
+  binding.passes_through =
+      binding.next != nullptr && (own.is_offblas() || hides_result(own) || is_foreign(own));
   if (binding.passes_through) return;
 
   binding.wide = is_wide(own, symbol.flavour);
@@ -64,16 +70,29 @@ void find_blas(Binding& binding, const Symbol& symbol, const char* name, const v
   // Another library's function can take the call only if it reads the arguments as the caller meant them.
   void* candidate = binding.library.find(name);
   if (candidate != nullptr && is_wide(binding.library, symbol.flavour) == binding.wide &&
-      !hides_result(binding.library)) {
+      !hides_result(binding.library) && !is_foreign(binding.library)) {
     binding.next = candidate;
   }
 }
 
-void find_lapack(Binding& binding, const char* name, const void* caller) {
-  binding.library = programs_library(name, caller, binding.callers);
-  if (!binding.library) binding.library = installed_lapack();
-  binding.next = binding.library.find(name);
+// A program that probes for a name finds ours, whichever flavour its own LAPACK has.
+void find_lapack(Binding& binding, const Symbol& symbol, const void* caller) {
+  const auto name = [&](Flavour flavour) {
+    return symbol_name(symbol.routine.data(), Interface::lapack, flavour);
+  };
+  for (const Flavour flavour :
+       {symbol.flavour, Flavour::plain, Flavour::plain64, Flavour::scipy, Flavour::scipy64}) {
+    binding.flavour = flavour;
+    binding.library = programs_library(name(flavour).data(), caller, binding.callers);
+    if (binding.library) break;
+  }
+  if (!binding.library) {
+    binding.flavour = Flavour::plain;
+    binding.library = installed_lapack();
+  }
+  binding.next = binding.library.find(name(binding.flavour).data());
   binding.wide = is_wide(binding.library, binding.flavour);
+  binding.converts = binding.flavour != symbol.flavour && binding.wide != has_wide_integers(symbol.flavour);
 }
 
 Binding resolve(Symbol& symbol, const void* caller) {
@@ -81,15 +100,15 @@ Binding resolve(Symbol& symbol, const void* caller) {
   const SymbolName name = symbol_name(symbol.routine.data(), symbol.interface, symbol.flavour);
   Binding binding{.flavour = symbol.flavour};
   if (symbol.interface == Interface::lapack) {
-    find_lapack(binding, name.data(), caller);
+    find_lapack(binding, symbol, caller);
   } else {
     find_blas(binding, symbol, name.data(), caller);
   }
   if (binding.passes_through) return binding;
   binding.next_checks = binding.next != nullptr && !replaces_libblas;
-  find_gemm(binding, symbol.flavour);
+  find_gemm(binding, binding.flavour);
   binding.counts = counts_for(symbol.routine.data());
-  binding.forwards_at_once = binding.next != nullptr && binding.counts == nullptr;
+  binding.forwards_at_once = binding.next != nullptr && binding.counts == nullptr && !binding.converts;
   if (binding.forwards_at_once && least_offered_flops() >= most_tiny_flops) {
     binding.forwards_tiny_calls = binding.next_checks;
     binding.checks_tiny_calls = !binding.next_checks && !binding.wide;

@@ -16,7 +16,9 @@ struct Binding {
   bool checks_tiny_calls = false;    // or else only that of their 32-bit arguments.
   void* next = nullptr;              // The CPU BLAS's own function, if it has one with our signature.
   Flavour flavour{};
-  bool wide = false;  // The caller's integers have 64 bits.
+  bool wide = false;  // The caller's integers have 64 bits, unless this converts them:
+  bool converts =
+      false;  // then `flavour` and `wide` are those of `next`, and the caller has the other width.
 
   bool passes_through = false;  // Every call goes to `next` as it came.
   bool next_checks = false;     // So does every call with a bad argument.
@@ -30,6 +32,9 @@ struct Binding {
   const Binding* older = nullptr;
 };
 
+// No standard has the name of an extension, so a library may give it other arguments.
+enum class Standing : std::uint8_t { standard, extension };
+
 // It holds no pointer, so that loading the library has nothing to relocate.
 struct Symbol {
   std::atomic<const Binding*> bindings;
@@ -38,6 +43,7 @@ struct Symbol {
   Interface interface;
   Flavour flavour;
   bool returns_complex;
+  Standing standing;
 
   const Binding* find(const void* caller) const {
     const Binding* binding = bindings.load(std::memory_order_acquire);

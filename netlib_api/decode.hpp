@@ -22,7 +22,7 @@ concept Option = std::is_enum_v<typename Unchecked<P>::Type>;
 
 template <class P>
 concept Integer = std::is_same_v<P, Index> || std::is_same_v<P, Size> || std::is_same_v<P, Stride> ||
-    std::is_same_v<P, Leading>;
+    std::is_same_v<P, Leading> || std::is_same_v<typename Unchecked<P>::Type, WorkSize>;
 
 // An integer's width is only known at run time. In C, one of either width takes a 64-bit register or stack
 // slot, and is forwarded with whatever its upper half holds.

@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-#include "netlib_api/decode.hpp"
+#include "netlib_api/conversion.hpp"
 #include "netlib_api/faults.hpp"
 #include "netlib_api/results.hpp"
 #include "netlib_api/work_bound.hpp"
@@ -93,6 +93,30 @@ struct BasicEntry<interface, describe, Description, List<P...>, List<Extra...>,
   [[gnu::noinline, gnu::cold]] static Returned call_in_full(Passed<in_c, P>... passed, Extra... extra,
                                                             Symbol& symbol, const void* caller) {
     const Binding binding = symbol.bind(caller);
+    if constexpr (interface == Interface::lapack) {
+      if (binding.converts) return serve_converted(passed..., symbol, binding);
+    }
+    return serve(passed..., extra..., symbol, binding);
+  }
+
+  static void serve_converted(Passed<in_c, P>... passed, const Symbol& symbol, const Binding& binding) {
+    Decoder decoder(!binding.wide);
+    const IntegerArrays arrays = integer_arrays(described(decoder, passed...));
+    Conversion conversion(!binding.wide, arrays, decoder.faults() == 0);
+    const std::tuple converted{conversion.converted<P>(passed, at + 1)...};
+    if (conversion.is_possible()) serve(std::get<at>(converted)..., symbol, binding);
+    conversion.finish();
+  }
+
+  template <class Parameter>
+  static auto in_a_query(auto passed) -> decltype(passed) {
+    static constexpr Index query = -1;
+    if constexpr (std::is_same_v<Parameter, Checked<WorkSize>>) return &query;
+    return passed;
+  }
+
+  static Returned serve(Passed<in_c, P>... passed, Extra... extra, const Symbol& symbol,
+                        const Binding& binding) {
     if (binding.passes_through || (InsideCpuBlas::now() && binding.next != nullptr))
       return forward(binding, passed..., extra...);
     Decoder decoder(binding.wide);
@@ -106,7 +130,11 @@ struct BasicEntry<interface, describe, Description, List<P...>, List<Extra...>,
       report_faults(symbol, binding, decoder.faults(), row_major);
       return Returned();
     }
-    if constexpr (std::is_void_v<Result>) {
+    if constexpr (interface == Interface::lapack) {
+      auto again = [&] { forward(binding, passed...); };
+      auto query = [&] { forward(binding, in_a_query<P>(passed)...); };
+      dispatch(binding, description, Forward(again), Forward(query));
+    } else if constexpr (std::is_void_v<Result>) {
       auto again = [&] { forward(binding, passed...); };
       Serving<Description>::serve(binding, description, Forward(again));
     } else if constexpr (by_argument) {

@@ -1,4 +1,4 @@
-// Defining an exported routine. FLAVOUR and SPELT come from each_flavour.def.
+// Defining an exported routine. FLAVOUR and SPELT come from each_flavour.def, and STANDING from the table.
 #pragma once
 
 #include "netlib_api/entry.hpp"
@@ -36,30 +36,45 @@ auto check_and_go_on(Symbol& symbol, auto... arguments) {
 
 }  // namespace offblas
 
+// The exported name of a standard routine is its body. That of an extension goes through extension_gate.cpp.
+#define NAME_standard(symbol) \
+  extern "C" [[gnu::visibility("default"), gnu::alias(#symbol ".body")]] Callee::Signature symbol;
+#define NAME_extension(symbol)                                                                \
+  asm(".pushsection .text." #symbol ", \"ax\", @progbits; .globl " #symbol "; .type " #symbol \
+      ", @function;" #symbol ": endbr64; lea " #symbol ".state(%rip), %r10; lea " #symbol     \
+      ".body(%rip), %r11;"                                                                    \
+      "jmp offblas_extension_gate; .size " #symbol ", . - " #symbol "; .popsection");
+
 // A function cannot be defined by its type, but a friend of a class template can take its parameters from
-// one. The exported name is an alias of that friend.
-#define EXPORT_AS(symbol, routine, interface, ...)                                                   \
-  namespace symbol##_export {                                                                        \
-    using Callee = __VA_ARGS__;                                                                      \
-    constinit Symbol state{                                                                          \
-        {}, {}, {#routine}, Interface::interface, Flavour::FLAVOUR, Callee::returns_complex};        \
-    [[gnu::used, gnu::flatten]] static Callee::Signature body asm(#symbol ".body");                  \
-    template <class>                                                                                 \
-    struct Definition;                                                                               \
-    template <class Result, class... Arguments>                                                      \
-    struct Definition<Result(Arguments...)> {                                                        \
-      [[gnu::noinline, gnu::flatten]] static Result checked(Arguments... arguments) {                \
-        return check_and_go_on<Callee, Flavour::FLAVOUR>(state, arguments...);                       \
-      }                                                                                              \
-      friend Result body(Arguments... arguments) {                                                   \
-        return enter<Callee, checked>(state, __builtin_return_address(0), arguments...);             \
-      }                                                                                              \
-    };                                                                                               \
-    template struct Definition<Callee::Signature>;                                                   \
-    [[maybe_unused]] constexpr Callee::Signature* instantiated = body;                               \
-    extern "C" [[gnu::visibility("default"), gnu::alias(#symbol ".body")]] Callee::Signature symbol; \
+// one. That friend is the routine's body.
+#define EXPORT_AS(standing, symbol, routine, interface, ...)                             \
+  namespace symbol##_export {                                                            \
+    using Callee = __VA_ARGS__;                                                          \
+    [[gnu::used]] constinit Symbol state asm(#symbol ".state"){{},                       \
+                                                               {},                       \
+                                                               {#routine},               \
+                                                               Interface::interface,     \
+                                                               Flavour::FLAVOUR,         \
+                                                               Callee::returns_complex,  \
+                                                               Standing::standing};      \
+    [[gnu::used, gnu::flatten]] static Callee::Signature body asm(#symbol ".body");      \
+    template <class>                                                                     \
+    struct Definition;                                                                   \
+    template <class Result, class... Arguments>                                          \
+    struct Definition<Result(Arguments...)> {                                            \
+      [[gnu::noinline, gnu::flatten]] static Result checked(Arguments... arguments) {    \
+        return check_and_go_on<Callee, Flavour::FLAVOUR>(state, arguments...);           \
+      }                                                                                  \
+      friend Result body(Arguments... arguments) {                                       \
+        return enter<Callee, checked>(state, __builtin_return_address(0), arguments...); \
+      }                                                                                  \
+    };                                                                                   \
+    template struct Definition<Callee::Signature>;                                       \
+    [[maybe_unused]] constexpr Callee::Signature* instantiated = body;                   \
+    NAME_##standing(symbol)                                                              \
   }
 
 #define EXPORT_EXPANDED(...) EXPORT_AS(__VA_ARGS__)
-#define EXPORT(name, routine, interface, ...) \
-  EXPORT_EXPANDED(SPELT(name), routine, interface, Entry<Interface::interface, describe::__VA_ARGS__>)
+#define EXPORT(name, routine, interface, ...)                \
+  EXPORT_EXPANDED(STANDING, SPELT(name), routine, interface, \
+                  Entry<Interface::interface, describe::__VA_ARGS__>)

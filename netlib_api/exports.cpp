@@ -15,7 +15,8 @@
   EXPORT(routine##_, routine, fortran, __VA_ARGS__)              \
   EXPORT(cblas_##routine##_sub, routine, cblas_sub, __VA_ARGS__) \
   IF_PLAIN(EXPORT(routine##sub_, routine, fortran_sub, __VA_ARGS__))
-#define GROUPED_BATCH(routine, T) EXPORT_EXPANDED(SPELT(cblas_##routine), routine, cblas, GroupedBatch<T>)
+#define GROUPED_BATCH(routine, T) \
+  EXPORT_EXPANDED(STANDING, SPELT(cblas_##routine), routine, cblas, GroupedBatch<T>)
 
 #define TABLE "netlib_api/routines.def"
 #include "netlib_api/each_flavour.def"

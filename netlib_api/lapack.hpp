@@ -22,9 +22,9 @@ inline View pivots(const void* list, Index count) {
   return vector(static_cast<const float*>(list), count, 1);
 }
 
-inline Scratchpad scratchpad(void* work, Leading lwork, Index least) {
-  lwork.require(lwork.value >= std::max(least, Index{1}));
-  return {work, lwork.value};
+inline Scratchpad scratchpad(void* work, Checked<WorkSize> lwork, Index least) {
+  lwork.require(lwork.value.value >= std::max(least, Index{1}));
+  return {work, lwork.value.value};
 }
 
 template <class T>
@@ -46,7 +46,7 @@ LapackCall getrs(Trans trans, Size n, Size nrhs, const T* a, Leading lda, const 
 }
 
 template <class T>
-LapackCall getri(Size n, T* a, Leading lda, const void* ipiv, T* work, Leading lwork, void* info) {
+LapackCall getri(Size n, T* a, Leading lda, const void* ipiv, T* work, Checked<WorkSize> lwork, void* info) {
   return {{Task::Kind::lu_inverse, general(a, n, n, lda), pivots(ipiv, n)}, info, scratchpad(work, lwork, n)};
 }
 
@@ -84,15 +84,15 @@ LapackSolve trtrs(Uplo uplo, Trans trans, Diag diag, Size n, Size nrhs, const T*
 }
 
 template <class T>
-LapackCall geqrf(Size m, Size n, T* a, Leading lda, T* tau, T* work, Leading lwork, void* info) {
+LapackCall geqrf(Size m, Size n, T* a, Leading lda, T* tau, T* work, Checked<WorkSize> lwork, void* info) {
   return {{Task::Kind::qr, general(a, m, n, lda), vector(tau, std::min(m.value, n.value), 1)},
           info,
           scratchpad(work, lwork, n)};
 }
 
 template <class T>
-LapackCall orgqr(Size m, Leading n, Leading k, T* a, Leading lda, const T* tau, T* work, Leading lwork,
-                 void* info) {
+LapackCall orgqr(Size m, Leading n, Leading k, T* a, Leading lda, const T* tau, T* work,
+                 Checked<WorkSize> lwork, void* info) {
   n.require(n.value >= 0 && n.value <= m);
   k.require(k.value >= 0 && k.value <= n.value);
   return {{Task::Kind::form_q, general(a, m, n.value, lda), vector(tau, k.value, 1)},
@@ -103,7 +103,7 @@ LapackCall orgqr(Size m, Leading n, Leading k, T* a, Leading lda, const T* tau, 
 // C Q is the transpose of conj(Q)^H C^T.
 template <class T>
 LapackCall ormqr(Side side, Checked<Trans> trans, Size m, Size n, Leading k, const T* a, Leading lda,
-                 const T* tau, T* c, Leading ldc, T* work, Leading lwork, void* info) {
+                 const T* tau, T* c, Leading ldc, T* work, Checked<WorkSize> lwork, void* info) {
   const bool left = side == Side::left;
   trans.require(trans.value != (Complex<T> ? Trans::transpose : Trans::conjugate_transpose));
   k.require(k.value >= 0 && k.value <= (left ? m : n));

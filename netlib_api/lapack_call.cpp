@@ -46,28 +46,46 @@ bool has_library(const Binding& binding, void* info) {
   return false;
 }
 
+bool has_pivots(const Task& task) {
+  return task.kind == Kind::lu || task.kind == Kind::lu_solve || task.kind == Kind::lu_inverse;
+}
+
+// Before LAPACK 3.11, a size that single precision cannot hold was rounded to the nearest, and so maybe down.
+void set_optimal_size(const LapackCall& call, Forward query) {
+  query.function(query.state);
+  if (is_double(call.task.a.element())) return;
+  float& size = *static_cast<float*>(call.work.memory);
+  if (size >= 0x1p24F) size = std::nextafter(size, INFINITY);
+}
+
 }  // namespace
 
-void dispatch(const Binding& binding, const LapackCall& call, Forward forward) {
+IntegerArrays integer_arrays(const LapackCall& call) {
+  const Task& task = call.task;
+  return {{{call.info, 1, {false, true}},
+           {has_pivots(task) ? task.list.storage.memory : nullptr,
+            task.list.rows(),
+            {!task.writes_list(), task.writes_list()}}}};
+}
+
+void dispatch(const Binding& binding, const LapackCall& call, Forward forward, Forward query) {
   if (!has_library(binding, call.info)) return;
   Task task = call.task;
-  if (task.kind == Kind::lu || task.kind == Kind::lu_solve || task.kind == Kind::lu_inverse)
-    task.list = integers(binding, task.list.storage.memory, task.list.rows());
+  if (has_pivots(task)) task.list = integers(binding, task.list.storage.memory, task.list.rows());
   if (flops(task) >= *binding.least_flops && flops(task) > 0 && is_for_the_library(task))
     return forward.function(forward.state);
 
   const View info = integers(binding, call.info, 1);
   Progress progress;
   if (dispatch(binding, task, forward, call.info, progress)) return;
-  set_integer(info, 0,
-              progress.is_complete ? progress.info : finish_on_cpu(binding, task, call.work, progress));
+  const Index outcome =
+      progress.is_complete ? progress.info : finish_on_cpu(binding, task, call.work, progress);
   if (task.kind == Kind::lu_inverse) swap_rows(transposed(task.a), task.list, {0, task.list.rows()}, true);
-  if (call.work.memory != nullptr)
-    store(static_cast<std::byte*>(call.work.memory), task.a.element(),
-          static_cast<double>(call.work.elements));
+  if (call.work.memory != nullptr) set_optimal_size(call, query);
+  set_integer(info, 0, outcome);
 }
 
-void dispatch(const Binding& binding, const LapackSolve& call, Forward forward) {
+void dispatch(const Binding& binding, const LapackSolve& call, Forward forward, Forward /*query*/) {
   if (!has_library(binding, call.info)) return;
   if (is_singular(call.op.a)) return forward.function(forward.state);
   if (!dispatch(binding, call.op, forward)) set_integer(integers(binding, call.info, 1), 0, 0);

@@ -1,6 +1,7 @@
 // A LAPACK call, once it is checked and described.
 #pragma once
 
+#include "netlib_api/conversion.hpp"
 #include "netlib_api/results.hpp"
 
 namespace offblas {
@@ -26,7 +27,12 @@ struct LapackSolve {
 constexpr double flops(const LapackCall& call) { return flops(call.task); }
 constexpr double flops(const LapackSolve& call) { return flops(call.op); }
 
-void dispatch(const Binding& binding, const LapackCall& call, Forward forward);
-void dispatch(const Binding& binding, const LapackSolve& call, Forward forward);
+// `query` makes the same call as a workspace query.
+void dispatch(const Binding& binding, const LapackCall& call, Forward forward, Forward query);
+void dispatch(const Binding& binding, const LapackSolve& call, Forward forward, Forward query);
+
+// The call's integer arrays, `info` first.
+IntegerArrays integer_arrays(const LapackCall& call);
+inline IntegerArrays integer_arrays(const LapackSolve& call) { return {{{call.info, 1, {false, true}}}}; }
 
 }  // namespace offblas

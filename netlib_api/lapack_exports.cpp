@@ -4,5 +4,6 @@
 
 #define LAPACK(routine, ...) EXPORT(routine##_, routine, lapack, __VA_ARGS__)
 
+#define STANDING standard
 #define TABLE "netlib_api/lapack.def"
 #include "netlib_api/each_flavour.def"

@@ -91,6 +91,11 @@ void* Library::find(const char* symbol) const {
   return address != nullptr && base_of(address) != base_of(&replaces_libblas) ? address : nullptr;
 }
 
+bool Library::defines_together(const char* symbol, const char* other) const {
+  const void* base = base_of(find(symbol));
+  return base != nullptr && base == base_of(find(other));
+}
+
 bool Library::is_offblas() const { return handle != nullptr && dlsym(handle, "offblas_version") != nullptr; }
 
 bool Library::takes_wide_integers() const {

@@ -27,6 +27,9 @@ struct Library {
   // Null if it has none, or only this front's.
   void* find(const char* symbol) const;
 
+  // Whether both come from one file.
+  bool defines_together(const char* symbol, const char* other) const;
+
   // Whether it is libblas.so.3 of offblas, which does all that we would.
   bool is_offblas() const;
 

@@ -13,12 +13,21 @@ Index room_for(const Piece& piece) { return round_up(piece.staged_bytes(), 256);
 Channel::Channel(const Device& device, CopyPool& copiers, Direction direction, Index ring_bytes)
     : copiers_(copiers),
       direction_(direction),
-      ring_bytes_(ring_bytes),
-      own_queue_(device.context(), device.info().handle),
-      // Mapped once and used as plain host memory, this is what drivers transfer from at full speed.
-      ring_buffer_(device.context(), CL_MEM_ALLOC_HOST_PTR, ring_bytes),
-      ring_(static_cast<std::byte*>(
-          own_queue_.enqueueMapBuffer(ring_buffer_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, ring_bytes))) {}
+      usual_bytes_(ring_bytes),
+      own_queue_(device.context(), device.info().handle) {
+  resize(ring_bytes);
+}
+
+// Mapped once and used as plain host memory, this is what drivers transfer from at full speed.
+void Channel::resize(Index bytes) {
+  if (bytes == ring_bytes_) return;
+  close();
+  ring_bytes_ = 0;
+  ring_buffer_ = cl::Buffer(own_queue_.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_ALLOC_HOST_PTR, bytes);
+  ring_ = static_cast<std::byte*>(
+      own_queue_.enqueueMapBuffer(ring_buffer_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes));
+  ring_bytes_ = bytes;
+}
 
 void Channel::close() noexcept {
   if (ring_buffer_() == nullptr) return;
@@ -27,7 +36,8 @@ void Channel::close() noexcept {
   clReleaseMemObject(std::exchange(ring_buffer_(), nullptr));
 }
 
-void Channel::begin(const cl::CommandQueue* queue) {
+void Channel::begin(const cl::CommandQueue* queue, Index least_bytes) {
+  resize(std::max(usual_bytes_, least_bytes));
   queue_ = queue != nullptr ? queue : &own_queue_;
   arrived_ = on_second_leg_ = on_first_leg_ = 0;
   ring_end_ = bytes_sent_ = 0;

@@ -18,11 +18,12 @@ class Channel {
   // Gives back the ring. Nothing may be sent afterwards.
   void close() noexcept;
 
-  Index ring_bytes() const { return ring_bytes_; }
+  Index usual_bytes() const { return usual_bytes_; }
   Index bytes_moved() const { return bytes_moved_; }
 
   // Starts counting parcels afresh. They use `queue` if one is given, and otherwise the channel's own.
-  void begin(const cl::CommandQueue* queue);
+  // Until the next time, the ring is larger than usual if `least_bytes` is.
+  void begin(const cl::CommandQueue* queue, Index least_bytes = 0);
 
   void send(Parcel parcel);
   void send_each(const std::vector<Piece>& pieces);
@@ -48,17 +49,19 @@ class Channel {
     Events transfers;
   };
 
+  void resize(Index bytes);
   bool find_room(Transit& transit);
   void start_leg(Transit& transit, bool is_copy);
   cl::Event transfer(const Piece& piece, std::byte* staged);
 
   CopyPool& copiers_;
   Direction direction_;
-  Index ring_bytes_;
+  Index usual_bytes_;
+  Index ring_bytes_ = 0;
   cl::CommandQueue own_queue_;
   const cl::CommandQueue* queue_ = &own_queue_;
   cl::Buffer ring_buffer_;
-  std::byte* ring_;
+  std::byte* ring_ = nullptr;
   Index ring_end_ = 0;
   std::deque<Transit> transits_;
   size_t arrived_ = 0;

@@ -163,6 +163,7 @@ Pipeline::Pipeline(Device& device, Index memory_cap, const Link& link, CacheCoun
       up_(device, copiers_, Direction::up, ring_bytes(link)),
       down_(device, copiers_, Direction::down, ring_bytes(link)),
       buffer_bytes_(device.info().largest_buffer),
+      host_bytes_(buffer_bytes_),
       capacity_(pool_.capacity()),
       overlaps_(device.info().shares_buffers_between_queues) {
   // A CPU has no waves to fill, and PoCL 3.1 aborts if one kernel runs on two queues at once.

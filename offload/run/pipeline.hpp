@@ -18,7 +18,7 @@ class Pipeline {
            Residents::Options options);
 
   // Safe from any thread.
-  Room room() const { return {capacity_, buffer_bytes_, down_.ring_bytes() / 2}; }
+  Room room() const { return {capacity_, buffer_bytes_, down_.usual_bytes() / 2, host_bytes_}; }
 
   // The block or the task must fit room(). A task says what is unfinished through `progress`.
   // After a failure, replicas may be incomplete: retreat() or close() must follow.
@@ -37,7 +37,7 @@ class Pipeline {
 
   Index bytes_up() const { return up_.bytes_moved(); }
   Index bytes_down() const { return down_.bytes_moved(); }
-  Index pinned_bytes() const { return up_.ring_bytes() + down_.ring_bytes(); }
+  Index pinned_bytes() const { return up_.usual_bytes() + down_.usual_bytes(); }
   Index device_bytes() const;
 
  private:
@@ -63,6 +63,7 @@ class Pipeline {
   Channel up_;
   Channel down_;
   Index buffer_bytes_;
+  Index host_bytes_;
   std::atomic<Index> capacity_;  // The pool's.
   bool overlaps_;
 };

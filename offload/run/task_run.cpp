@@ -10,9 +10,15 @@ using Kind = Task::Kind;
 
 constexpr Index upload_cols = 256;
 constexpr Index least_delivery = 256;
+constexpr Index most_rows = INT32_MAX / 2;  // The panel kernels count in 32 bits, and past the last row.
 
 Index strand_bytes(const Task& task) {
   return 2 * std::max(task.a.rows(), task.b.rows()) * size_of(task.a.element());
+}
+
+// A strand reaches the host whole, so the ring has to hold it.
+Index least_ring_bytes(const Task& task) {
+  return round_up(strand_bytes(task) + task.list.bytes() + 1, 1 << 20);
 }
 
 }  // namespace
@@ -21,8 +27,8 @@ bool fits(const Task& task, const Room& room) try {
   const Index workspace = BufferPool::allotment(workspace_bytes(task));
   const auto images = Footprint(operands_of(task)).bytes(room.buffer_bytes);
   return images && *images + workspace + BufferPool::allotment(sizeof(Status)) <= room.total_bytes &&
-         workspace <= room.buffer_bytes && strand_bytes(task) + task.list.bytes() <= room.commit_bytes &&
-         task.a.cols() <= INT32_MAX;
+         workspace <= room.buffer_bytes && least_ring_bytes(task) <= room.host_bytes &&
+         std::max(task.a.rows(), task.a.cols()) <= most_rows;
 } catch (const std::bad_alloc&) {
   return false;
 }
@@ -148,7 +154,7 @@ bool Pipeline::TaskRun::move_data() {
 
 void Pipeline::TaskRun::to_completion(const Residency& residency) {
   up_.begin(pipeline_.transfer_queue(false));
-  down_.begin(pipeline_.transfer_queue(false));
+  down_.begin(pipeline_.transfer_queue(false), least_ring_bytes(task_));
   std::vector<Operand> operands = operands_of(task_);
   operands.insert(operands.begin(), {status_view_, {true, true}});
   operands[number_of(task_.a)].view = stored_a_;

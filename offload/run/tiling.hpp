@@ -13,6 +13,7 @@ struct Room {
   Index total_bytes;
   Index buffer_bytes;
   Index commit_bytes;
+  Index host_bytes;  // The most that a ring may grow to for one call.
 };
 
 using BlockVisitor = std::function<void(const Operation&, bool)>;

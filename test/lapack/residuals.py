@@ -166,6 +166,42 @@ def geqrf(lapack, m, n, condition=None, scale=1, same_columns=False):
     lapack.expect_small(adjoint(q) @ q - np.eye(len(tau)), m)
 
 
+def geqrf_at_the_ends_of_the_range(lapack, m, n):
+    """The columns are nearly parallel, so their products do not cancel. Powers of two scale the result exactly."""
+    limits, a = np.finfo(lapack.dtype), lapack.padded(1 + lapack.matrix(m, n) / 10)
+    factors, tau = reflected(lapack, a)
+    large, small = 2.0 ** np.floor(np.log2(float(limits.max) / 8 / m**0.5)), 4 * float(limits.tiny)
+    for scales in ([large], [small], [large, small], [small, large]):
+        scales = np.resize(scales, n)
+        scaled, scaled_tau = reflected(lapack, lapack.padded(wide(a) * scales))
+        lapack.expect_small(np.triu(wide(scaled)[:n]) / scales - np.triu(factors[:n]), m, a)
+        lapack.expect_small((scaled_tau - tau)[None], m)
+
+
+def tall(lapack, m):
+    """One column is larger than the ring that it crosses the link in."""
+    getrf(lapack, m, 3)
+    geqrf(lapack, m, 3)
+    orgqr(lapack, m, 3, 2)
+
+
+def singular_matrices_are_flagged(lapack):
+    """Whether the last pivot is exactly zero is up to rounding, so this counts, beside the program's LAPACK."""
+    for n in (2, 300):
+        a = np.eye(n)
+        a[:2, :2] = [[3, 3], [1, 1]]
+        assert factored(lapack, a)[2] == 2
+    ours = theirs = 0
+    for _ in range(400):
+        n = lapack.random.integers(2, 9)
+        a = lapack.random.integers(-9, 10, (n, n)).astype(float)
+        first, second = lapack.random.choice(n, 2, replace=False)
+        a[:, first] = a[:, second]
+        ours += factored(lapack, a)[2] > 0
+        theirs += factored(lapack.own(), a)[2] > 0
+    assert ours >= theirs > 200, (ours, theirs)
+
+
 def orgqr(lapack, m, n, k):
     factors, tau = reflected(lapack.own(), lapack.matrix(m, k))
     lapack.expect_small(q_of(lapack, factors, tau, n) - q_of(lapack.own(), factors, tau, n), m)
@@ -193,6 +229,7 @@ def lu(lapack):
     for trans in "NTC":
         getrs(lapack, 385, 1, trans)
         getrs(lapack, 257, 140, trans)
+    singular_matrices_are_flagged(lapack)
     getri(lapack, 1)
     getri(lapack, 321, 0.1 / lapack.epsilon)
 
@@ -234,6 +271,8 @@ def qr(lapack):
     geqrf(lapack, 300, 100, same_columns=True)
     geqrf(lapack, 300, 100, scale=float(limits.max * limits.eps) / 4)
     geqrf(lapack, 300, 100, scale=float(limits.tiny / limits.eps) * 4)
+    for shape in [(150, 8), (10000, 70), (1000000, 4)]:
+        geqrf_at_the_ends_of_the_range(lapack, *shape)
     for shape in [(1, 1, 1), (40, 30, 0), (300, 300, 77), (600, 560, 550)]:
         orgqr(lapack, *shape)
     for is_adjoint in (False, True):

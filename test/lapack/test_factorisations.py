@@ -37,6 +37,57 @@ def test_residuals_hold_on_the_device(family, precision, bits):
     assert outcome.stderr == ""
 
 
+def test_a_column_may_be_longer_than_the_ring():
+    outcome = check("tall(lapack, 9000000)")
+    assert [outcome.calls(name) for name in ("dgetrf", "dgeqrf", "dorgqr")] == [(1, 0)] * 3
+
+
+@pytest.mark.parametrize("precision", "sdcz")
+def test_work_begins_with_the_optimal_size(precision):
+    code = """
+a, tau, pivots = lapack.matrix(200, 200), np.ones(200, lapack.dtype), np.arange(1, 201, dtype=INTEGER)
+c = lapack.matrix(200, 200)
+for name, *arguments in [("geqrf", 200, 200, a, tau), ("ormqr", "L", "N", 200, 200, 200, a, tau, c),
+                         ("orgqr", 200, 200, 200, a, tau), ("getri", 200, a, pivots)]:
+    optimal, (work, size) = np.zeros(1, lapack.dtype), lapack.work(200)
+    assert lapack.own()(name, *arguments, optimal, -1) == lapack(name, *arguments, work, size) == 0
+    assert work[0] == optimal[0] != 200
+"""
+    outcome = check(code, precision)
+    assert len(outcome.on_device()) == 4
+
+
+def test_an_optimal_size_is_rounded_up_in_single_precision():
+    code = """
+n = 1 << 20
+work, size = lapack.work(n + 1)
+assert lapack("ormqr", "L", "N", 1, n + 1, 1, lapack.matrix(1, 1), work[:1] * 0, lapack.matrix(1, n + 1), work, size) == 0
+assert 32 * (n + 1) + 4160 <= int(work[0]) < 33 * n
+"""
+    assert check(code, "s").calls("sormqr") == (1, 0)
+
+
+@pytest.mark.parametrize("mode", ["device", "cpu"])
+@pytest.mark.parametrize(
+    ("bits", "name", "integer"), [(32, "{}_64_", "int64"), (32, "scipy_{}_", "int32"), (64, "scipy_{}_", "int32")]
+)
+def test_a_name_that_the_programs_lapack_lacks_is_served_by_its_own_spelling(bits, name, integer, mode):
+    code = f"""
+import sys
+module, checks = sys.modules['lapack.library'], sys.modules['lapack.residuals']
+class Respelt:
+    def __getattr__(self, plain): return getattr(OURS, "{name}".format(plain[:-1]))
+module.INTEGER = checks.INTEGER = np.{integer}
+respelt = Lapack("d", Respelt())
+respelt.own = lambda: respelt  # The library has no name that takes these integers.
+getrf(respelt, 40, 30), gesv(respelt, 40, 3), getri(respelt, 40), singular_gesv(respelt, 40, 7), potrf(respelt, 40, "L")
+size = np.zeros(1)
+assert respelt("getri", 40, respelt.matrix(40, 40), np.zeros(0, np.{integer}), size, -1) == 0 and size[0] >= 40
+"""
+    outcome = check(code, bits=bits, OFFBLAS_MODE=mode)
+    assert outcome.calls("dpotrf") == ((1, 0) if mode == "device" else (0, 1))
+
+
 def test_the_kernels_have_no_races():
     """PoCL hides them. The simulator prints what it finds, and as a GPU gets the wide work-groups."""
     code = "gesv(lapack, 3, 9); getrf(lapack, 130, 4); geqrf(lapack, 130, 4)\n"

@@ -98,6 +98,18 @@ TYPED_TEST(Extremes, NormsNeitherOverflowNorUnderflow) {
     EXPECT_TRUE(std::isnan(this->norm({other, NAN})));
 }
 
+TYPED_TEST(Extremes, NormsOfSubnormalsKeepTheirDigits) {
+  const std::vector<TypeParam> x(1 << 20, this->tiniest);
+  EXPECT_EQ(this->norm(x), 1024 * this->tiniest);
+}
+
+// Each square is far inside the range, and their sum is not. One element stands for all, at increment zero.
+TEST(Norm, OfManyLargeElementsIsFinite) {
+  const Witness witness;
+  EXPECT_EQ(fortran<float>("snrm2", 1 << 24, 0x1p52F, 0), 0x1p64F);
+  witness.expect_calls(1);
+}
+
 TYPED_TEST(Extremes, ScalingByZeroKeepsNan) {
   std::vector<TypeParam> x{NAN, INFINITY, 1};
   fortran(letter_of<TypeParam>() + "scal", 3, TypeParam(0), x, 1);

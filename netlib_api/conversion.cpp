@@ -1,0 +1,59 @@
+// Copying integers to the other width, and back.
+#include "netlib_api/conversion.hpp"
+
+#include <cstdlib>
+#include <utility>
+
+namespace offblas {
+namespace {
+
+void convert(const void* from, void* to, Index count, bool widens) {
+  if (widens) {
+    std::copy_n(static_cast<const std::int32_t*>(from), count, static_cast<Index*>(to));
+  } else {
+    std::copy_n(static_cast<const Index*>(from), count, static_cast<std::int32_t*>(to));
+  }
+}
+
+}  // namespace
+
+Conversion::Conversion(bool caller_is_wide, const IntegerArrays& arrays, bool has_work)
+    : caller_is_wide_(caller_is_wide), arrays_(arrays) {
+  copies_[0] = scalars_.data();
+  for (size_t i = 1; i < arrays_.size() && has_work; ++i) {
+    const IntegerArray& array = arrays_[i];
+    if (array.memory == nullptr || array.count <= 0) continue;
+    copies_[i] = std::calloc(array.count, sizeof(Index));
+    if (copies_[i] == nullptr) {
+      refused_ = 1;
+    } else if (array.access.reads) {
+      convert(array.memory, copies_[i], array.count, !caller_is_wide_);
+    }
+  }
+}
+
+const Index* Conversion::scalar(const void* passed, int position, bool may_shrink) {
+  Index& value = scalars_[position] = Decoder(caller_is_wide_).integer(passed);
+  if (may_shrink) value = std::min(value, Index{INT32_MAX});
+  if (!std::in_range<std::int32_t>(value) && refused_ == 0) refused_ = position;
+  return &value;
+}
+
+void* Conversion::array(const void* passed) {
+  for (size_t i = 0; i < arrays_.size(); ++i) {
+    if (arrays_[i].memory == passed && copies_[i] != nullptr) return copies_[i];
+  }
+  return const_cast<void*>(passed);
+}
+
+void Conversion::finish() {
+  if (!is_possible()) scalars_[0] = -refused_;
+  convert(copies_[0], arrays_[0].memory, 1, caller_is_wide_);
+  for (size_t i = 1; i < arrays_.size(); ++i) {
+    if (copies_[i] != nullptr && arrays_[i].access.writes && is_possible())
+      convert(copies_[i], arrays_[i].memory, arrays_[i].count, caller_is_wide_);
+    std::free(copies_[i]);
+  }
+}
+
+}  // namespace offblas
