@@ -46,10 +46,4 @@ inline Index sample_address(Range bytes, Index number, Index count) {
   return bytes.begin + 8 * (number * words + scattered % words);
 }
 
-// Another thread may be writing a neighbouring block, whose elements lie among the operand's.
-__attribute__((no_sanitize("thread", "address"))) inline std::uint64_t word_at(Index address) {
-  using Unaligned [[gnu::aligned(1), gnu::may_alias]] = std::uint64_t;
-  return *reinterpret_cast<const volatile Unaligned*>(bytes_at(address));
-}
-
 }  // namespace offblas

@@ -19,7 +19,7 @@ KERNEL(PANEL_COLS) factor_diagonal(global Value* data, View a, int origin, globa
   barrier(CLK_LOCAL_MEM_FENCE);
   for (int j = 0; j < a.cols; ++j) {
     Value rest = l[j][i];
-    for (int t = 0; t < j; ++t) rest -= multiply(l[t][i], conjugate(l[t][j]));
+    for (int t = 0; t < j; ++t) rest -= multiply_unfused(l[t][i], conjugate(l[t][j]));
     if (i == j) square = real_part(rest);
     barrier(CLK_LOCAL_MEM_FENCE);
     const Real root = sqrt(square);

@@ -25,17 +25,16 @@ bool has_pinned_pages() {
   return at != std::string::npos && std::atol(&status[at + field.size()]) > 0;
 }
 
-bool has_ring_descriptor() {
-  return std::ranges::any_of(files_in("/proc/self/fd", "[0-9]*"),
-                             [](const std::filesystem::path& descriptor) {
-                               std::error_code closed_meanwhile;
-                               return read_symlink(descriptor, closed_meanwhile) == "anon_inode:[io_uring]";
-                             });
+bool is_ring(const std::filesystem::path& descriptor) {
+  std::error_code closed_meanwhile;
+  return read_symlink(descriptor, closed_meanwhile) == "anon_inode:[io_uring]";
 }
 
 }  // namespace
 
-const char* unseen_writer(const MemoryMap& map) {
+Descriptors open_descriptors() { return files_in("/proc/self/fd", "[0-9]*"); }
+
+const char* unseen_writer(const MemoryMap& map, const Descriptors& descriptors) {
   if (map.empty()) return "/proc/self/maps cannot be read";
   if (maps_any(map, {"/libmpi.", "/libmpi_", "/libmpi-", "/libmpich"})) return under_mpi;
   if (maps_any(map, {"/libibverbs", "/libfabric", "/libucp", "/dev/infiniband/", "/dev/vfio/"}))
@@ -43,7 +42,7 @@ const char* unseen_writer(const MemoryMap& map) {
   if (maps_any(map, {"/libcudart", "/libcublas", "/libamdhip64", "/libsycl", "/libomptarget"}))
     return other_runtime;
   if (maps_any(map, {"/[aio]"})) return "the program uses Linux AIO, whose writes cannot be tracked";
-  if (maps_any(map, {"[io_uring]"}) || has_ring_descriptor()) return io_uring;
+  if (maps_any(map, {"[io_uring]"}) || std::ranges::any_of(descriptors, is_ring)) return io_uring;
   return has_pinned_pages() ? "the program has pinned pages, and writes to those cannot be tracked" : nullptr;
 }
 

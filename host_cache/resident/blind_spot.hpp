@@ -2,14 +2,20 @@
 // the signs that the process may have one.
 #pragma once
 
+#include <filesystem>
+
 #include "host_cache/resident/memory_map.hpp"
 
 namespace offblas {
 
 inline constexpr const char* under_mpi = "the program uses MPI, whose writes cannot be tracked";
 
+using Descriptors = std::vector<std::filesystem::path>;
+
+Descriptors open_descriptors();
+
 // Each gives the sign as a sentence, or null.
-const char* unseen_writer(const MemoryMap& map);
+const char* unseen_writer(const MemoryMap& map, const Descriptors& descriptors);
 
 // Our own OpenCL driver loads these libraries too, so this is only for before it starts.
 const char* gpu_driver_in_use(const MemoryMap& map);

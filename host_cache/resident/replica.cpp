@@ -30,12 +30,16 @@ View Replica::on_device(View view) const {
   return view;
 }
 
-void Replica::refresh(Range part) {
-  if (part.empty()) return;
-  uploads_.push_back(part);
+void Replica::mark_for_upload(Range part) {
+  if (!part.empty()) uploads_.push_back(part);
+}
+
+void Replica::sample(Range part, const Pattern& operand) {
   for (auto sample = std::ranges::lower_bound(samples_, part.begin, {}, &Sample::address);
        sample != samples_.end() && sample->address < part.end; ++sample) {
-    sample->word = word_at(sample->address);
+    const Index end_of_page = outer_pages({sample->address, sample->address + 1}).end;
+    sample->word = operand.first_word({sample->address, std::min(part.end, end_of_page)});
+    sample->value = value_of(sample->word);
   }
 }
 
@@ -51,28 +55,34 @@ std::vector<Piece> Replica::take_uploads(Index chunk_bytes) {
   return pieces;
 }
 
-std::vector<Index> Replica::sampled_differences(Range part) const {
+std::vector<Index> Replica::sampled_differences(Range part, const Pattern& operand) const {
   std::vector<Index> found;
   for (const Sample& sample : samples_) {
-    if (covers(part, {sample.address, sample.address + 8}) && word_at(sample.address) != sample.word)
-      found.push_back(sample.address);
+    if (!sample.word.empty() && covers(part, sample.word) && operand.first_word(sample.word) == sample.word &&
+        value_of(sample.word) != sample.value)
+      found.push_back(sample.word.begin);
   }
   return found;
 }
 
-std::vector<Index> Replica::all_differences(Range part, const cl::CommandQueue& queue) const {
+std::vector<Index> Replica::all_differences(Range part, const Pattern& operand,
+                                            const cl::CommandQueue& queue) const {
   std::vector<Index> found;
   std::vector<std::byte> copy(compared_at_once);
   const Index page = getpagesize();
   for (Index first = part.begin; first < part.end; first += compared_at_once) {
     const Index size = std::min(compared_at_once, part.end - first);
     queue.enqueueReadBuffer(lease_->buffer, CL_TRUE, first - bytes_.begin, size, copy.data());
-    for (Index at = 0; at < size; at += page) {
-      const auto awaits_upload = [&](Range marked) { return meet(marked, {first + at, first + at + 1}); };
-      if (std::ranges::none_of(uploads_, awaits_upload) &&
-          std::memcmp(&copy[at], bytes_at(first + at), std::min(page, size - at)) != 0)
-        found.push_back(first + at);
-    }
+    operand.for_each_run({first, first + size}, [&](Range run) {
+      for (Index at = run.begin, end = 0; at < run.end; at = end) {
+        end = std::min(run.end, round_up(at + 1, page));
+        const auto awaits_upload = [&](Range marked) { return meet(marked, {at, end}); };
+        if (std::ranges::none_of(uploads_, awaits_upload) &&
+            std::memcmp(&copy[at - first], bytes_at(at), end - at) != 0)
+          found.push_back(at);
+      }
+      return true;
+    });
   }
   return found;
 }

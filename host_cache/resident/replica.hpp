@@ -2,6 +2,7 @@
 // it is, whatever its shape, strides or routine.
 #pragma once
 
+#include "host_cache/resident/claims.hpp"
 #include "host_cache/staging/image.hpp"
 
 namespace offblas {
@@ -16,21 +17,25 @@ class Replica {
   // The view must lie within bytes(), a whole number of its elements from their start.
   View on_device(View view) const;
 
-  // Marks bytes to be uploaded, and takes its samples of them afresh.
-  void refresh(Range part);
+  void mark_for_upload(Range part);
+
+  // Takes its samples of a part that is to be uploaded, from the operand's bytes; or forgets them.
+  void sample(Range part, const Pattern& operand);
+  void forget_samples(Range part) { sample(part, {}); }
 
   // What has been marked since the last call, in pieces of at most `chunk_bytes`.
   std::vector<Piece> take_uploads(Index chunk_bytes);
 
   // Addresses within `part` at which host memory is not what was uploaded: by the samples, or by reading all
-  // of it back. What is marked for upload does not count.
-  std::vector<Index> sampled_differences(Range part) const;
-  std::vector<Index> all_differences(Range part, const cl::CommandQueue& queue) const;
+  // of the operand's bytes back. What is marked for upload does not count.
+  std::vector<Index> sampled_differences(Range part, const Pattern& operand) const;
+  std::vector<Index> all_differences(Range part, const Pattern& operand, const cl::CommandQueue& queue) const;
 
  private:
   struct Sample {
-    Index address;
-    std::uint64_t word;
+    Index address;  // It is taken at or after this, on the same page.
+    Range word{};
+    std::uint64_t value = 0;
   };
 
   Range bytes_;

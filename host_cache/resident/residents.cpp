@@ -1,6 +1,8 @@
 // Admitting, proving and dropping entries. In any doubt, the entry goes and the operand is uploaded.
 #include "host_cache/resident/residents.hpp"
 
+#include <sys/mman.h>
+
 #include <cstdio>
 #include <numeric>
 
@@ -20,6 +22,22 @@ constexpr Index first_credit = 4;
 // woken for 0.2 ms of that or more.
 constexpr double least_shared_scan = 64 << 20;
 constexpr Index huge_page = 2 << 20;
+
+// Looking for unseen writers takes a microsecond for each of the process's mappings and descriptors. So that
+// a call costs the same however many there are, each proof and each sweep pays for looking at so many.
+constexpr Index allowance_of_a_proof = 256;
+constexpr Index allowance_of_a_sweep = 1024;
+constexpr Index bytes_uploaded_for_one = 16 << 10;
+constexpr Index most_allowance = 4096;
+
+// The gaps between an operand's columns may be out of reach.
+bool are_readable(const Ranges& parts) {
+  constexpr int populate_for_reading = 22;  // Older headers lack MADV_POPULATE_READ.
+  return std::ranges::all_of(parts, [](Range part) {
+    const Range pages = outer_pages(part);
+    return madvise(bytes_at(pages.begin), pages.size(), populate_for_reading) == 0;
+  });
+}
 
 Index total_bytes(const std::vector<Range>& ranges) {
   Index total = 0;
@@ -68,10 +86,9 @@ void Residents::drop_if(auto&& condition) noexcept {
   if (!dropped.empty()) stop_tracking(dropped);
 }
 
-bool Residents::holds(Range operand) const {
+bool Residents::holds(const Pattern& operand) const {
   const std::lock_guard lock(mutex_);
-  return std::ranges::any_of(entries_,
-                             [&](const Entry& entry) { return covers(entry.replica.bytes(), operand); });
+  return std::ranges::any_of(entries_, [&](const Entry& entry) { return entry.claims.has(operand); });
 }
 
 Residents::Entries::iterator Residents::entry_with(Range operand) {
@@ -96,14 +113,19 @@ std::vector<Piece> Residents::take_uploads(Index chunk_bytes) {
   return pieces;
 }
 
-// Blocks of one matrix that are used in turn would otherwise push each other out.
-Range Residents::with_unchanged_neighbours(Range operand) const {
+bool Residents::is_alive(const Entry& entry) const {
+  const Range pages = armed_pages(entry.replica);
+  return tracker_.is_watched(pages.begin) && tracker_.is_watched(pages.end - getpagesize());
+}
+
+// Blocks of one matrix that are used in turn would otherwise push each other out. The bound keeps the entry
+// of a sliding window from growing.
+Range Residents::with_neighbours(Range operand) const {
   Range bytes = operand;
   for (const Entry& entry : entries_) {
     const Range other = entry.replica.bytes();
-    if (meet(other, operand) &&
-        (entry.is_new || tracker_.changes(armed_pages(entry.replica)) == std::vector<Range>()))
-      bytes = {std::min(bytes.begin, other.begin), std::max(bytes.end, other.end)};
+    const Range joined{std::min(bytes.begin, other.begin), std::max(bytes.end, other.end)};
+    if (meet(other, operand) && joined.size() <= 2 * operand.size()) bytes = joined;
   }
   return bytes;
 }
@@ -128,21 +150,33 @@ bool Residents::watch(const MemoryMap& map, Range pages) {
                              [&](const Mapping& mapping) { return tracker_.watch(mapping.bytes); });
 }
 
-void Residents::admit(Range operand, Index most_bytes, Index stack) {
+void Residents::admit(const Pattern& operand, Index most_bytes, Index stack) {
   if (!is_usable()) return;
+  if (const auto entry = entry_with(operand.extent()); entry != entries_.end() && is_alive(*entry)) {
+    const std::lock_guard lock(mutex_);
+    return entry->claims.add(operand);
+  }
   const auto fits = [&](Range bytes) { return BufferPool::allotment(bytes.size()) <= most_bytes; };
-  if (!fits(operand)) {
+  if (!fits(operand.extent())) {
     counts_.obstacle = "an operand does not fit OFFBLAS_MEMORY beside the others";
     return;
   }
-  Range bytes = with_unchanged_neighbours(operand);
-  if (!fits(bytes)) bytes = operand;
+  Range bytes = with_neighbours(operand.extent());
+  if (!fits(bytes)) bytes = operand.extent();
+  Claims claims;
+  for (const Entry& entry : entries_) {
+    if (covers(bytes, entry.replica.bytes())) claims.add_those_of(entry.claims);
+  }
+  claims.add(operand);
   const Range pages = inner_pages(bytes);
 
   forget(bytes);
   const MemoryMap map = map_without_the_dead(pages);
   if (!is_safe(map)) return;
+  allowance_ = std::max(allowance_, most_allowance / 2);  // An admission has paid for its own look.
   if (!is_plain_memory(map, pages, stack)) {
+    if (bytes != operand.extent())
+      return admit(operand, most_bytes, stack);  // It may be a neighbour's doing.
     counts_.obstacle = "an operand is in a mapped file, in shared memory or on a stack";
     return;
   }
@@ -155,18 +189,17 @@ void Residents::admit(Range operand, Index most_bytes, Index stack) {
   Entries fresh;
   fresh.push_back({Replica(bytes, pool_),
                    {mappings.front().bytes.begin, mappings.back().bytes.end},
-                   first_credit * bytes.size()});
-  Replica& replica = fresh.back().replica;
-  counts_.resident_bytes += replica.device_bytes();
+                   first_credit * bytes.size(),
+                   std::move(claims)});
+  counts_.resident_bytes += fresh.back().replica.device_bytes();
   std::unique_lock lock(mutex_);
   entries_.splice(entries_.end(), fresh);
   lock.unlock();
   // Armed first, so that a write during the upload shows.
   if (!watch(map, pages) || !tracker_.arm(pages)) {
     counts_.obstacle = "the kernel refused to track an operand";
-    return forget(bytes);
+    forget(bytes);
   }
-  replica.refresh(pages);
 }
 
 std::optional<std::vector<Range>> Residents::changes(Entry& entry, Range pages) {
@@ -192,44 +225,19 @@ std::optional<std::vector<Range>> Residents::changes(Entry& entry, Range pages) 
   return all;
 }
 
-// A page that has been pinned for writing shows as written, once. So the guards apply whenever pages are
-// armed.
-void Residents::renew(Replica& replica, const std::vector<Range>& changed) {
-  const MemoryMap map = read_memory_map();
-  if (!is_safe(map)) return;
-  for (const Range& pages : changed) {
-    if (!is_plain_memory(map, pages, 0) || !tracker_.arm(pages)) return forget(replica.bytes());
-    replica.refresh(pages);
-  }
-}
-
-void Residents::prove(Range operand, const cl::CommandQueue& queue) {
-  const auto found = entry_with(operand);
-  if (found == entries_.end()) {
-    ++counts_.misses;
-    return;
-  }
-  std::unique_lock lock(mutex_);
-  entries_.splice(entries_.end(), entries_, found);
-  lock.unlock();
-  Entry& entry = *found;
-  Replica& replica = entry.replica;
-  // The pages at its two ends hold other things too, so they are neither armed nor trusted.
-  const Range armed = armed_pages(replica);
-  replica.refresh(intersection(operand, {0, armed.begin}));
-  replica.refresh(intersection(operand, {armed.end, INT64_MAX}));
-  if (entry.is_new) {
-    ++counts_.misses;
-    return;
-  }
-
+// Returns the changed pages, or nothing if the entry has to go.
+std::optional<Ranges> Residents::check(Entry& entry, const Pattern& operand, const cl::CommandQueue& queue) {
+  const Replica& replica = entry.replica;
+  const Range trusted = intersection(operand.extent(), armed_pages(replica));
   // Compared before the scan, which then explains every difference that a tracked write has made.
-  const Range trusted = intersection(operand, armed);
-  const auto differences =
-      options_.verifies ? replica.all_differences(trusted, queue) : replica.sampled_differences(trusted);
-  const auto changed = changes(entry, outer_pages(trusted));
-  ++(changed && changed->empty() && differences.empty() ? counts_.hits : counts_.misses);
-  if (!changed) return forget(operand);
+  std::vector<Index> differences;
+  for (const Range& part : without({trusted}, entry.claims.doubts(operand))) {
+    std::ranges::copy(options_.verifies ? replica.all_differences(part, operand, queue)
+                                        : replica.sampled_differences(part, operand),
+                      std::back_inserter(differences));
+  }
+  auto changed = changes(entry, outer_pages(trusted));
+  if (!changed) return {};
   const auto is_explained = [&](Index address) {
     const auto next = std::ranges::upper_bound(*changed, address, {}, &Range::end);
     return next != changed->end() && next->begin <= address;
@@ -238,17 +246,67 @@ void Residents::prove(Range operand, const cl::CommandQueue& queue) {
     ++counts_.mismatches;
     if (options_.verifies)
       std::fputs("offblas: a resident operand had changed unseen, so the cache is now off\n", stderr);
-    return give_up("an operand changed in a way that tracking does not see");
+    give_up("an operand changed in a way that tracking does not see");
+    return {};
   }
-  entry.credit = std::min(entry.credit + operand.size(), cost_of_change * armed.size()) -
+  entry.credit = std::min(entry.credit + trusted.size(), cost_of_change * armed_pages(replica).size()) -
                  cost_of_change * total_bytes(*changed);
   if (options_.keeps_changing) entry.credit = 0;
-  if (entry.credit < 0) return forget(operand);
-  if (!changed->empty()) renew(replica, *changed);
+  if (entry.credit < 0) return {};
+  return changed;
+}
+
+// A page that has been pinned for writing shows as written, once. So the guards apply whenever pages are
+// armed, and until they can be afforded the pages stay as they are, to be uploaded at each use.
+// Returns those pages, or nothing if the entry has to go.
+std::optional<Ranges> Residents::rearm(Entry& entry, const Ranges& changed) {
+  const bool looks = may_look(allowance_of_a_proof + total_bytes(changed) / bytes_uploaded_for_one);
+  if (changed.empty()) return changed;
+  entry.claims.withdraw(changed);
+  for (const Range& pages : changed) entry.replica.forget_samples(pages);
+  if (!looks) return changed;
+  const MemoryMap map = read_memory_map();
+  const auto arm = [&](Range pages) { return is_plain_memory(map, pages, 0) && tracker_.arm(pages); };
+  if (!is_safe(map) || !std::ranges::all_of(changed, arm)) return {};
+  return Ranges();
+}
+
+bool Residents::prove(const Pattern& operand, const cl::CommandQueue& queue) {
+  const auto miss = [&] {
+    ++counts_.misses;
+    return false;
+  };
+  const Range extent = operand.extent();
+  const auto entry = entry_with(extent);
+  if (entry == entries_.end() || !entry->claims.has(operand)) return miss();
+  const auto changed = entry->is_new ? Ranges() : check(*entry, operand, queue);
+  const auto unarmed = changed ? rearm(*entry, *changed) : changed;
+  const Ranges doubts = unarmed ? entry->claims.doubts(operand) : Ranges();
+  if (!unarmed || (!operand.is_solid() && !are_readable(doubts))) {
+    forget(extent);
+    return miss();
+  }
+  // The pages at its two ends hold other things too, so they are neither armed nor trusted.
+  const Range armed = armed_pages(entry->replica);
+  const Ranges renewed = without(without(doubts, {{0, armed.begin}, {armed.end, INT64_MAX}}), *unarmed);
+  for (const Range& part : doubts) entry->replica.mark_for_upload(part);
+  for (const Range& part : renewed) entry->replica.sample(part, operand);
+  ++(changed->empty() && renewed.empty() ? counts_.hits : counts_.misses);
+  const std::lock_guard lock(mutex_);
+  entry->claims.vouch(operand, renewed);
+  entries_.splice(entries_.end(), entries_, entry);
+  return true;
+}
+
+bool Residents::may_look(Index earned) {
+  allowance_ = std::min(allowance_ + earned, most_allowance);
+  return allowance_ > 0;
 }
 
 bool Residents::is_safe(const MemoryMap& map) {
-  const char* writer = unseen_writer(map);
+  const auto descriptors = open_descriptors();
+  allowance_ -= std::ssize(map) + std::ssize(descriptors);
+  const char* writer = unseen_writer(map, descriptors);
   if (writer != nullptr) give_up(writer);
   return writer == nullptr;
 }
@@ -270,12 +328,9 @@ bool Residents::evict_oldest() {
 }
 
 void Residents::sweep() {
-  if (entries_.empty() || !is_safe(read_memory_map())) return;
+  if (entries_.empty() || (may_look(allowance_of_a_sweep) && !is_safe(read_memory_map()))) return;
   const Index before = device_bytes();
-  drop_if([&](const Entry& entry) {
-    const Range pages = armed_pages(entry.replica);
-    return !tracker_.is_watched(pages.begin) || !tracker_.is_watched(pages.end - getpagesize());
-  });
+  drop_if([&](const Entry& entry) { return !is_alive(entry); });
   if (device_bytes() < before) pool_.free_idle();
 }
 

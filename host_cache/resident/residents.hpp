@@ -28,13 +28,14 @@ class Residents {
 
   // These two are safe from any thread. What is held may yet fail its proof.
   bool is_usable() const { return usable_; }
-  bool holds(Range operand) const;
+  bool holds(const Pattern& operand) const;
 
   // Makes an entry for the operand, if it safely can, within `most_bytes`. `stack` lies on the caller's.
-  void admit(Range operand, Index most_bytes, Index stack);
+  void admit(const Pattern& operand, Index most_bytes, Index stack);
 
   // Before each use. Whatever is not proved unchanged is marked for upload, or the entry is dropped.
-  void prove(Range operand, const cl::CommandQueue& queue);
+  // Returns whether the operand is resident.
+  bool prove(const Pattern& operand, const cl::CommandQueue& queue);
 
   // The replica that has a proved view, or null.
   const Replica* find(const View& view);
@@ -58,6 +59,7 @@ class Residents {
     Replica replica;
     Range mappings;  // What was watched for it.
     Index credit;    // What its hits have saved beyond what its changes have cost, in bytes uploaded.
+    Claims claims;
     bool is_new = true;
     double share_in_small_pages = 0;  // At its last scan.
   };
@@ -65,11 +67,14 @@ class Residents {
   using Entries = std::list<Entry>;
 
   Entries::iterator entry_with(Range operand);
-  Range with_unchanged_neighbours(Range operand) const;
+  bool is_alive(const Entry& entry) const;
+  Range with_neighbours(Range operand) const;
   MemoryMap map_without_the_dead(Range pages);
   bool watch(const MemoryMap& map, Range pages);
   std::optional<std::vector<Range>> changes(Entry& entry, Range pages);
-  void renew(Replica& replica, const std::vector<Range>& changed);
+  std::optional<Ranges> check(Entry& entry, const Pattern& operand, const cl::CommandQueue& queue);
+  std::optional<Ranges> rearm(Entry& entry, const Ranges& changed);
+  bool may_look(Index earned);
   bool is_safe(const MemoryMap& map);
   void give_up(const char* reason);
   void drop_if(auto&& condition) noexcept;
@@ -81,8 +86,10 @@ class Residents {
   Options options_;
   WriteTracker tracker_;
   std::atomic<bool> usable_;
-  mutable std::mutex mutex_;  // Held to change the list, and by other threads to read it.
-  Entries entries_;           // The least recently used comes first.
+  Index allowance_ = 0;  // For looking at the process, in mappings and descriptors.
+  mutable std::mutex
+      mutex_;        // Held to change the list or an entry's operands, and by other threads to read them.
+  Entries entries_;  // The least recently used comes first.
 };
 
 }  // namespace offblas

@@ -12,23 +12,26 @@ constexpr double growth_of_patience = 4;
 constexpr double most_patience = 1024;
 
 // If the program rewrites armed memory, each page takes a fault: ten times what uploading it took.
-double cost_of_admission(Range operand, double link_bytes_per_second) {
+double cost_of_admission(const Pattern& operand, double link_bytes_per_second) {
   constexpr double fault_seconds_per_byte = 0.33 / (1 << 30);
   constexpr double bookkeeping_seconds = 2e-3;
   return bookkeeping_seconds +
-         (1 / link_bytes_per_second + fault_seconds_per_byte) * static_cast<double>(operand.size());
+         (1 / link_bytes_per_second + fault_seconds_per_byte) * static_cast<double>(operand.extent().size());
 }
 
-std::uint64_t fingerprint_of(Range operand) {
+std::uint64_t fingerprint_of(const Pattern& operand) {
   std::uint64_t hash = 0;
-  for (Index number = 0; number < fingerprint_words; ++number)
-    hash = std::rotl(hash * 0x100000001b3, 7) + word_at(sample_address(operand, number, fingerprint_words));
+  const Range extent = operand.extent();
+  for (Index number = 0; number < fingerprint_words; ++number) {
+    const Range word = operand.first_word({sample_address(extent, number, fingerprint_words), extent.end});
+    hash = std::rotl(hash * 0x100000001b3, 7) + value_of(word);
+  }
   return hash | 1;  // Never that of a new sighting.
 }
 
 }  // namespace
 
-Reuse::Sighting& Reuse::sighting(Range operand) {
+Reuse::Sighting& Reuse::sighting(const Pattern& operand) {
   auto* found = std::ranges::find(sightings_, operand, &Sighting::operand);
   if (found == sightings_.end()) {
     found = std::ranges::min_element(sightings_, {}, &Sighting::last_use);
@@ -38,7 +41,7 @@ Reuse::Sighting& Reuse::sighting(Range operand) {
   return *found;
 }
 
-bool Reuse::repeats(Range operand) {
+bool Reuse::repeats(const Pattern& operand) {
   const std::uint64_t fingerprint = fingerprint_of(operand);
   const std::lock_guard lock(mutex_);
   Sighting& seen = sighting(operand);
@@ -49,7 +52,7 @@ bool Reuse::repeats(Range operand) {
   return false;
 }
 
-Reuse::Account Reuse::charge(Range operand, double seconds, double link_bytes_per_second) {
+Reuse::Account Reuse::charge(const Pattern& operand, double seconds, double link_bytes_per_second) {
   const std::lock_guard lock(mutex_);
   Sighting& seen = sighting(operand);
   seen.seconds_lost += seconds;
@@ -57,7 +60,7 @@ Reuse::Account Reuse::charge(Range operand, double seconds, double link_bytes_pe
           seen.seconds_lost > seen.patience * cost_of_admission(operand, link_bytes_per_second)};
 }
 
-void Reuse::invest(Range operand, double link_bytes_per_second) {
+void Reuse::invest(const Pattern& operand, double link_bytes_per_second) {
   const std::lock_guard lock(mutex_);
   Sighting& seen = sighting(operand);
   seen.seconds_lost = 0;
@@ -65,7 +68,7 @@ void Reuse::invest(Range operand, double link_bytes_per_second) {
   seen.patience = std::min(seen.patience * growth_of_patience, most_patience);
 }
 
-void Reuse::repay(Range operand, double seconds) {
+void Reuse::repay(const Pattern& operand, double seconds) {
   const std::lock_guard lock(mutex_);
   Sighting& seen = sighting(operand);
   seen.debt_seconds -= seconds;

@@ -4,7 +4,7 @@
 #include <array>
 #include <mutex>
 
-#include "core/view.hpp"
+#include "host_cache/resident/pattern.hpp"
 
 namespace offblas {
 
@@ -13,7 +13,7 @@ namespace offblas {
 class Reuse {
  public:
   // Notes a use. Returns whether the operand looks as it did at the last one.
-  bool repeats(Range operand);
+  bool repeats(const Pattern& operand);
 
   struct Account {
     double seconds_lost;  // Since it last changed.
@@ -21,15 +21,15 @@ class Reuse {
   };
 
   // After repeats(): the operand was not resident, which cost the call `seconds`.
-  Account charge(Range operand, double seconds, double link_bytes_per_second);
+  Account charge(const Pattern& operand, double seconds, double link_bytes_per_second);
 
   // It is being made resident. Unless that repays its cost, the next attempt needs much more evidence.
-  void invest(Range operand, double link_bytes_per_second);
-  void repay(Range operand, double seconds);
+  void invest(const Pattern& operand, double link_bytes_per_second);
+  void repay(const Pattern& operand, double seconds);
 
  private:
   struct Sighting {
-    Range operand;
+    Pattern operand;
     std::uint64_t fingerprint = 0;
     Index last_use = 0;
     double seconds_lost = 0;
@@ -37,7 +37,7 @@ class Reuse {
     double patience = 1;
   };
 
-  Sighting& sighting(Range operand);
+  Sighting& sighting(const Pattern& operand);
 
   std::mutex mutex_;
   std::array<Sighting, 128> sightings_;

@@ -39,7 +39,7 @@ class DefaultDevice {
   bool may_keep_operands() const {
     return may_keep_operands_ && (!is_open_ || pipeline_->residents().is_usable());
   }
-  bool holds(Range operand) const { return is_open_ && pipeline_->residents().holds(operand); }
+  bool holds(const Pattern& operand) const { return is_open_ && pipeline_->residents().holds(operand); }
 
   // Unless this gives Route::device, host memory is untouched.
   Route execute(const Operation& op, const Cpu& cpu, const Residency& residency);

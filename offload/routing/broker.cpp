@@ -58,8 +58,8 @@ Broker::Plan Broker::forced_plan(const Workload& load) {
   Plan plan{{modelled_seconds(load, device_.rates(load.types))}};
   if (settings_.cache == CacheMode::off) return plan;
   for (Input input : load.inputs) {
-    const bool held = device_.holds(input.extent);
-    input.admit = is_large(input) && reuse_.repeats(input.extent) && !held;
+    const bool held = device_.holds(input.operand);
+    input.admit = is_large(input) && reuse_.repeats(input.operand) && !held;
     if (held || is_large(input)) plan.inputs.add(input);
   }
   return plan;
@@ -79,7 +79,7 @@ Broker::Plan Broker::plan_for(const Workload& load, const Cpu& cpu, double cpu_s
   Inputs held;
   Inputs others;
   for (const Input& input : load.inputs) {
-    const bool is_held = device_.holds(input.extent);
+    const bool is_held = device_.holds(input.operand);
     if (!is_held && !is_large(input)) continue;
     plan.inputs.add(input);
     (is_held ? held : others).add(input);
@@ -87,17 +87,17 @@ Broker::Plan Broker::plan_for(const Workload& load, const Cpu& cpu, double cpu_s
   const double held_bytes = total_bytes(held);
   const double seconds = seconds_with(held_bytes);
   plan.bid = bid_with(held_bytes);
-  for (const Input& input : held) reuse_.repay(input.extent, seconds_with(0) - seconds);
+  for (const Input& input : held) reuse_.repay(input.operand, seconds_with(0) - seconds);
   if (seconds_with(total_bytes(plan.inputs)) >= most_resident_share * seconds) return plan;
 
-  others.remove_if([&](const Input& input) { return !reuse_.repeats(input.extent); });
+  others.remove_if([&](const Input& input) { return !reuse_.repeats(input.operand); });
   const double loss = seconds - seconds_with(held_bytes + total_bytes(others));
   for (Input& input : plan.inputs) {
     if (loss <= (1 - most_resident_share) * seconds ||
-        std::ranges::count(others, input.extent, &Input::extent) == 0)
+        std::ranges::count(others, input.operand, &Input::operand) == 0)
       continue;
     const auto account =
-        reuse_.charge(input.extent, loss * input.bytes / total_bytes(others), rates.link_bytes_per_second);
+        reuse_.charge(input.operand, loss * input.bytes / total_bytes(others), rates.link_bytes_per_second);
     input.admit = account.is_due;
     plan.seconds_lost = std::max(plan.seconds_lost, account.seconds_lost);
   }
@@ -153,7 +153,7 @@ Route Broker::serve(const Op& op, const Cpu& cpu, auto&& execute) {
     return Route::device_failed;
   }
   for (const Input& input : plan.inputs) {
-    if (input.admit) reuse_.invest(input.extent, device_.rates(load.types).link_bytes_per_second);
+    if (input.admit) reuse_.invest(input.operand, device_.rates(load.types).link_bytes_per_second);
   }
 
   const bool alone = backlog_seconds_.fetch_add(plan.bid.modelled_seconds) < 1e-9;

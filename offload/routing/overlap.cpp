@@ -3,49 +3,16 @@
 
 #include <vector>
 
-#include "host_cache/host_address.hpp"
+#include "host_cache/runs.hpp"
 
 namespace offblas {
 namespace {
-
-struct Runs {
-  Index first;
-  Index length;
-  Index spacing;
-  Index count;
-
-  Index end() const { return first + (count - 1) * spacing + length; }
-
-  bool meets(Range bytes) const {
-    // The first run that ends after the bytes begin.
-    const Index run = bytes.begin < first + length ? 0 : (bytes.begin - first - length) / spacing + 1;
-    return run < count && first + run * spacing < bytes.end;
-  }
-};
-
-Runs runs_of(const View& view) {
-  const Storage& storage = view.storage;
-  const Box box = hull(direct_box(view), mirrored_box(view));
-  const Index size = size_of(storage.element);
-  const auto address = [&](Index row, Index col) {
-    return reinterpret_cast<Index>(host_address(storage, row, col));
-  };
-  const Index first = address(box.rows.begin, box.cols.begin);
-  const Index last = address(box.rows.end - 1, box.cols.end - 1);
-  if (box.cols.size() == 1 && storage.row_stride != 0) {
-    return {std::min(first, last), size, std::abs(storage.row_stride) * size, box.rows.size()};
-  }
-  if (storage.growth == 0 && storage.col_stride >= box.rows.size()) {
-    return {first, box.rows.size() * size, storage.col_stride * size, box.cols.size()};
-  }
-  return {first, last - first + size, 1, 1};  // Packed or banded: all of its extent.
-}
 
 bool meet(Runs a, Runs b) {
   if (a.end() <= b.first || b.end() <= a.first) return false;
   if (a.count > b.count) std::swap(a, b);
   for (Index run = 0; run < a.count; ++run) {
-    if (b.meets(Range{0, a.length}.shifted(a.first + run * a.spacing))) return true;
+    if (b.meets(a[run])) return true;
   }
   return false;
 }

@@ -20,6 +20,12 @@ bool may_be_two_arrays(const View& view, Range extent) {
          extent.size() > view.bytes() + 4096;
 }
 
+bool has_interleaved_members(const View& view) {
+  const Storage& storage = view.storage;
+  return storage.member_stride > 0 &&
+         storage.member_stride < (storage.member_cols - 1) * storage.col_stride + view.window.rows.size();
+}
+
 void survey_operands(const auto& op, Workload& load) {
   Inputs outputs;  // They come first.
   for_each_operand(op, [&](const View& view, Access access) {
@@ -27,14 +33,16 @@ void survey_operands(const auto& op, Workload& load) {
       load.shape = load.shape * 131 + std::bit_width(static_cast<std::uint64_t>(size) * size);
     load.shape = load.shape * 4 + (view.transposed ? 2 : 0) + (view.storage.row_stride != 1 ? 1 : 0);
 
-    const Input input{extent_of(view), stored_bytes(view)};
+    const Range extent = extent_of(view);
+    if (extent.empty()) return;
+    const Input input{Pattern(view), stored_bytes(view)};
     if (access.writes) return outputs.add(input);
-    const bool is_disturbed =
-        std::ranges::any_of(outputs, [&](const Input& output) { return meet(output.extent, input.extent); });
-    const bool is_known = std::ranges::count(load.inputs, input.extent, &Input::extent) > 0;
-    const bool is_aligned = (input.extent.begin & 1) == 0;
-    if (input.extent.size() >= least_resident_bytes && is_aligned && !may_be_two_arrays(view, input.extent) &&
-        !is_disturbed && !is_known)
+    const bool is_disturbed = std::ranges::any_of(
+        outputs, [&](const Input& output) { return meet(output.operand.extent(), extent); });
+    const bool is_known = std::ranges::count(load.inputs, input.operand, &Input::operand) > 0;
+    const bool is_aligned = (extent.begin & 1) == 0;
+    if (extent.size() >= least_resident_bytes && is_aligned && !may_be_two_arrays(view, extent) &&
+        !has_interleaved_members(view) && !is_disturbed && !is_known)
       load.inputs.add(input);
   });
 }

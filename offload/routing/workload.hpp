@@ -2,13 +2,13 @@
 #pragma once
 
 #include "core/task.hpp"
-#include "host_cache/extent.hpp"
+#include "host_cache/resident/pattern.hpp"
 
 namespace offblas {
 
 // An operand that is only read, and so could be resident.
 struct Input {
-  Range extent;
+  Pattern operand;
   double bytes;  // Of its elements, without the gaps between them.
   bool admit = false;
 };

@@ -39,16 +39,18 @@ Placement::Placement(std::vector<Operand> operands, const Residency& residency, 
     if (!input.admit) continue;
     // A replica takes the place of an image, and may be larger by the gaps between its columns.
     const Index most_bytes = spare + BufferPool::allotment(static_cast<Index>(input.bytes));
-    residents.admit(input.extent, std::min(most_bytes, queue.device().info().largest_buffer),
+    residents.admit(input.operand, std::min(most_bytes, queue.device().info().largest_buffer),
                     residency.callers_stack);
   }
-  for (const Input& input : residency.inputs) residents.prove(input.extent, queue.handle());
+  Inputs proved = residency.inputs;
+  proved.remove_if([&](const Input& input) { return !residents.prove(input.operand, queue.handle()); });
 
   // The call's own entries are the last to go.
   do {
     for (size_t operand = 0; operand < operands_.size(); ++operand) {
       const View& view = operands_[operand].view;
-      const bool is_proved = std::ranges::count(residency.inputs, extent_of(view), &Input::extent) > 0;
+      const bool is_proved = !operands_[operand].access.writes && !extent_of(view).empty() &&
+                             std::ranges::count(proved, Pattern(view), &Input::operand) > 0;
       replicas_[operand] = is_proved ? residents.find(view) : nullptr;
     }
   } while (residents.device_bytes() + image_bytes() + extra_bytes > pool.capacity() &&

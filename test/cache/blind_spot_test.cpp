@@ -37,16 +37,6 @@ void expect_no_hits(const Matrix& a) {
   }
 }
 
-// As a device would: the pages change, and are armed again behind the library's back.
-void write_unseen(const Matrix& a, std::span<double> elements) {
-  for (double& element : elements) element += 1;
-  const auto begin = reinterpret_cast<std::uint64_t>(a.data);
-  constexpr std::uint64_t arms_what_matches = 1;
-  std::array<std::uint64_t, 12> scan{sizeof scan, arms_what_matches, begin, begin + a.bytes()};
-  ASSERT_GE(ioctl(open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC), _IOWR('f', 16, decltype(scan)), &scan),
-            0);
-}
-
 TEST(BlindSpot, TheSamplesCatchAnUnseenRewrite) {
   in_a_new_process("^1 mismatches: an operand changed", [] {
     const Region region;

@@ -194,8 +194,10 @@ TEST_F(Residence, JoinsBlocksThatInterleave) {
   const Region wide(4 * mebibyte);
   const Matrix top{wide.data, 512, 512, 1024};
   ASSERT_TRUE(becomes_resident(top));
-  ASSERT_TRUE(becomes_resident({wide.data + 512, 512, 512, 1024}));
-  EXPECT_TRUE(use(top).is_hit);
+  const Matrix bottom{wide.data + 512, 512, 512, 1024};
+  ASSERT_TRUE(becomes_resident(bottom));
+  EXPECT_TRUE(use(top).is_right);  // Only its own call may upload it into the joined entry.
+  for (const Matrix& block : {top, bottom, top}) EXPECT_TRUE(use(block).is_hit);
 }
 
 TEST_F(Residence, NeverReadsBetweenTwoArraysThatPassForAMatrix) {

@@ -5,6 +5,8 @@
 #include <random>
 #include <thread>
 
+#include "host_cache/extent.hpp"
+#include "host_cache/resident/write_tracker.hpp"
 #include "test/cache/probe.hpp"
 
 namespace offblas::test {
@@ -45,6 +47,22 @@ class Model : public CacheTest {
     const double sent = value();
     ASSERT_EQ(pwrite(file_, &sent, 8, 8 * below(arena_elements)), 8);  // Shows wherever the file is mapped.
     ASSERT_EQ(pread(file_, element_of(arena), 8, 8 * below(arena_elements)), 8);
+  }
+
+  // A direct read into the gap after a column: its page is pinned, which counts as a write, before a call,
+  // and filled, which does not, after it.
+  void read_directly_during_a_call(double* arena) {
+    const Matrix block{arena + 5, 260, 505, 512};
+    double* column = arena + 512 * (1 + below(500));
+    double& element = column[265 + below(247)];
+    element = value();
+    const Use next = use(block);
+    stale_ += next.is_right ? 0 : 1;
+    // Only a page that the call has armed can be written unseen.
+    const Range bytes = Range{0, page}.shifted(address_of(column));
+    if (scanner_.changes(bytes) != std::vector<Range>()) return;
+    write_unseen({column, 512, 1}, {&element, 1});
+    ++direct_reads_;
   }
 
   void remap(double* arena) {
@@ -100,6 +118,7 @@ class Model : public CacheTest {
       const auto pages = pages_of(mapped);
       return static_cast<void>(madvise(pages.data(), pages.size_bytes(), MADV_DONTNEED));
     }
+    if (kind < 278) return read_directly_during_a_call(mapped);
     // The rest must not cost a hit: loads, and stores to memory that no view has.
     if (kind < 640) return static_cast<void>(*static_cast<volatile double*>(element_of(arena)));
     *element_of(regions_[2].data) = value();
@@ -109,9 +128,11 @@ class Model : public CacheTest {
   std::array<Region, 3> regions_;
   std::vector<double> heap_ = std::vector<double>(arena_elements);
   int file_ = memfd_create("model", MFD_CLOEXEC);
+  WriteTracker scanner_;
   Index hits_ = 0;
   Index stale_ = 0;
   Index moves_ = 0;
+  Index direct_reads_ = 0;
 };
 
 TEST_F(Model, NoHitIsStale) {
@@ -124,6 +145,7 @@ TEST_F(Model, NoHitIsStale) {
   std::printf("%d operations, %ld hits, %ld pages moved\n", operations, hits_, moves_);
   EXPECT_GT(hits_, 5000);
   EXPECT_GT(moves_, 50);
+  EXPECT_GT(direct_reads_, 50);
 }
 
 }  // namespace

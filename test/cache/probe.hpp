@@ -1,7 +1,10 @@
 // Using host memory as a matrix on the device, and knowing exactly what the result must be.
 #pragma once
 
+#include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <span>
 
@@ -77,6 +80,17 @@ inline testing::AssertionResult becomes_resident(const Matrix& a) {
   if (!third.is_hit)
     return testing::AssertionFailure() << "no hit: " << (obstacle != nullptr ? obstacle : "");
   return testing::AssertionResult(third.is_right);
+}
+
+// As a device would: the elements change, and the pages of `a` are armed again behind the library's back.
+inline void write_unseen(const Matrix& a, std::span<double> elements) {
+  for (double& element : elements) element += 1;
+  const auto begin = reinterpret_cast<std::uint64_t>(a.data);
+  constexpr std::uint64_t arms_what_matches = 1;
+  std::array<std::uint64_t, 12> scan{sizeof scan, arms_what_matches, begin, begin + a.bytes()};
+  const int page_map = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+  EXPECT_GE(ioctl(page_map, _IOWR('f', 16, decltype(scan)), &scan), 0);
+  close(page_map);
 }
 
 inline double* map_at(void* place, Index bytes, int flags = MAP_PRIVATE | MAP_ANONYMOUS, int file = -1) {

@@ -61,7 +61,8 @@ def test_an_optimal_size_is_rounded_up_in_single_precision():
     code = """
 n = 1 << 20
 work, size = lapack.work(n + 1)
-assert lapack("ormqr", "L", "N", 1, n + 1, 1, lapack.matrix(1, 1), work[:1] * 0, lapack.matrix(1, n + 1), work, size) == 0
+a, tau, c = lapack.matrix(1, 1), np.zeros(1, "f"), lapack.matrix(1, n + 1)
+assert lapack("ormqr", "L", "N", 1, n + 1, 1, a, tau, c, work, size) == 0
 assert 32 * (n + 1) + 4160 <= int(work[0]) < 33 * n
 """
     assert check(code, "s").calls("sormqr") == (1, 0)

@@ -107,7 +107,7 @@ TEST(Overlap, IsSharedElementsAndNotASharedArray) {
 
 // The calls of a millisecond after which 8 MiB are due, when every `period`th rewrites them.
 int calls_until_due(Reuse& reuse, std::vector<double>& matrix, int period) {
-  const Range operand = extent_of(vector(matrix.data(), std::ssize(matrix), 1));
+  const Pattern operand(vector(matrix.data(), std::ssize(matrix), 1));
   for (int call = 1; call <= 1000; ++call) {
     if (call % period == 0) std::ranges::fill(matrix, call);
     if (reuse.repeats(operand) && reuse.charge(operand, 1e-3, 1e10).is_due) {
@@ -123,7 +123,7 @@ TEST(Reuse, WaitsForTheLossToPassTheCostAndBacksOff) {
   Reuse reuse;
   EXPECT_EQ(calls_until_due(reuse, matrix, 9999), 7);
   EXPECT_EQ(calls_until_due(reuse, matrix, 9999), 22);
-  reuse.repay(extent_of(vector(matrix.data(), std::ssize(matrix), 1)), 1);
+  reuse.repay(Pattern(vector(matrix.data(), std::ssize(matrix), 1)), 1);
   EXPECT_EQ(calls_until_due(reuse, matrix, 9999), 6);
   for (const int period : {1, 2, 5}) {
     Reuse fresh;
