@@ -1,7 +1,8 @@
-// Without --report this process becomes the program. With it, it stays to pass signals on and to report.
+// Without a report this process becomes the program. With one, it stays to pass signals on and to report.
 #include "cli/run.hpp"
 
 #include <fmt/format.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,7 +10,7 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 
-#include "cli/summary.hpp"
+#include "cli/books.hpp"
 #include "offload/front/settings.hpp"
 
 namespace offblas {
@@ -33,9 +34,14 @@ void prepend(const char* variable, const std::string& entry) {
   setenv(variable, old != nullptr && old[0] != '\0' ? (entry + ":" + old).c_str() : entry.c_str(), 1);
 }
 
-// Ours goes last, since a sanitizer's runtime has to be first.
+// Ours goes last. AddressSanitizer wants to be first, for the sake of functions that we do not define.
 void add_preload(const fs::path& preload) {
   std::string entry = preload.string();
+  if (entry.find(':') != std::string::npos) {
+    throw std::runtime_error(fmt::format(
+        "cannot preload {}, since the dynamic linker ends a path at a colon. Move the installation.", entry));
+  }
+  prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
   if (entry.find(' ') != std::string::npos) {  // LD_PRELOAD splits at spaces, and the search path does not.
     prepend("LD_LIBRARY_PATH", preload.parent_path().string());
     entry = preload.filename().string();
@@ -65,6 +71,7 @@ int run_as_child(char** command) {
   const pid_t child = fork();
   if (child < 0) throw std::system_error(errno, std::generic_category(), "starting a process");
   if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);  // The one signal that cannot be passed on.
     std::signal(SIGCHLD, callers_handler);
     sigprocmask(SIG_SETMASK, &callers, nullptr);
     _exit(become(command));
@@ -90,14 +97,10 @@ int end_alike(int status) {
   return 128 + WTERMSIG(status);
 }
 
-int run_with_report(char** command) {
-  std::string reports = fs::absolute(fs::temp_directory_path()) / "offblas-run-XXXXXX";
-  if (mkdtemp(reports.data()) == nullptr) throw std::system_error(errno, std::generic_category(), reports);
-  setenv("OFFBLAS_REPORT", (reports + "/%p.json").c_str(), 1);
+int run_with_report(char** command, const Settings::Text& report) {
+  Books books(report);
   const int status = run_as_child(command);
-  std::fputs(summarise_reports(reports, WIFEXITED(status)).c_str(), stderr);
-  std::error_code a_daemon_is_still_writing;
-  fs::remove_all(reports, a_daemon_is_still_writing);
+  books.close();
   return end_alike(status);
 }
 
@@ -128,7 +131,13 @@ int run_program(const fs::path& preload, int count, char** arguments) {
     return app.exit(error);
   }
   add_preload(preload);
-  return report ? run_with_report(dashes + 1) : become(dashes + 1);
+  if (report) setenv("OFFBLAS_REPORT", "stderr", 1);
+  // An outer `offblas run` adds up this program's counts too, unless it was asked for a report of its own.
+  const bool is_counted = !report && to_file->empty() && std::getenv(ledger_variable) != nullptr;
+  Settings settings;
+  if (const char* wanted = std::getenv("OFFBLAS_REPORT")) apply_setting(settings, "OFFBLAS_REPORT", wanted);
+  return is_counted || settings.report[0] == '\0' ? become(dashes + 1)
+                                                  : run_with_report(dashes + 1, settings.report);
 }
 
 }  // namespace offblas

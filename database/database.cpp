@@ -41,7 +41,15 @@ std::vector<Source> user_sources(const std::filesystem::path& directory) {
   std::vector<Source> sources;
   for (const auto& path : files_in(directory, "?*.json")) {
     try {
-      sources.push_back({read_sheet(path), path.string(), true});
+      Sheet sheet = read_sheet(path);
+      const std::string& type = sheet.device.type;
+      // A file with a name matches by that alone, and so still serves.
+      if (!type.empty() && type != "gpu" && type != "cpu" && type != "accelerator") {
+        std::fprintf(
+            stderr, "offblas: %s: no device has the type \"%.40s\"; the types are gpu, cpu and accelerator\n",
+            path.c_str(), type.c_str());
+      }
+      sources.push_back({std::move(sheet), path.string(), true});
     } catch (const std::exception& error) {
       std::fprintf(stderr, "offblas: ignoring %s: %s\n", path.c_str(), error.what());
     }

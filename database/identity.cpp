@@ -44,12 +44,13 @@ std::string first_match(const auto& aliases, std::string_view reported, std::str
   return std::string(found == aliases.end() ? otherwise : found->second);
 }
 
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  return text.substr(0, text.find_last_not_of(' ') + 1);
-}
-
 }  // namespace
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view spaces = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(spaces), text.size()));
+  return text.substr(0, text.find_last_not_of(spaces) + 1);
+}
 
 std::string lower_case(std::string_view text) {
   std::string result(text);

@@ -33,5 +33,6 @@ std::string device_name(std::string_view reported);
 std::string amd_architecture(std::string_view reported);
 
 std::string lower_case(std::string_view text);
+std::string_view trimmed(std::string_view text);
 
 }  // namespace offblas

@@ -46,9 +46,11 @@ int whole_number(const nlohmann::json& object, const std::string& key, int least
   return static_cast<int>(value);
 }
 
+std::string word(const nlohmann::json& json) { return std::string(trimmed(json.get<std::string>())); }
+
 Origin parse_origin(const nlohmann::json& json) {
   require_keys_among(json, "an origin", {"kind", "driver", "tool", "basis"});
-  const auto* kind = std::ranges::find(origin_names, json.at("kind").get<std::string>());
+  const auto* kind = std::ranges::find(origin_names, word(json.at("kind")));
   require(kind != origin_names.end(), "an origin's kind is measured, derived or reasoned");
   return {static_cast<Origin::Kind>(kind - origin_names.begin()), json.value("driver", ""),
           json.value("tool", ""), json.value("basis", "")};
@@ -69,8 +71,8 @@ Link parse_link(const nlohmann::json& json, const Origin& of_file) {
 
 void parse_entries(const nlohmann::json& json, const Origin& of_file, std::vector<Entry>& entries) {
   require_keys_among(json, "a kernel", {"family", "precisions", "variant", "parameters", "rate", "origin"});
-  const Family family = family_named(json.at("family").get<std::string>());
-  Tuning tuning{json.value("variant", "portable"), {}};
+  const Family family = family_named(word(json.at("family")));
+  Tuning tuning{word(json.value("variant", "portable")), {}};
   const auto& parameters = json.at("parameters");
   require(parameters.is_object(), "parameters is not an object");
   for (const auto& item : parameters.items()) {
@@ -78,7 +80,7 @@ void parse_entries(const nlohmann::json& json, const Origin& of_file, std::vecto
   }
   check_in_space(family, tuning);
   const double rate = json.contains("rate") ? number(json, "rate", 1, 1e18) : 0;
-  const auto letters = json.at("precisions").get<std::string>();
+  const auto letters = word(json.at("precisions"));
   require(!letters.empty() && letters.size() <= precisions.size() &&
               letters.find_first_not_of(precisions) == std::string::npos,
           fmt::format("precisions are letters from {}", precisions));
@@ -145,8 +147,9 @@ Sheet parse_sheet(std::string_view text) try {
   const auto& device = json.at("device");
   require_keys_among(device, "device", {"name", "architecture", "vendor", "type"});
   Sheet sheet;
-  sheet.device = {device_name(device.value("name", "")), lower_case(device.value("architecture", "")),
-                  vendor_name(device.value("vendor", "")), lower_case(device.value("type", ""))};
+  sheet.device = {device_name(word(device.value("name", ""))),
+                  lower_case(word(device.value("architecture", ""))), vendor_name(device.value("vendor", "")),
+                  lower_case(word(device.value("type", "")))};
   const Origin origin = origin_of(json, {});
   if (json.contains("link")) sheet.link = parse_link(json["link"], origin);
   require(json["kernels"].is_array(), "kernels is not a list");

@@ -107,8 +107,9 @@ Binding resolve(Symbol& symbol, const void* caller) {
   if (binding.passes_through) return binding;
   binding.next_checks = binding.next != nullptr && !replaces_libblas;
   find_gemm(binding, binding.flavour);
-  binding.counts = counts_for(symbol.routine.data());
-  binding.forwards_at_once = binding.next != nullptr && binding.counts == nullptr && !binding.converts;
+  binding.routine = symbol.routine.data();
+  if (this_process().settings.report[0] != '\0') binding.report_key = key_of(binding.routine);
+  binding.forwards_at_once = binding.next != nullptr && binding.report_key == 0 && !binding.converts;
   if (binding.forwards_at_once && least_offered_flops() >= most_tiny_flops) {
     binding.forwards_tiny_calls = binding.next_checks;
     binding.checks_tiny_calls = !binding.next_checks && !binding.wide;

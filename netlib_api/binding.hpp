@@ -28,7 +28,8 @@ struct Binding {
   std::array<void*, 4> gemm{};
   bool gemm_is_wide = false;
 
-  RoutineCounts* counts = nullptr;
+  const char* routine = nullptr;
+  std::uint64_t report_key = 0;  // Zero if no report is wanted.
   const Binding* older = nullptr;
 };
 

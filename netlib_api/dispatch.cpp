@@ -2,10 +2,10 @@
 #include "netlib_api/dispatch.hpp"
 
 #include <cstdlib>
-#include <ctime>
 
 #include "core/cost.hpp"
 #include "netlib_api/cpu_blas.hpp"
+#include "netlib_api/stopwatch.hpp"
 #include "offload/front/plain_loops.hpp"
 
 namespace offblas {
@@ -20,25 +20,6 @@ constexpr double least_routed_seconds = 60e-6;
 constexpr double most_flops_unrouted = 3e7;
 constexpr double slack_of_bounds = 1.1;
 
-double seconds_now() {
-  timespec now{};
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) * 1e-9;
-}
-
-// These two bracket a call for the report, and do nothing without one.
-double note_call(const Binding& binding) {
-  if (binding.counts == nullptr) return 0;
-  this_process().made_a_call.store(true, std::memory_order_relaxed);
-  return seconds_now();
-}
-
-void count(const Binding& binding, Route route, double start) {
-  if (binding.counts == nullptr) return;
-  ++binding.counts->calls[static_cast<size_t>(route)];
-  binding.counts->nanoseconds += static_cast<Index>((seconds_now() - start) * 1e9);
-}
-
 // Why a call of this size is not offered to the engine, or Route::device if it is.
 Route hurdle(const Binding& binding, double work) {
   if (this_process().settings.mode == Mode::cpu) return Route::cpu_mode;
@@ -46,13 +27,13 @@ Route hurdle(const Binding& binding, double work) {
   return engine() != nullptr ? Route::device : this_process().without_engine;
 }
 
-Cpu cpu_of(const Binding& binding) {
+Cpu cpu_of(const Binding& binding, const Stopwatch& stopwatch) {
   const auto run = [](const Cpu& cpu, const Operation& rest) {
     const InsideCpuBlas inside;
     run_on_cpu(*static_cast<const Binding*>(cpu.context), rest);
   };
   return {binding.next != nullptr ? binding.next : binding.library.handle, binding.library.handle, run,
-          &binding, binding.counts != nullptr ? &binding.counts->bytes_moved : nullptr};
+          &binding, stopwatch.gains()};
 }
 
 // Times a call that the engine has left to the CPU.
@@ -67,13 +48,14 @@ double seconds_on_cpu(const Binding& binding, double work, auto&& on_cpu) {
 }
 
 // Runs `op` on the device, or else calls `on_cpu`.
-Route route(const Binding& binding, const Operation& op, Route allowed, auto&& on_cpu) {
+Route route(const Binding& binding, const Stopwatch& stopwatch, const Operation& op, Route allowed,
+            auto&& on_cpu) {
   const InsideCpuBlas inside;
   if (allowed != Route::device) {
     on_cpu();
     return allowed;
   }
-  const Cpu cpu = cpu_of(binding);
+  const Cpu cpu = cpu_of(binding, stopwatch);
   const Route taken = engine()->offer(op, cpu);
   if (taken != Route::device) engine()->learn(op, cpu, seconds_on_cpu(binding, flops(op), on_cpu));
   return taken;
@@ -94,13 +76,13 @@ double least_offered_flops() {
 }
 
 bool dispatch(const Binding& binding, const Operation& op, Forward forward) {
-  const double start = note_call(binding);
+  const Stopwatch stopwatch(binding);
   const double work = flops(op);
   if (work == 0) return dispatch_empty(binding, forward);
   const bool forwards = binding.next != nullptr;
-  const Route taken = route(binding, op, hurdle(binding, work),
+  const Route taken = route(binding, stopwatch, op, hurdle(binding, work),
                             [&] { forwards ? forward.function(forward.state) : run_on_cpu(binding, op); });
-  count(binding, taken, start);
+  stopwatch.stop(op, taken);
   return forwards && taken != Route::device;
 }
 
@@ -138,7 +120,7 @@ bool dispatch(const Binding& binding, const Rearrangement& op, Forward forward) 
 // LAPACK's inner calls are welcome back, so this is not inside the CPU BLAS.
 bool dispatch(const Binding& binding, const Task& task, Forward forward, const void* info,
               Progress& progress) {
-  const double start = note_call(binding);
+  const Stopwatch stopwatch(binding);
   const double work = flops(task);
   if (work <= 0) return dispatch_empty(binding, forward);
   const auto on_cpu = [&] { forward.function(forward.state); };
@@ -146,7 +128,7 @@ bool dispatch(const Binding& binding, const Task& task, Forward forward, const v
   if (taken != Route::device) {
     on_cpu();
   } else {
-    const Cpu cpu = cpu_of(binding);
+    const Cpu cpu = cpu_of(binding, stopwatch);
     taken = engine()->offer_task(task, cpu, progress);
     if (taken != Route::device) {
       const double seconds = seconds_on_cpu(binding, work, on_cpu);
@@ -154,13 +136,13 @@ bool dispatch(const Binding& binding, const Task& task, Forward forward, const v
       engine()->learn_task(task, cpu, gave_up ? 0 : seconds);
     }
   }
-  count(binding, taken, start);
+  stopwatch.stop(task, taken);
   return taken != Route::device;
 }
 
 void dispatch_all(const Binding& binding, Index count_of_operations,
                   Operation (*describe)(const void*, Index), const void* state, Forward forward) {
-  const double start = note_call(binding);
+  const Stopwatch stopwatch(binding);
   double work = 0;
   for (Index i = 0; i < count_of_operations; ++i) work += flops(describe(state, i));
   if (work == 0) {
@@ -171,18 +153,18 @@ void dispatch_all(const Binding& binding, Index count_of_operations,
   Route overall = allowed == Route::device ? Route::small : allowed;
   // The first operation decides whether the whole call is forwarded, since part of one cannot be.
   bool forwarded = false;
-  bool begun = false;
+  std::optional<Operation> first;
   for (Index i = 0; i < count_of_operations && !forwarded; ++i) {
     const Operation op = describe(state, i);
     if (flops(op) == 0) continue;
-    const Route taken = route(binding, op, allowed, [&] {
-      forwarded = !begun && binding.next != nullptr;
+    const Route taken = route(binding, stopwatch, op, allowed, [&] {
+      forwarded = !first && binding.next != nullptr;
       forwarded ? forward.function(forward.state) : run_on_cpu(binding, op);
     });
     if (overall != Route::device) overall = taken;
-    begun = true;
+    if (!first) first = op;
   }
-  count(binding, overall, start);
+  stopwatch.stop(*first, overall, work / flops(*first));
 }
 
 }  // namespace offblas

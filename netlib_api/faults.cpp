@@ -31,8 +31,8 @@ int column_major_position(const char* routine, int position) {
 }
 
 void report_faults(const Symbol& symbol, const Binding& binding, Faults faults, bool row_major) {
-  if (binding.counts != nullptr) this_process().made_a_call = true;
-  std::int64_t info = INT32_MAX;  // Right for an xerbla_ of either integer width.
+  if (binding.report_key != 0) this_record();  // The process has made a call.
+  std::int64_t info = INT32_MAX;               // Right for an xerbla_ of either integer width.
   for (; faults != 0; faults &= faults - 1) {
     const int position = std::countr_zero(faults);
     info = std::min<std::int64_t>(

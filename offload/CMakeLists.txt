@@ -1,7 +1,8 @@
-add_library(offload_common STATIC front/plain_loops.cpp front/ranks.cpp front/settings.cpp)
+add_library(offload_common STATIC front/plain_loops.cpp front/ranks.cpp front/record.cpp front/report.cpp
+                                  front/report_json.cpp front/report_table.cpp front/settings.cpp)
 front_code(offload_common)
 
-add_library(offload_front OBJECT front/process.cpp front/report.cpp)
+add_library(offload_front OBJECT front/ledger.cpp front/process.cpp)
 front_code(offload_front)
 
 add_library(offload STATIC routing/broker.cpp routing/core_use.cpp engine/default_device.cpp engine/device_thread.cpp engine/exit_guard.cpp routing/overlap.cpp

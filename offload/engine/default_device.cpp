@@ -55,8 +55,9 @@ bool DefaultDevice::has_ever_started() { return ever_started; }
 
 void DefaultDevice::look_for_obstacles() {
   std::call_once(looked_for_obstacles_, [this] {
-    use_.cache.obstacle = obstacle_to_residents(settings_);
-    may_keep_operands_ = use_.cache.obstacle == nullptr;
+    const char* obstacle = obstacle_to_residents(settings_);
+    use_.cache.obstacle = obstacle;
+    may_keep_operands_ = obstacle == nullptr;
   });
 }
 
@@ -85,7 +86,7 @@ void DefaultDevice::open() {
   if (!choice.index || obstacle_ != Route::device) return;  // The program may be waiting to exit.
   Device& device = device_.emplace(devices[*choice.index], all_sources(), kernel_cache_directory());
   device.wrap_builds([this](const std::function<void()>& build) { as_a_guest(build); });
-  device.info().reported_name.copy(use_.name.data(), use_.name.size() - 1);
+  use_.name = device.info().reported_name.c_str();
   use_.index = static_cast<int>(*choice.index);
   use_.named = true;
   if (obstacle_ != Route::device) return;
@@ -203,7 +204,7 @@ void DefaultDevice::record_use(const Cpu& cpu) {
   const Index up = pipeline_->bytes_up();
   const Index down = pipeline_->bytes_down();
   const Index moved = up - use_.bytes_up.exchange(up) + down - use_.bytes_down.exchange(down);
-  if (cpu.bytes_moved != nullptr) *cpu.bytes_moved += moved;
+  if (cpu.gains != nullptr) cpu.gains->bytes_moved += moved;
 }
 
 std::optional<Failure> DefaultDevice::attempt(const Cpu& cpu, double footprint, auto&& work) try {

@@ -15,7 +15,7 @@ namespace {
 // The engine's process-wide state.
 struct {
   const Settings* settings = nullptr;
-  DeviceUse* use = nullptr;
+  Record* (*record)() = nullptr;
   ForkBarriers* barriers = nullptr;
   // On a page that the kernel clears in a child, however that was forked.
   std::atomic<Broker*>* broker = nullptr;
@@ -28,8 +28,10 @@ Broker* the_broker() {
   Broker* broker = *process.broker;
   if (broker != nullptr || DefaultDevice::has_ever_started())
     return broker != nullptr ? broker : process.broker->load();
-  std::unique_ptr<Broker> fresh(new (std::nothrow)
-                                    Broker(*process.settings, *process.use, *process.barriers, close_device));
+  Record* record = process.record();
+  if (record == nullptr) return nullptr;
+  std::unique_ptr<Broker> fresh(
+      new (std::nothrow) Broker(*process.settings, record->device_use, *process.barriers, close_device));
   return process.broker->compare_exchange_strong(broker, fresh.get()) ? fresh.release() : broker;
 }
 
@@ -80,11 +82,12 @@ constexpr Engine engine{offer<Operation>, learn<Operation>, offer<Task, Progress
 
 extern "C" [[gnu::visibility("default")]] OpenEngine open_engine asm(OFFBLAS_OPEN_ENGINE);
 
-const Engine* open_engine(const Settings& settings, DeviceUse& use, ForkBarriers& barriers) noexcept {
+const Engine* open_engine(const Settings& settings, Record* (*this_record)(),
+                          ForkBarriers& barriers) noexcept {
   const auto page_bytes = static_cast<size_t>(getpagesize());
   void* page = mmap(nullptr, page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (page == MAP_FAILED) return nullptr;
-  process = {&settings, &use, &barriers, new (page) std::atomic<Broker*>};
+  process = {&settings, this_record, &barriers, new (page) std::atomic<Broker*>};
   // Kernels before Linux 4.14, and some sandboxes, cannot clear a page.
   if (madvise(page, page_bytes, MADV_WIPEONFORK) != 0)
     pthread_atfork(nullptr, nullptr, [] { *process.broker = nullptr; });

@@ -2,8 +2,10 @@
 #include "offload/front/process.hpp"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <link.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <climits>
@@ -14,6 +16,7 @@
 #include <utility>
 
 #include "offload/front/report.hpp"
+#include "offload/front/unnoticed.hpp"
 
 namespace offblas {
 
@@ -39,15 +42,40 @@ void after_fork() {
 }
 
 // A child reports its own calls, if it makes any.
-void forget_parents_calls() {
-  process.made_a_call = false;
-  process.device_use.bytes_up = process.device_use.bytes_down = 0;
-  CacheCounts& cache = process.device_use.cache;
-  cache.hits = cache.misses = cache.mismatches = cache.resident_bytes = 0;
-  for (RoutineCounts* counts = process.counts; counts != nullptr; counts = counts->next) {
-    for (auto& calls : counts->calls) calls = 0;
-    counts->nanoseconds = counts->bytes_moved = 0;
+void forget_parents_record() {
+  process.record = nullptr;
+  process.is_in_ledger = process.has_reported = false;
+}
+
+// In the 22nd field, which is the 20th after the name.
+double start_of_process() {
+  std::array<char, 1024> text{};
+  const int file = open("/proc/self/stat", O_RDONLY | O_CLOEXEC);
+  const char* field = read(file, text.data(), text.size() - 1) > 0 ? std::strrchr(text.data(), ')') : nullptr;
+  close(file);
+  for (int passed = 0; passed < 20 && field != nullptr; ++passed) field = std::strchr(field + 1, ' ');
+  return field != nullptr ? static_cast<double>(std::atol(field)) / static_cast<double>(sysconf(_SC_CLK_TCK))
+                          : seconds_since_boot();
+}
+
+Record* make_record() {
+  Record* fresh = process.ledger != nullptr ? take_record(process.settings, *process.ledger) : nullptr;
+  const bool is_in_ledger = fresh != nullptr;
+  if (!is_in_ledger) {
+    void* memory = mmap(nullptr, sizeof(Record), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) return nullptr;
+    fresh = static_cast<Record*>(memory);
   }
+  fresh->process_id = getpid();
+  fresh->rank_plus_one = process.settings.ranks.global.value_or(-1) + 1;
+  fresh->began = start_of_process();
+  if (Record* others = nullptr; !process.record.compare_exchange_strong(others, fresh)) {
+    munmap(fresh, sizeof(Record));
+    return others;
+  }
+  process.is_in_ledger = is_in_ledger;
+  fresh->processes = 1;
+  return fresh;
 }
 
 // The name that the loader has for this library may be relative to a directory that the program has left,
@@ -81,7 +109,7 @@ void load_engine() {
     std::snprintf(path.data() + length, path.size() - length, "%s", relative);
     void* library = dlopen(path.data(), RTLD_NOW | RTLD_LOCAL);
     if (void* open = library != nullptr ? dlsym(library, OFFBLAS_OPEN_ENGINE) : nullptr) {
-      process.engine = reinterpret_cast<OpenEngine*>(open)(process.settings, process.device_use, barriers);
+      process.engine = reinterpret_cast<OpenEngine*>(open)(process.settings, this_record, barriers);
       break;
     }
   }
@@ -96,7 +124,13 @@ void close_device(void* /*argument*/) {
 
 // After the atexit handlers, which may still call BLAS.
 [[gnu::destructor]] void report_at_exit() {
-  if (process.made_a_call.exchange(false)) write_report(process);
+  Record* record = process.record;
+  if (record == nullptr || process.settings.report[0] == '\0' || process.has_reported.exchange(true)) return;
+  record->ended = seconds_since_boot();
+  // One that outlives the launcher is in its sum already, and must not replace that.
+  const bool has_own_file = std::strstr(process.settings.report.data(), "%p") != nullptr;
+  if (!process.is_in_ledger || (has_own_file && process.ledger->is_closed))
+    write_report(*record, process.settings.report);
 }
 
 }  // namespace
@@ -104,9 +138,10 @@ void close_device(void* /*argument*/) {
 Process& this_process() {
   pthread_once(&process.settings_once, [] {
     read_settings(process.settings);
+    pthread_atfork(nullptr, nullptr, forget_parents_record);
     if (process.settings.report[0] == '\0') return;
     anchor_report_path(process.settings.report);
-    pthread_atfork(nullptr, nullptr, forget_parents_calls);
+    process.ledger = open_ledger(process.settings);
   });
   return process;
 }
@@ -128,19 +163,11 @@ const Engine* engine() {
   return process.engine;
 }
 
-RoutineCounts* counts_for(const char* routine) {
-  if (this_process().settings.report[0] == '\0') return nullptr;
-  for (RoutineCounts* first = process.counts;;) {
-    for (RoutineCounts* counts = first; counts != nullptr; counts = counts->next) {
-      if (std::strcmp(counts->name.data(), routine) == 0) return counts;
-    }
-    void* memory = std::malloc(sizeof(RoutineCounts));
-    if (memory == nullptr) return nullptr;
-    auto* fresh = new (memory) RoutineCounts{.next = first};
-    std::snprintf(fresh->name.data(), fresh->name.size(), "%s", routine);
-    if (process.counts.compare_exchange_strong(first, fresh)) return fresh;
-    std::free(memory);
-  }
+Record* this_record() {
+  if (Record* record = process.record) return record;
+  const Unnoticed unnoticed;
+  this_process();
+  return make_record();
 }
 
 }  // namespace offblas

@@ -4,16 +4,9 @@
 #include <pthread.h>
 
 #include "offload/front/engine.hpp"
+#include "offload/front/ledger.hpp"
 
 namespace offblas {
-
-struct RoutineCounts {
-  std::array<char, 32> name{};
-  std::array<std::atomic<Index>, route_names.size()> calls{};
-  std::atomic<Index> nanoseconds = 0;
-  std::atomic<Index> bytes_moved = 0;
-  RoutineCounts* next = nullptr;
-};
 
 struct Process {
   pthread_once_t settings_once = PTHREAD_ONCE_INIT;
@@ -22,10 +15,11 @@ struct Process {
   pthread_once_t engine_once = PTHREAD_ONCE_INIT;
   const Engine* engine = nullptr;
   Route without_engine = Route::no_engine;  // Why it is null.
-  DeviceUse device_use;
 
-  std::atomic<RoutineCounts*> counts = nullptr;
-  std::atomic<bool> made_a_call = false;
+  Ledger* ledger = nullptr;
+  std::atomic<Record*> record = nullptr;
+  std::atomic<bool> is_in_ledger = false;
+  std::atomic<bool> has_reported = false;
 };
 
 // Reads the settings on first use.
@@ -41,7 +35,7 @@ void close_device_at_main_exit();
 // Loads the engine on first use. Null if it cannot be loaded.
 const Engine* engine();
 
-// Where a routine's calls are counted. Null if no report is wanted.
-RoutineCounts* counts_for(const char* routine);
+// Made on first use, in a forked child too. Null if there is no memory for it.
+Record* this_record();
 
 }  // namespace offblas

@@ -1,13 +1,27 @@
-// The report at exit. It is written by the front, so that it exists even where the engine never loaded.
+// The report. The front has it, so that it exists even where the engine never loaded, and so does `offblas
+// run`.
 #pragma once
 
-#include "offload/front/process.hpp"
+#include <cstdio>
+
+#include "offload/front/record.hpp"
+#include "offload/front/settings.hpp"
 
 namespace offblas {
+
+// docs/settings.md describes both.
+void print_json(std::FILE* file, const Record& record);
+void print_table(std::FILE* file, const Record& record);
+
+bool is_stderr(const Settings::Text& destination);
 
 // Makes a relative path absolute, since the program may change its directory before it exits.
 void anchor_report_path(Settings::Text& destination);
 
-void write_report(const Process& process);
+// Fills in the process id and the rank.
+void expand_report_path(const Settings::Text& pattern, const Record& record, Settings::Text& path);
+
+// The table for stderr, and otherwise JSON.
+void write_report(const Record& record, const Settings::Text& destination);
 
 }  // namespace offblas

@@ -9,6 +9,9 @@
 #include <clocale>
 #include <cstdio>
 #include <cstdlib>
+#include <span>
+
+#include "offload/front/ledger.hpp"
 
 namespace offblas {
 namespace {
@@ -34,7 +37,7 @@ bool parse_word(std::string_view text, std::initializer_list<std::string_view> w
   return found != words.end();
 }
 
-bool parse_text(std::string_view text, Settings::Text& result) {
+bool parse_text(std::string_view text, std::span<char> result) {
   if (text.size() >= result.size()) return false;
   *std::ranges::copy(text, result.begin()).out = '\0';
   return true;
@@ -99,6 +102,7 @@ const char* apply_setting(Settings& settings, std::string_view name, std::string
   if (name == "OFFBLAS_REPORT") {
     return check(parse_text(is_word(value, "stderr") ? "stderr" : path, settings.report), "stderr or a path");
   }
+  if (name == ledger_variable) return check(parse_text(path, settings.ledger), "what `offblas run` sets");
   return "one of the names OFFBLAS_MODE, OFFBLAS_MIN_FLOPS, OFFBLAS_DEVICE, OFFBLAS_CPU_BLAS, "
          "OFFBLAS_MEMORY, "
          "OFFBLAS_CACHE and OFFBLAS_REPORT";

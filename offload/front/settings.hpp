@@ -23,6 +23,7 @@ struct Settings {
   Text device{};
   Text cpu_blas{};
   Text report{};
+  std::array<char, 128> ledger{};  // From `offblas run`.
   Ranks ranks;
 };
 

@@ -2,15 +2,13 @@
 // endless: a call from a library's constructor holds the dynamic linker's lock, which a driver needs.
 #include "offload/routing/broker.hpp"
 
+#include <unistd.h>
+
 #include "core/lapack/lapack.hpp"
 #include "offload/routing/overlap.hpp"
 
 namespace offblas {
 namespace {
-
-// Starting a driver and compiling a routine's kernels each take about this long.
-constexpr double start_seconds = 0.75;
-constexpr double compile_seconds = 0.75;
 
 // A program may end just as the device has started. So either one call repays that, or those before it have
 // lost as much. An operand that keeps coming back unchanged is better evidence of more to come.
@@ -28,9 +26,10 @@ constexpr double least_undisturbed_seconds = 0.015;
 // A LAPACK routine on the CPU may call back, and is still one caller.
 thread_local int nesting = 0;
 
-double saving_with_a_good_gpu(const Workload& load, double cpu_seconds) {
-  const double modelled = modelled_seconds(load, good_gpu);
-  return 2 * modelled < cpu_seconds ? cpu_seconds - modelled : 0;
+// The files through which the kernel offers a GPU, of any vendor, and under WSL.
+bool has_a_gpus_files() {
+  return std::ranges::any_of(std::array{"/dev/nvidiactl", "/dev/dri", "/dev/kfd", "/dev/dxg"},
+                             [](const char* path) { return access(path, F_OK) == 0; });
 }
 
 double patience_for_starting(double cpu_seconds, bool has_no_spare_core) {
@@ -53,6 +52,12 @@ double total_bytes(const Inputs& inputs) {
 bool is_large(const Input& input) { return input.bytes >= least_resident_bytes; }
 
 }  // namespace
+
+Broker::Broker(const Settings& settings, DeviceUse& use, ForkBarriers& barriers, void (*at_exit)())
+    : settings_(settings),
+      device_(settings, use, barriers, at_exit),
+      while_idle_(settings.device[0] != '\0' || has_a_gpus_files() ? Route::too_little_work
+                                                                   : Route::no_device) {}
 
 Broker::Plan Broker::forced_plan(const Workload& load) {
   Plan plan{{modelled_seconds(load, device_.rates(load.types))}};
@@ -116,15 +121,17 @@ Route Broker::choose(const Op& op, const Workload& load, const Cpu& cpu, Plan& p
   if (settings_.mode == Mode::device) {
     device_.start(std::numeric_limits<double>::infinity());
     plan = forced_plan(load);
+    if (cpu.gains != nullptr) plan.cpu_seconds = router_.cpu_seconds(load, cpu);
     return device_.route_unless_able(load.types);
   }
   const double cpu_seconds = router_.cpu_seconds(load, cpu);
   const double own_seconds = cpu_seconds / callers_;
   plan = plan_for(load, cpu, cpu_seconds);
+  plan.cpu_seconds = cpu_seconds;
   const bool is_untouched = !DefaultDevice::has_ever_started();
   const bool has_no_spare_core = is_untouched && core_use_.is_full();
   if (is_untouched && !repays_starting(saving_with_a_good_gpu(load, own_seconds), plan.seconds_lost))
-    return Route::too_little_work;
+    return while_idle_;
   if (!device_.is_open()) {
     if (!device_.start(patience_for_starting(cpu_seconds, has_no_spare_core))) return Route::device_starting;
     plan.bid.modelled_seconds = modelled_seconds(load, device_.rates(load.types));
@@ -143,6 +150,7 @@ template <class Op>
 Route Broker::serve(const Op& op, const Cpu& cpu, auto&& execute) {
   if (nesting++ == 0) ++callers_;
   if (const Route obstacle = device_.obstacle(); obstacle != Route::device) return obstacle;
+  const auto arrival = std::chrono::steady_clock::now();
   const Workload load(op);
   Plan plan;
   try {
@@ -163,6 +171,10 @@ Route Broker::serve(const Op& op, const Cpu& cpu, auto&& execute) {
   backlog_seconds_ -= plan.bid.modelled_seconds;
   if (route != Route::device) return route;
   if (--nesting == 0) --callers_;
+  if (cpu.gains != nullptr && plan.cpu_seconds > 0) {
+    const std::chrono::duration<double> waited = start - arrival;
+    cpu.gains->saved_nanoseconds += static_cast<Index>((plan.cpu_seconds - (waited + taken).count()) * 1e9);
+  }
   try {
     if (alone && !plan.admits()) router_.learn_device(load, cpu, plan.bid, taken.count());
   } catch (const std::bad_alloc&) {

@@ -11,8 +11,7 @@ namespace offblas {
 // Safe from any thread. It is never destroyed, since threads may call BLAS while the process exits.
 class Broker {
  public:
-  Broker(const Settings& settings, DeviceUse& use, ForkBarriers& barriers, void (*at_exit)())
-      : settings_(settings), device_(settings, use, barriers, at_exit) {}
+  Broker(const Settings& settings, DeviceUse& use, ForkBarriers& barriers, void (*at_exit)());
 
   // As in Engine.
   Route offer(const Operation& op, const Cpu& cpu);
@@ -26,6 +25,7 @@ class Broker {
     Bid bid{};
     Inputs inputs;            // Those that are resident, are to be, or count as misses.
     double seconds_lost = 0;  // By the operand that has lost most for not being resident.
+    double cpu_seconds = 0;   // Zero if that is not known.
 
     bool admits() const { return std::ranges::any_of(inputs, &Input::admit); }
   };
@@ -41,6 +41,7 @@ class Broker {
 
   const Settings& settings_;
   DefaultDevice device_;
+  Route while_idle_;  // The reason to give until there is enough work to start a device.
   Router router_;
   Reuse reuse_;
   CoreUse core_use_;

@@ -1,17 +1,10 @@
-// Summing up a call, and the model of its time.
+// A call's shape, and the operands that could stay on the device.
 #include "offload/routing/workload.hpp"
 
 #include "host_cache/resident/residents.hpp"
 
 namespace offblas {
 namespace {
-
-// A triangle is a chain of launches, a few for each diagonal block.
-constexpr double solve_seconds_per_row = 5e-7;
-
-// A task has more round trips than an operation, and a factorisation settles one column after another.
-constexpr double task_seconds = 1e-4;
-constexpr std::array factoring_seconds_per_col{6e-6, 2e-6, 9e-6};  // LU, Cholesky, QR.
 
 // Any two arrays are a stride apart, so two columns or members may have memory between them that cannot be
 // read.
@@ -49,27 +42,12 @@ void survey_operands(const auto& op, Workload& load) {
 
 }  // namespace
 
-Workload::Workload(const Operation& op) : types(types_of(op)), flops(offblas::flops(op)), bytes(traffic(op)) {
+Workload::Workload(const Operation& op) : Effort(effort_of(op)), types(types_of(op)) {
   survey_operands(op, *this);
-  if (const auto* triangular = std::get_if<Triangular>(&op))
-    chain_seconds = static_cast<double>(triangular->a.rows()) * solve_seconds_per_row;
 }
 
-Workload::Workload(const Task& task)
-    : types(types_of(task)), flops(offblas::flops(task)), bytes(traffic(task)) {
+Workload::Workload(const Task& task) : Effort(effort_of(task)), types(types_of(task)) {
   survey_operands(task, *this);
-  const double per_col = task.writes_list() ? factoring_seconds_per_col.at(static_cast<size_t>(task.kind))
-                                            : 2 * solve_seconds_per_row;
-  chain_seconds = task_seconds + static_cast<double>(std::min(task.a.rows(), task.a.cols())) * per_col;
-}
-
-double modelled_seconds(const Workload& load, const DeviceRates& rates, double resident_bytes) {
-  const double moving = (load.bytes - resident_bytes) / rates.link_bytes_per_second;
-  const double computing =
-      std::max(load.flops / rates.flops_per_second, load.bytes / rates.memory_bytes_per_second) +
-      load.chain_seconds;
-  // The two overlap, except while the pipeline fills and drains.
-  return rates.latency_seconds + std::max(moving, computing) + 0.25 * std::min(moving, computing);
 }
 
 }  // namespace offblas

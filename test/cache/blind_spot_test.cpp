@@ -24,7 +24,7 @@ void in_a_new_process(const char* pattern, const std::function<void()>& body) {
     body();
     witness.expect_calls(1);
     std::fprintf(stderr, "%ld mismatches: %s", cache_counts().mismatches.load(),
-                 cache_counts().obstacle.load());
+                 cache_counts().obstacle.text());
     _exit(testing::Test::HasFailure() || cache_counts().resident_bytes > 0 ? 1 : 0);
   };
   EXPECT_EXIT(run(), testing::ExitedWithCode(0), pattern);

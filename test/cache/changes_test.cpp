@@ -103,7 +103,7 @@ TEST_F(Change, AFileMappedOverItAndThenWritten) {
       expect_it_seen();
       ASSERT_EQ(pwrite(file, &value, 8, 80000), 8);
     }
-    EXPECT_NE(std::strstr(cache_counts().obstacle, "mapped file"), nullptr);
+    EXPECT_NE(std::strstr(cache_counts().obstacle.text(), "mapped file"), nullptr);
   }
 }
 
@@ -256,7 +256,7 @@ TEST_F(Residence, GoesToTheMostRecentlyUsedWithinTheCap) {
   }
   EXPECT_TRUE(use({others[20].data}).is_hit);
   EXPECT_FALSE(use({others[0].data}).is_hit);
-  EXPECT_LE(tested_process().device_use.peak_device_bytes, 64 * mebibyte);
+  EXPECT_LE(tested_record().device_use.peak_device_bytes, 64 * mebibyte);
 }
 
 }  // namespace

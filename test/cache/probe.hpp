@@ -15,8 +15,8 @@ namespace offblas::test {
 inline constexpr Index page = 4096;
 inline constexpr Index mebibyte = 1 << 20;
 
-inline const CacheCounts& cache_counts() { return tested_process().device_use.cache; }
-inline Index bytes_uploaded() { return tested_process().device_use.bytes_up; }
+inline const CacheCounts& cache_counts() { return tested_record().device_use.cache; }
+inline Index bytes_uploaded() { return tested_record().device_use.bytes_up; }
 
 // Its elements are small whole numbers, so every sum is exact, and any stale element shows.
 struct Matrix {
@@ -76,7 +76,7 @@ inline void add_into(std::span<double> y, const double* x) {
 inline testing::AssertionResult becomes_resident(const Matrix& a) {
   if (!use(a).is_right || !use(a).is_right) return testing::AssertionFailure() << "a wrong result";
   const Use third = use(a);
-  const char* obstacle = cache_counts().obstacle;
+  const char* obstacle = cache_counts().obstacle.text();
   if (!third.is_hit)
     return testing::AssertionFailure() << "no hit: " << (obstacle != nullptr ? obstacle : "");
   return testing::AssertionResult(third.is_right);

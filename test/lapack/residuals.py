@@ -185,6 +185,18 @@ def tall(lapack, m):
     orgqr(lapack, m, 3, 2)
 
 
+def semidefinite_matrices_are_flagged(lapack):
+    """Rounding decides here too, and goes either way in any library. A fused product would flag a fifth fewer."""
+    ours = theirs = 0
+    for _ in range(400):
+        n = lapack.random.integers(2, 7)
+        factor = lapack.random.integers(-5, 6, (n, n))
+        factor[:, -1] = factor[:, 0]
+        ours += lapack("potrf", "L", n, lapack.padded(factor.T @ factor)) > 0
+        theirs += lapack.own()("potrf", "L", n, lapack.padded(factor.T @ factor)) > 0
+    assert ours > 0.93 * theirs > 200, (ours, theirs)
+
+
 def singular_matrices_are_flagged(lapack):
     """Whether the last pivot is exactly zero is up to rounding, so this counts, beside the program's LAPACK."""
     for n in (2, 300):
@@ -243,6 +255,7 @@ def lu(lapack):
 
 
 def cholesky(lapack):
+    semidefinite_matrices_are_flagged(lapack)
     for uplo in "LU":
         for n in (1, 33, 700):
             potrf(lapack, n, uplo)

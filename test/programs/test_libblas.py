@@ -8,7 +8,7 @@ import pytest
 from support import BUILD, LIBBLAS, ON_DEVICE, PRELOAD, REFERENCE, SOURCE, python, run
 
 HERE = Path(__file__).parent
-# OpenBLAS's LAPACK would keep its BLAS calls to itself.
+# OpenBLAS's LAPACK would factor with no BLAS call that can be seen.
 SWAPPED_PATH = f"{LIBBLAS.parent}:{REFERENCE.parents[1] / 'lapack'}"
 SWAPPED = {
     "LD_LIBRARY_PATH": SWAPPED_PATH,

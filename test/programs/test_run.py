@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from support import BUILD, OFFBLAS, PRELOAD, PRELUDE, environment, run
+from support import BUILD, OFFBLAS, PRELOAD, PRELUDE, SOURCE, environment, run
 
 BOTH_WAYS = pytest.mark.parametrize("flags", [[], ["--report"]], ids=["plain", "reporting"])
 
@@ -49,24 +49,32 @@ os.kill(os.getpid(), signal.SIGTERM)
         assert program.wait(timeout=120) == -signal.SIGTERM
 
 
-def test_the_report_adds_up_every_process():
-    code = "multiply(256)\nif os.fork(): os.wait()\nelse: multiply(256)"
-    text = numpy_under("--report", "--mode", "device", "--min-flops", "10", code=code).stderr
-    (row,) = [line.split() for line in text.splitlines() if line.startswith("dgemm")]
-    assert "2 processes" in text
-    assert row[1:3] + row[4:] == ["1", "1", "1.5", "forked:", "1"]
-    assert float(row[3]) > 0
-
-
-def test_the_report_says_why_nothing_happened(tmp_path):
-    assert "no BLAS call was seen" in run(OFFBLAS, "run", "--report", "--", "true").stderr
-    assert "too small" in numpy_under("--report", code="multiply(8)").stderr
-    (tmp_path / "libOpenCL.so.1").write_text("not a library")
-    assert "OpenCL could not be loaded" in numpy_under("--report", code="multiply()", LD_LIBRARY_PATH=tmp_path).stderr
-
-
 def test_an_installation_works_after_a_move_to_a_path_with_a_space(tmp_path):
     run("cmake", "--install", BUILD, "--prefix", tmp_path / "first")
     moved = (tmp_path / "first").rename(tmp_path / "my tools")
     outcome = numpy_under("--mode", "device", code="multiply()", command=moved / "bin/offblas")
     assert (outcome.calls("dgemm"), outcome.stderr) == ((1, 0), "")
+
+
+def test_a_prefix_with_a_colon_is_refused_with_the_reason(tmp_path):
+    run("cmake", "--install", BUILD, "--prefix", tmp_path / "a:b")
+    assert "colon" in run(tmp_path / "a:b/bin/offblas", "run", "--", "true", status=1).stderr
+
+
+def test_a_program_with_address_sanitizer_runs(tmp_path):
+    source = """#include <offblas/cblas.h>
+int main(void) { double a = 3, c; cblas_dgemm(102, 111, 111, 1, 1, 1, 1, &a, 1, &a, 1, 0, &c, 1); return c != 9; }"""
+    run(
+        "cc",
+        "-fsanitize=address",
+        f"-I{SOURCE}/include",
+        "-x",
+        "c",
+        "-",
+        "-lblas",
+        "-o",
+        tmp_path / "main",
+        stdin=source,
+    )
+    outcome = run(OFFBLAS, "run", "--mode", "device", "--", tmp_path / "main", ASAN_OPTIONS="detect_leaks=0")
+    assert outcome.calls("dgemm") == (1, 0)

@@ -1,9 +1,11 @@
 """The OFFBLAS_ variables and the report."""
 
 import json
+import re
+import shutil
 
 import pytest
-from support import ON_DEVICE, PRELOAD, REFERENCE, python, run
+from support import OFFBLAS, ON_DEVICE, PRELOAD, REFERENCE, SOURCE, python, run
 
 
 def test_words_are_taken_in_either_case_and_with_spaces():
@@ -62,7 +64,10 @@ def test_the_report_has_its_fields_and_the_process_id_in_its_name(tmp_path):
     dgemm = report["routines"]["dgemm"]
     assert dgemm.pop("nanoseconds") > 0
     assert dgemm.pop("bytes_moved") == report["bytes_to_device"] + report["bytes_from_device"]
-    assert dgemm == {"device_calls": 1, "cpu_calls": 0, "cpu_reasons": {}}
+    assert [(size["example"], size["calls"]) for size in dgemm.pop("sizes")] == [([300, 300, 300], 1)]
+    savings = {"saved_nanoseconds": 0, "estimated_saving_nanoseconds": 0}
+    assert dgemm == {"device_calls": 1, "cpu_calls": 0, "cpu_reasons": {}, **savings}
+    assert report["processes"] == 1
     assert report["cache"] == {"hits": 0, "misses": 0, "mismatches": 0, "resident_bytes": 0, "obstacle": None}
     assert report["bytes_to_device"] >= report["bytes_from_device"] >= 300 * 300 * 8
 
@@ -70,3 +75,34 @@ def test_the_report_has_its_fields_and_the_process_id_in_its_name(tmp_path):
 def test_a_process_that_made_no_call_writes_and_says_nothing():
     outcome = run("true", LD_PRELOAD=PRELOAD, OFFBLAS_MODE="nonsense")
     assert (outcome.report, outcome.stderr) == (None, "")
+
+
+def with_tuning_file(directory, text):
+    (directory / "offblas").mkdir()
+    (directory / "offblas/mine.json").write_text(text)
+    return run(OFFBLAS, "info", XDG_CONFIG_HOME=directory)
+
+
+def test_a_tuning_file_of_the_first_release_opens_whole(tmp_path):
+    released = SOURCE / "test/programs/tuning_version_1.json"
+    run(OFFBLAS, "merge", released, "--database", shutil.copytree(SOURCE / "database/devices", tmp_path / "devices"))
+    old = json.loads(released.read_text())
+    (new,) = [
+        sheet
+        for sheet in (json.loads(path.read_text()) for path in (tmp_path / "devices").iterdir())
+        if sheet["device"] == old["device"]
+    ]
+    assert old["link"].items() <= new["link"].items()
+    assert all(any(entry.items() <= kept.items() for kept in new["kernels"]) for entry in old["kernels"])
+
+
+def test_a_tuning_files_words_may_have_spaces_around_them(tmp_path):
+    text = """{"version": 1, "device": {"type": " CPU "}, "origin": {"kind": " reasoned "}, "kernels": [{"family": " axpy",
+      "precisions": "sd ", "variant": "\\tportable ", "parameters": {"group_size": 64, "vector_width": 1}}]}"""
+    outcome = with_tuning_file(tmp_path, text)
+    assert re.search(r"axpy +sd +user file", outcome.stdout), outcome.stderr
+
+
+def test_a_device_type_that_does_not_exist_gets_its_line(tmp_path):
+    (line,) = with_tuning_file(tmp_path, '{"version": 1, "device": {"type": "gup"}, "kernels": []}').stderr.splitlines()
+    assert '"gup"' in line

@@ -40,6 +40,13 @@ inline const Process& tested_process() {
   return *static_cast<const Process*>(dlsym(tested_library(), "offblas_process_" OFFBLAS_VERSION_TAG));
 }
 
+// It is empty until the first call.
+inline const Record& tested_record() {
+  static const Record empty;
+  const Record* record = tested_process().record;
+  return record != nullptr ? *record : empty;
+}
+
 // Watches the counts behind the report: calls must run where OFFBLAS_MODE says, and nowhere else.
 class Witness {
  public:
@@ -56,10 +63,10 @@ class Witness {
         static_cast<size_t>(process.settings.mode == Mode::cpu ? Route::cpu_mode : Route::device);
     Index right = 0;
     Index all = 0;
-    for (const RoutineCounts* routine = process.counts; routine != nullptr; routine = routine->next) {
-      right += routine->calls.at(wanted);
-      all = std::accumulate(routine->calls.begin(), routine->calls.end(), all);
-    }
+    tested_record().for_each_routine([&](const RoutineCounts& routine) {
+      right += routine.calls.at(wanted);
+      all = std::accumulate(routine.calls.begin(), routine.calls.end(), all);
+    });
     return {right, all - right};
   }
 

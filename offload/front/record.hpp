@@ -1,0 +1,144 @@
+// What one process counts for the report. It may lie in memory that `offblas run` reads, so it holds no
+// pointer, and all zeros are an empty one. Part of the front, so libc is all that it may use.
+#pragma once
+
+#include <string_view>
+
+#include "host_cache/resident/cache_counts.hpp"
+
+namespace offblas {
+
+// Where a call ran and, if on the CPU, why.
+enum class Route : std::uint8_t {
+  device,
+  small,
+  cpu_mode,
+  cpu_is_faster,
+  too_little_work,
+  device_starting,
+  no_engine,
+  no_worker,
+  no_device,
+  no_fp64,
+  memory_cap,
+  operands_overlap,
+  device_failed,
+  forked,
+  exiting
+};
+
+// As the report spells them.
+inline constexpr std::array<std::array<char, 20>, 15> route_names{{{"device"},
+                                                                   {"small"},
+                                                                   {"cpu_mode"},
+                                                                   {"cpu_is_faster"},
+                                                                   {"too_little_work"},
+                                                                   {"device_starting"},
+                                                                   {"no_engine"},
+                                                                   {"no_worker"},
+                                                                   {"no_device"},
+                                                                   {"no_fp64"},
+                                                                   {"memory_cap"},
+                                                                   {"operands_overlap"},
+                                                                   {"device_failed"},
+                                                                   {"forked"},
+                                                                   {"exiting"}}};
+
+using Count = std::atomic<Index>;
+
+// What the engine adds to a routine's counts,
+struct Gains {
+  Count bytes_moved = 0;
+  Count saved_nanoseconds = 0;  // By the calls on the device whose time on the CPU is known.
+};
+
+// and to the process's.
+struct DeviceUse {
+  Words<255> name;
+  int index = 0;
+  std::atomic<bool> named = false;  // The two above are set.
+  Count bytes_up = 0;
+  Count bytes_down = 0;
+  Count pinned_bytes = 0;
+  Count peak_device_bytes = 0;
+  Count cap_bytes = 0;
+  CacheCounts cache;
+};
+
+// The calls whose flops lie between two powers of four.
+struct SizeClass {
+  Count calls = 0;
+  Count nanoseconds = 0;
+  std::array<Count, 3> example{};  // The first one's sizes, and zeros after the last.
+};
+
+struct RoutineCounts {
+  Index device_calls() const { return calls[0]; }
+  Index cpu_calls() const;
+
+  Words<23> name;
+  std::array<Count, route_names.size()> calls{};
+  Count nanoseconds = 0;
+  Count estimated_saving_nanoseconds =
+      0;  // Of the calls that a GPU would have taken, had there been one ready.
+  std::atomic<std::uint64_t> last_input = 0;  // Tells the estimate of a matrix that keeps coming back.
+  Gains gains;
+  std::array<SizeClass, 28> sizes{};
+};
+
+// Never zero.
+constexpr std::uint64_t key_of(std::string_view routine) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char letter : routine) hash = (hash ^ static_cast<std::uint8_t>(letter)) * 0x100000001b3;
+  return hash | 1;
+}
+
+class Record {
+ public:
+  // Safe from any thread. `key` is key_of(routine).
+  RoutineCounts& counts_of(const char* routine, std::uint64_t key);
+
+  // Those that did any work, in order of name.
+  void for_each_routine(auto&& visit) const {
+    for (const RoutineCounts* counts = next_after(""); counts != nullptr;
+         counts = next_after(counts->name.text()))
+      visit(*counts);
+  }
+
+  void add(const Record& other);
+
+  std::atomic<int> processes = 0;  // That have made a call.
+  int process_id = 0;
+  int rank_plus_one = 0;  // Zero outside an MPI job.
+  double began = 0;       // By seconds_since_boot().
+  double ended = 0;       // Zero until it exits.
+  DeviceUse device_use;
+
+ private:
+  static constexpr size_t most_routines = 512;
+
+  const RoutineCounts* next_after(const char* name) const {
+    const RoutineCounts* next = nullptr;
+    for (size_t slot = 0; slot < most_routines; ++slot) {
+      const char* own = keys_[slot] != 0 ? routines_[slot].name.text() : nullptr;
+      if (own != nullptr && routines_[slot].device_calls() + routines_[slot].cpu_calls() > 0 &&
+          std::strcmp(name, own) < 0 && (next == nullptr || std::strcmp(own, next->name.text()) < 0))
+        next = &routines_[slot];
+    }
+    return next;
+  }
+
+  // Apart from the counts, so that the pages of the routines that a program never calls stay untouched.
+  std::array<std::atomic<std::uint64_t>, most_routines> keys_{};
+  std::array<RoutineCounts, most_routines> routines_{};
+};
+
+inline Index RoutineCounts::cpu_calls() const {
+  Index total = 0;
+  for (size_t route = 1; route < calls.size(); ++route) total += calls[route];
+  return total;
+}
+
+double seconds_since_boot();
+
+}  // namespace offblas
