@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
-#include "core/choice.hpp"
 #include "database/database.hpp"
 #include "database/files.hpp"
+#include "driver/choice.hpp"
 #include "netlib_api/installed.hpp"
 #include "offload/run/residency.hpp"
 

@@ -1,8 +1,8 @@
 // The command line of `offblas`.
 #include "cli/bench_flags.hpp"
 #include "cli/commands.hpp"
-#include "core/opencl.hpp"
 #include "database/family.hpp"
+#include "driver/opencl/opencl.hpp"
 
 int main(int count, char** arguments) try {
   using namespace offblas;

@@ -2,7 +2,7 @@
 #include "cli/resident.hpp"
 
 #include "cli/timing.hpp"
-#include "core/choice.hpp"
+#include "driver/choice.hpp"
 #include "offload/front/settings.hpp"
 #include "offload/run/placement.hpp"
 

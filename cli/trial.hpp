@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/worker.hpp"
-#include "core/survey.hpp"
 #include "database/database.hpp"
+#include "driver/opencl/survey.hpp"
 
 namespace offblas {
 

@@ -9,7 +9,7 @@
 
 #include <csignal>
 
-#include "core/opencl.hpp"
+#include "driver/opencl/opencl.hpp"
 
 namespace offblas {
 namespace {

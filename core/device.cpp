@@ -3,8 +3,8 @@
 
 #include <fmt/format.h>
 
-#include "core/compiler.hpp"
 #include "core/lapack/panel_shape.hpp"
+#include "driver/opencl/compiler.hpp"
 #include "kernels/sources.hpp"
 
 namespace offblas {

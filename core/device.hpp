@@ -4,8 +4,8 @@
 #include <functional>
 #include <map>
 
-#include "core/survey.hpp"
 #include "database/database.hpp"
+#include "driver/opencl/survey.hpp"
 
 namespace offblas {
 

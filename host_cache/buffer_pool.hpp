@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "core/element.hpp"
-#include "core/opencl.hpp"
+#include "driver/opencl/opencl.hpp"
 
 namespace offblas {
 

@@ -3,7 +3,7 @@
 
 #include <sched.h>
 
-#include "host_cache/spin.hpp"
+#include "driver/spin.hpp"
 
 namespace offblas {
 namespace {

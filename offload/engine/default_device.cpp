@@ -5,8 +5,8 @@
 
 #include <cstdio>
 
-#include "core/choice.hpp"
 #include "database/files.hpp"
+#include "driver/choice.hpp"
 #include "offload/engine/signal_handlers.hpp"
 #include "offload/run/task_run.hpp"
 

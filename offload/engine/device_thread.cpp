@@ -7,7 +7,7 @@
 #include <cfenv>
 #include <csignal>
 
-#include "host_cache/spin.hpp"
+#include "driver/spin.hpp"
 
 namespace offblas {
 namespace {

@@ -5,8 +5,8 @@
 #include <cstdio>
 #include <list>
 
-#include "core/opencl.hpp"
 #include "core/operation.hpp"
+#include "driver/opencl/opencl.hpp"
 
 namespace offblas {
 

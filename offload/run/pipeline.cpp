@@ -3,7 +3,7 @@
 #include "offload/run/pipeline.hpp"
 
 #include "core/blas/routines.hpp"
-#include "host_cache/spin.hpp"
+#include "driver/spin.hpp"
 
 namespace offblas {
 namespace {

@@ -1,7 +1,7 @@
 // A strand is committed only after the status that its kernels left has been seen.
 #include "offload/run/task_run.hpp"
 
-#include "host_cache/spin.hpp"
+#include "driver/spin.hpp"
 
 namespace offblas {
 namespace {

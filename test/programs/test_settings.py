@@ -97,7 +97,8 @@ def test_a_tuning_file_of_the_first_release_opens_whole(tmp_path):
 
 
 def test_a_tuning_files_words_may_have_spaces_around_them(tmp_path):
-    text = """{"version": 1, "device": {"type": " CPU "}, "origin": {"kind": " reasoned "}, "kernels": [{"family": " axpy",
+    text = """{"version": 1, "device": {"type": " CPU "}, "origin": {"kind": " reasoned "},
+      "kernels": [{"family": " axpy",
       "precisions": "sd ", "variant": "\\tportable ", "parameters": {"group_size": 64, "vector_width": 1}}]}"""
     outcome = with_tuning_file(tmp_path, text)
     assert re.search(r"axpy +sd +user file", outcome.stdout), outcome.stderr

@@ -1,7 +1,7 @@
 // The decisions that are made before a call reaches the device.
 #include <gtest/gtest.h>
 
-#include "core/choice.hpp"
+#include "driver/choice.hpp"
 #include "host_cache/resident/reuse.hpp"
 #include "netlib_api/operands.hpp"
 #include "offload/engine/background_job.hpp"

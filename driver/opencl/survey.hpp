@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "core/opencl.hpp"
 #include "core/operation.hpp"
 #include "database/identity.hpp"
+#include "driver/opencl/opencl.hpp"
 
 namespace offblas {
 

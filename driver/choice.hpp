@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "core/survey.hpp"
+#include "driver/opencl/survey.hpp"
 
 namespace offblas {
 

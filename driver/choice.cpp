@@ -1,5 +1,5 @@
 // Ranking devices, and matching what OFFBLAS_DEVICE asks for.
-#include "core/choice.hpp"
+#include "driver/choice.hpp"
 
 #include <algorithm>
 #include <charconv>

@@ -1,5 +1,5 @@
 // Asking the drivers what they have.
-#include "core/survey.hpp"
+#include "driver/opencl/survey.hpp"
 
 #include <algorithm>
 

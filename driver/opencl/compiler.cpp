@@ -1,6 +1,6 @@
 // The kernel cache. A file is named by the hash of everything that went into the program, and holds a line
 // with the format's version and a checksum, then the driver's binary.
-#include "core/compiler.hpp"
+#include "driver/opencl/compiler.hpp"
 
 #include <fmt/format.h>
 #include <sys/stat.h>

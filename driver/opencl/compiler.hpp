@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "core/survey.hpp"
+#include "driver/opencl/survey.hpp"
 
 namespace offblas {
 
