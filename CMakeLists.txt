@@ -22,7 +22,8 @@ string(REPLACE "." "_" version_tag "${PROJECT_VERSION}")
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
 add_compile_definitions(OFFBLAS_VERSION="${PROJECT_VERSION}" OFFBLAS_VERSION_TAG="${version_tag}"
-                        OFFBLAS_ENGINE_FILE="liboffblas_engine.so" OFFBLAS_MULTIARCH="${CMAKE_LIBRARY_ARCHITECTURE}")
+                        OFFBLAS_ENGINE_FILE="liboffblas_engine.so" OFFBLAS_WORKER_FILE="offblas-worker"
+                        OFFBLAS_MULTIARCH="${CMAKE_LIBRARY_ARCHITECTURE}")
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 
 # A source file that holds the given files, for FUNCTION in HEADER to return.
@@ -50,7 +51,7 @@ function(product_library target directory version_script)
 endfunction()
 
 # From the bottom up: a folder includes only from those before it.
-foreach(folder database kernels core host_cache offload netlib_api cli bench)
+foreach(folder database kernels driver core host_cache offload netlib_api cli bench)
   add_subdirectory(${folder})
 endforeach()
 add_subdirectory(packaging)

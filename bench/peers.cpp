@@ -68,12 +68,14 @@ Json time_clblast(const Peer& clblast, Queue& queue, const Case& wanted, const B
   ResidentProblem resident(queue.device(), wanted);
   const Product& op = std::get<Product>(resident.on_device());
   const std::string& letters = resident.problem().what().options;
-  cl_command_queue handle = queue.handle()();
+  OpenclDriver& driver = opencl_of(queue);
+  cl_command_queue handle = driver.handle(queue.id())();
+  const auto memory = [&](const Storage& storage) { return driver.handle(storage.buffer)(); };
   const auto call = [&](const char* name, auto alpha) {
     const auto &a = op.slots[0].a.storage, &b = op.slots[0].b.storage, &c = op.c.storage;
     clblast(name, /*column-major*/ 102, 111 + trans_index(letters[0]), 111 + trans_index(letters[1]),
-            wanted.m, wanted.n, wanted.k, alpha, a.memory, a.offset, a.col_stride, b.memory, b.offset,
-            b.col_stride, decltype(alpha){}, c.memory, c.offset, c.col_stride, &handle,
+            wanted.m, wanted.n, wanted.k, alpha, memory(a), a.offset, a.col_stride, memory(b), b.offset,
+            b.col_stride, decltype(alpha){}, memory(c), c.offset, c.col_stride, &handle,
             static_cast<cl_event*>(nullptr));
   };
   const auto work = [&] {
@@ -108,7 +110,8 @@ int main(int count, char** arguments) try {
     if (!routine.ends_with("gemm")) throw std::invalid_argument("only gemm is timed here, not " + routine);
   }
 
-  Device device(chosen_device(), shipped_sources(), {});
+  OpenclDriver opencl = chosen_driver();
+  Device device(opencl, shipped_sources());
   Results results;
   results.name_device(device.info().reported_name);
   if (!cublas_path.empty()) {

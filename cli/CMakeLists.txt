@@ -1,6 +1,6 @@
 add_library(cli STATIC bench.cpp info.cpp merge.cpp problem.cpp resident.cpp search.cpp timing.cpp trial.cpp tune.cpp
                        worker.cpp)
-target_link_libraries(cli PUBLIC offload CLI11::CLI11 ${CMAKE_DL_LIBS})
+target_link_libraries(cli PUBLIC offload opencl_driver CLI11::CLI11 ${CMAKE_DL_LIBS})
 target_compile_options(cli PUBLIC -O1) # Nothing here is hot, and it halves the time to build.
 
 add_executable(offblas-tool main.cpp)
@@ -10,7 +10,7 @@ install(TARGETS offblas-tool DESTINATION lib/offblas)
 
 add_executable(launcher books.cpp launcher.cpp run.cpp)
 target_compile_options(launcher PRIVATE -O1)
-target_link_libraries(launcher PRIVATE offload_common CLI11::CLI11 fmt::fmt-header-only ${CMAKE_DL_LIBS})
+target_link_libraries(launcher PRIVATE driver offload_common CLI11::CLI11 ${CMAKE_DL_LIBS})
 set_target_properties(launcher PROPERTIES OUTPUT_NAME offblas RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(launcher offblas-tool)
 install(TARGETS launcher DESTINATION bin)

@@ -58,14 +58,17 @@ Json time_library(void* library, const Case& wanted, const BenchOptions& options
 // The device's own copy, which bounds every kernel that streams.
 Json time_device_copy(Queue& queue, const BenchOptions& options) {
   const Index bytes = std::min(Index{1} << 30, queue.device().info().largest_buffer / 4);
-  const cl::Buffer from(queue.device().context(), CL_MEM_READ_WRITE, bytes);
-  const cl::Buffer to(queue.device().context(), CL_MEM_READ_WRITE, bytes);
-  queue.handle().enqueueFillBuffer(from, cl_uint{0x3f9d70a4}, 0, bytes);
+  OpenclDriver& driver = opencl_of(queue);
+  const std::array buffers{Buffer(driver, bytes), Buffer(driver, bytes)};
+  const cl::Buffer& from = driver.handle(buffers[0].id());
+  const cl::Buffer& to = driver.handle(buffers[1].id());
+  driver.handle(queue.id()).enqueueFillBuffer(from, cl_uint{0x3f9d70a4}, 0, bytes);
   const auto times = repeat(options, false, [&] {
-    return ResidentProblem::seconds(queue, [&] { queue.handle().enqueueCopyBuffer(from, to, 0, 0, bytes); });
+    return ResidentProblem::seconds(
+        queue, [&] { driver.handle(queue.id()).enqueueCopyBuffer(from, to, 0, 0, bytes); });
   });
   cl_uint last = 0;
-  queue.handle().enqueueReadBuffer(to, CL_TRUE, bytes - sizeof last, sizeof last, &last);
+  driver.handle(queue.id()).enqueueReadBuffer(to, CL_TRUE, bytes - sizeof last, sizeof last, &last);
   return {{"routine", "copy"},
           {"seconds", median(times)},
           {"all_seconds", times},
@@ -104,7 +107,8 @@ int bench_libraries(std::vector<std::string> libraries, const BenchOptions& opti
 
 int bench_resident(const BenchOptions& options) {
   const std::vector<Case> cases = options.cases();
-  Device device(chosen_device(), all_sources(), kernel_cache_directory());
+  OpenclDriver driver = chosen_driver(kernel_cache_directory());
+  Device device(driver, all_sources());
   Queue queue(device, device.info().memory_bytes / 4);
   Results results;
   results.name_device(device.info().reported_name);

@@ -6,6 +6,7 @@
 #include "database/database.hpp"
 #include "database/files.hpp"
 #include "driver/choice.hpp"
+#include "driver/opencl/survey.hpp"
 #include "netlib_api/installed.hpp"
 #include "offload/run/residency.hpp"
 
@@ -37,16 +38,8 @@ void print_cpu_blas(const Settings& settings) {
 }
 
 void advise_on_drivers(bool has_any_device) {
-  namespace fs = std::filesystem;
   const char* override = std::getenv("OCL_ICD_VENDORS");
   if (override != nullptr) fmt::print("  OCL_ICD_VENDORS is set, so the loader looks only at {}\n", override);
-  if (!fs::exists("/etc/OpenCL/vendors/nvidia.icd") &&
-      dlopen("libnvidia-opencl.so.1", RTLD_LAZY | RTLD_LOCAL) != nullptr) {
-    fmt::print(
-        "  NVIDIA's OpenCL driver is installed, but not registered. As root:\n"
-        "    mkdir -p /etc/OpenCL/vendors && echo libnvidia-opencl.so.1 > /etc/OpenCL/vendors/nvidia.icd\n");
-    return;
-  }
   fmt::print(
       "  For a GPU, install its OpenCL driver (nvidia-opencl-icd, rocm-opencl-icd or intel-opencl-icd), and "
       "check that\n"
@@ -87,7 +80,7 @@ int info() {
   fmt::print("Resident operands: {}{}\n", obstacle != nullptr ? "none, because " : "available",
              obstacle != nullptr ? obstacle : "");
 
-  const auto devices = survey_devices();
+  const auto devices = Survey().devices;
   fmt::print("\nDevices\n{}", devices.empty() ? "  none\n" : "");
   for (size_t i = 0; i < devices.size(); ++i) {
     const DeviceInfo& device = devices[i];

@@ -3,6 +3,7 @@
 
 #include "cli/problem.hpp"
 #include "core/queue.hpp"
+#include "driver/opencl/opencl_driver.hpp"
 #include "host_cache/staging/image.hpp"
 
 namespace offblas {
@@ -23,18 +24,23 @@ class ResidentProblem {
  private:
   struct Copy {
     ImageLayout layout;
-    cl::Buffer buffer;
+    Buffer buffer;
   };
 
-  void transfer(const Queue& queue, const Copy& copy, bool up) const;
+  static void transfer(const Queue& queue, const Copy& copy, Direction direction);
 
   Problem problem_;
   std::vector<Copy> copies_;  // The first is the output.
-  cl::Buffer first_output_;
+  Buffer first_output_;
   Operation on_device_;
 };
 
-// The device that the settings name, or in their absence the best of any type. Throws if there is none.
-DeviceInfo chosen_device();
+// The device that the settings name, or in their absence the best of any type, in this process. Throws if
+// there is none.
+OpenclDriver chosen_driver(const std::filesystem::path& kernel_cache = {});
+
+inline OpenclDriver& opencl_of(const Queue& queue) {
+  return dynamic_cast<OpenclDriver&>(queue.device().driver());
+}
 
 }  // namespace offblas

@@ -11,6 +11,7 @@
 #include <csignal>
 
 #include "cli/books.hpp"
+#include "driver/remote/worker_process.hpp"
 #include "offload/front/settings.hpp"
 
 namespace offblas {
@@ -50,6 +51,13 @@ void add_preload(const fs::path& preload) {
   const std::string others = old != nullptr ? old : "";
   setenv("LD_PRELOAD", entry.c_str(), 1);
   if (!others.empty()) prepend("LD_PRELOAD", others);
+}
+
+// The driver then starts while the program does.
+void leave_spare_worker(const fs::path& worker) try {
+  WorkerProcess::leave_spare(worker);
+} catch (const std::system_error&) {
+  // The program starts its own, or says why it cannot.
 }
 
 // Returns a shell's status for a command that cannot be run.
@@ -134,8 +142,12 @@ int run_program(const fs::path& preload, int count, char** arguments) {
   if (report) setenv("OFFBLAS_REPORT", "stderr", 1);
   // An outer `offblas run` adds up this program's counts too, unless it was asked for a report of its own.
   const bool is_counted = !report && to_file->empty() && std::getenv(ledger_variable) != nullptr;
-  Settings settings;
-  if (const char* wanted = std::getenv("OFFBLAS_REPORT")) apply_setting(settings, "OFFBLAS_REPORT", wanted);
+  Settings settings;  // The program says what is wrong with any of them.
+  for (const char* name : {"OFFBLAS_REPORT", "OFFBLAS_MODE", "OFFBLAS_DEVICE"}) {
+    if (const char* value = std::getenv(name)) apply_setting(settings, name, value);
+  }
+  if (may_have_a_device(settings))
+    leave_spare_worker(preload.parent_path() / "offblas" / OFFBLAS_WORKER_FILE);
   return is_counted || settings.report[0] == '\0' ? become(dashes + 1)
                                                   : run_with_report(dashes + 1, settings.report);
 }

@@ -49,7 +49,7 @@ namespace {
 class Trials {
  public:
   explicit Trials(std::vector<Source> sources)
-      : device_(chosen_device(), std::move(sources), {}), queue_(device_, device_.info().memory_bytes / 8) {}
+      : device_(driver_, std::move(sources)), queue_(device_, device_.info().memory_bytes / 8) {}
 
   Json answer(const Json& request) {
     if (request["do"] == "describe") return describe();
@@ -117,7 +117,7 @@ class Trials {
   // An axpy has a product's share of traffic in each direction, and next to no arithmetic.
   Json time_link(const Link& link) {
     CacheCounts counts;
-    Pipeline pipeline(device_, device_.info().memory_bytes / 2, link, counts, {});
+    Pipeline pipeline(device_, device_.info().memory_bytes / 2, INT64_MAX, link, counts, {});
     const auto seconds = [&](Problem& problem, int repetitions) {
       problem.predict();
       const auto once = [&] {
@@ -137,6 +137,7 @@ class Trials {
             {"latency_seconds", seconds(tiny, 101)}};
   }
 
+  OpenclDriver driver_ = chosen_driver();
   Device device_;
   Queue queue_;
   std::optional<Entry> candidate_;

@@ -10,7 +10,7 @@
 #include "cli/trial.hpp"
 #include "database/derive.hpp"
 #include "database/files.hpp"
-#include "host_cache/staging/copy_pool.hpp"
+#include "host_cache/host_limits.hpp"
 
 namespace offblas {
 namespace {

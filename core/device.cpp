@@ -2,9 +2,9 @@
 #include "core/device.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/lapack/panel_shape.hpp"
-#include "driver/opencl/compiler.hpp"
 #include "kernels/sources.hpp"
 
 namespace offblas {
@@ -71,54 +71,70 @@ std::string source_of(Program program, Types types, const Entry& entry, const De
 
 }  // namespace
 
-Device::Device(DeviceInfo info, std::vector<Source> sources, std::filesystem::path kernel_cache)
-    : info_(std::move(info)),
-      context_(info_.handle),
-      database_(std::move(sources), info_.identity, info_.limits),
-      kernel_cache_(std::move(kernel_cache)) {}
+Device::Device(Driver& driver, std::vector<Source> sources)
+    : driver_(driver),
+      database_(std::move(sources), info().identity, info().limits),
+      groups_cooperate_(info().limits.compute_capability >= 70) {}
 
-Kernels Device::build(Program program, Types types, const Entry& entry) const {
-  std::vector<cl::Kernel> handles;
-  wrapper_([&] {
-    compile(context_, info_, source_of(program, types, entry, info_), kernel_cache_).createKernels(&handles);
-  });
+Kernels Device::build(Key key, const Entry& entry) const {
+  const auto [program, types] = key;
+  const std::string label = fmt::format("{} {} {}", fmt::join(files_of(program, entry.tuning), " "),
+                                        static_cast<int>(types.input), static_cast<int>(types.output));
   Kernels kernels{&entry, {}};
-  for (const cl::Kernel& handle : handles) {
-    const size_t group_size = handle.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(info_.handle)[0];
-    if (group_size > handle.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(info_.handle)) {
-      throw std::runtime_error("a kernel needs too many registers for its work-group size");
-    }
-    kernels.by_name[handle.getInfo<CL_KERNEL_FUNCTION_NAME>()] = {handle, static_cast<Index>(group_size),
-                                                                  is_double(types.output)};
-  }
+  for (const BuiltKernel& kernel : driver_.build(label, source_of(program, types, entry, info())))
+    kernels.by_name[kernel.name] = {kernel.id, kernel.group_size, is_double(types.output)};
   return kernels;
 }
 
-Kernels& Device::kernels(Program program, Types types) {
-  const std::pair key(program, types);
-  if (const auto found = built_.find(key); found != built_.end()) return found->second;
-  const Family family = family_of(program);
-  const char precision = precision_of(types.input);
-  if (imposed_ && imposed_->family == family && imposed_->precision == precision) {
-    return built_[key] = build(program, types, *imposed_);
-  }
+Kernels Device::build_the_best(Key key) const {
+  const Family family = family_of(key.first);
+  const char precision = precision_of(key.second.input);
+  if (imposed_ && imposed_->family == family && imposed_->precision == precision)
+    return build(key, *imposed_);
   std::string cause = "no parameters fit the device";
   for (const auto& choice : database_.choices(family, precision)) {
     try {
-      return built_[key] = build(program, types, *choice.entry);
-    } catch (const std::exception& error) {
-      cause = explain(error);
+      return build(key, *choice.entry);
+    } catch (const BuildError& error) {
+      cause = error.what();
     }
   }
-  throw std::runtime_error(fmt::format("{}: {}", name_of(family), cause));
+  throw BuildError(fmt::format("{}: {}", name_of(family), cause));
+}
+
+Kernels* Device::find(Key key) {
+  const std::lock_guard lock(mutex_);
+  const auto found = built_.find(key);
+  return found != built_.end() ? &found->second : nullptr;
+}
+
+Kernels& Device::kernels(Program program, Types types) {
+  const Key key(program, types);
+  if (Kernels* ready = find(key)) return *ready;
+  const std::lock_guard one_at_a_time(building_);
+  if (Kernels* ready = find(key)) return *ready;
+  if (refused_.contains(key)) throw refused_.at(key);
+  try {
+    Kernels fresh = build_the_best(key);
+    const std::lock_guard lock(mutex_);
+    return built_[key] = std::move(fresh);
+  } catch (const BuildError& error) {
+    refused_.emplace(key, error);
+    throw;
+  }
 }
 
 void Device::impose(const Entry& entry) {
   std::erase_if(built_, [&](const auto& built) {
     const Entry* used = built.second.entry;
-    return (imposed_ && used == &*imposed_) ||
-           (used->family == entry.family && used->precision == entry.precision);
+    const bool goes = (imposed_ && used == &*imposed_) ||
+                      (used->family == entry.family && used->precision == entry.precision);
+    for (const auto& [name, kernel] : built.second.by_name) {
+      if (goes) driver_.send(Unload{kernel.id});
+    }
+    return goes;
   });
+  refused_.clear();
   imposed_ = entry;
 }
 

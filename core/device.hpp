@@ -1,11 +1,12 @@
-// An open device: its context, its parameters and its kernels. For one thread at a time.
+// An open device: its driver, its parameters and its kernels.
 #pragma once
 
-#include <functional>
 #include <map>
+#include <mutex>
 
+#include "core/operation.hpp"
 #include "database/database.hpp"
-#include "driver/opencl/survey.hpp"
+#include "driver/driver.hpp"
 
 namespace offblas {
 
@@ -35,8 +36,12 @@ enum class Program : std::uint8_t {
 
 constexpr char precision_of(Element element) { return "hhsdcz"[static_cast<size_t>(element)]; }
 
+inline bool supports(const DeviceInfo& device, Types types) {
+  return device.has_fp64 || !is_double(types.output);
+}
+
 struct Kernel {
-  cl::Kernel handle;
+  KernelId id;
   Index group_size;
   bool in_double;
 };
@@ -50,34 +55,41 @@ struct Kernels {
   Kernel& operator[](std::string_view name) { return by_name.find(name)->second; }
 };
 
+// One thread may build kernels while another launches those that are ready.
 class Device {
  public:
-  Device(DeviceInfo info, std::vector<Source> sources, std::filesystem::path kernel_cache);
+  Device(Driver& driver, std::vector<Source> sources);
 
-  const DeviceInfo& info() const { return info_; }
-  const cl::Context& context() const { return context_; }
+  Driver& driver() const { return driver_; }
+  const DeviceInfo& info() const { return driver_.info(); }
   const Database& database() const { return database_; }
 
-  // Builds on first use. Throws if no entry of the database builds.
+  // Builds on first use. Throws BuildError if no entry of the database builds.
   Kernels& kernels(Program program, Types types);
-
-  // `wrapper` gets each compilation to run.
-  using Wrapper = std::function<void(const std::function<void()>&)>;
-  void wrap_builds(Wrapper wrapper) { wrapper_ = std::move(wrapper); }
 
   // Makes `entry` the only one that its family may use in its precision, and forgets the last such entry.
   void impose(const Entry& entry);
 
- private:
-  Kernels build(Program program, Types types, const Entry& entry) const;
+  // Work-groups can wait for each other only if all of them run at once. NVIDIA's do, unless something else
+  // has part of the device.
+  bool groups_cooperate() const { return groups_cooperate_; }
+  void end_cooperation() { groups_cooperate_ = false; }
 
-  DeviceInfo info_;
-  cl::Context context_;
+ private:
+  using Key = std::pair<Program, Types>;
+
+  Kernels* find(Key key);
+  Kernels build(Key key, const Entry& entry) const;
+  Kernels build_the_best(Key key) const;
+
+  Driver& driver_;
   Database database_;
-  std::filesystem::path kernel_cache_;
-  Wrapper wrapper_ = [](const std::function<void()>& build) { build(); };
+  bool groups_cooperate_;
   std::optional<Entry> imposed_;
-  std::map<std::pair<Program, Types>, Kernels> built_;
+  std::mutex building_;
+  std::mutex mutex_;
+  std::map<Key, Kernels> built_;
+  std::map<Key, BuildError> refused_;  // Under `building_`.
 };
 
 }  // namespace offblas

@@ -7,9 +7,9 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace offblas {
+#include "driver/handles.hpp"
 
-using Index = std::int64_t;
+namespace offblas {
 
 // kernels/element.cl numbers these alike.
 enum class Element : std::uint8_t { f16, bf16, f32, f64, c32, c64 };

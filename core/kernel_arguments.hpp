@@ -8,15 +8,15 @@ namespace offblas {
 // Sets a kernel's arguments from left to right. A view takes two: its buffer, and its shape.
 class KernelArguments {
  public:
-  explicit KernelArguments(Kernel& kernel) : kernel_(kernel) {}
+  KernelArguments(Launch& launch, bool in_double) : launch_(launch), in_double_(in_double) {}
 
-  void add(cl_int value) { set(value); }
+  void add(std::int32_t value) { set(value); }
   void add(Index value) { set(value); }
-  void add(cl_mem buffer) { kernel_.handle.setArg(next_++, sizeof(cl_mem), &buffer); }
+  void add(BufferId buffer) { launch_.add_bytes(&buffer, sizeof buffer, Launch::buffer_size); }
 
   void add(Factor factor) {
-    const auto kind = static_cast<cl_long>(factor.kind);
-    if (kernel_.in_double) {
+    const auto kind = static_cast<Index>(factor.kind);
+    if (in_double_) {
       set(KernelFactor<double>{kind, factor.real, factor.imag});
     } else {
       set(KernelFactor<float>{kind, static_cast<float>(factor.real), static_cast<float>(factor.imag)});
@@ -35,16 +35,16 @@ class KernelArguments {
                      row - col,
                      view.structure.below,
                      view.structure.above,
-                     static_cast<cl_int>(view.structure.mirror),
-                     static_cast<cl_int>(view.structure.diagonal),
-                     static_cast<cl_int>(view.conjugated),
-                     static_cast<cl_int>(view.skips_zeros)};
+                     static_cast<std::int32_t>(view.structure.mirror),
+                     static_cast<std::int32_t>(view.structure.diagonal),
+                     static_cast<std::int32_t>(view.conjugated),
+                     static_cast<std::int32_t>(view.skips_zeros)};
     if (view.transposed) {
       std::swap(shape.row_stride, shape.col_stride);
       std::swap(shape.below, shape.above);
       shape.shift = -shape.shift;
     }
-    add(static_cast<cl_mem>(storage.memory));
+    add(storage.buffer);
     set(shape);
   }
 
@@ -56,20 +56,20 @@ class KernelArguments {
 
  private:
   struct KernelView {
-    cl_long offset, row_stride, col_stride, rows, cols, shift, below, above;
-    cl_int mirror, diagonal, conjugated, skips_zeros;
+    Index offset, row_stride, col_stride, rows, cols, shift, below, above;
+    std::int32_t mirror, diagonal, conjugated, skips_zeros;
   };
 
   template <class Real>
   struct KernelFactor {
-    cl_long kind;
+    Index kind;
     Real real, imag;
   };
 
-  void set(const auto& value) { kernel_.handle.setArg(next_++, sizeof value, &value); }
+  void set(const auto& value) { launch_.add_bytes(&value, sizeof value, sizeof value); }
 
-  Kernel& kernel_;
-  cl_uint next_ = 0;
+  Launch& launch_;
+  bool in_double_;
 };
 
 }  // namespace offblas

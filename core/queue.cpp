@@ -7,68 +7,46 @@ namespace offblas {
 
 constexpr int launches_per_chore = 8;
 
-Queue::Queue(Device& device, Index scratch_bytes)
-    : device_(device),
-      handle_(device.context(), device.info().handle),
-      // Verdicts take next to nothing. Kernels count packed rows and columns in 32 bits.
-      scratch_limit_(std::min({scratch_bytes / 5, device.info().largest_buffer, Index{3} << 30})),
-      alarm_(device.context(), CL_MEM_COPY_HOST_PTR, sizeof(cl_int), std::array<cl_int, 1>{}.data()) {}
-
-void Queue::enqueue(const Kernel& kernel, Index groups) {
-  // An event adds a quarter to the cost of launching.
-  const bool needs_event = !device_.info().failures_are_sticky;
-  cl::Event event;
-  handle_.enqueueNDRangeKernel(kernel.handle, cl::NullRange, cl::NDRange(groups * kernel.group_size),
-                               cl::NDRange(kernel.group_size), nullptr, needs_event ? &event : nullptr);
-  if (needs_event) launches_.push_back(std::move(event));
-  if (chore_ && ++unflushed_ % launches_per_chore == 0) {
-    handle_.flush();
-    chore_();
-  }
+Queue::Queue(Device& device, Index scratch_bytes, QueueId id) : device_(device), id_(id) {
+  reset_scratch(scratch_bytes);
 }
 
-Events Queue::submit() {
-  cl::Event end;
-  handle_.enqueueMarkerWithWaitList(nullptr, &end);
-  handle_.flush();
-  unflushed_ = 0;
-  launches_.insert(launches_.begin(), std::move(end));  // First, so that early polls ask no other.
-  return std::exchange(launches_, {});
+void Queue::reset_scratch(Index scratch_bytes) {
+  scratch_.clear();
+  alarm_ = {};
+  // Verdicts take next to nothing. Kernels count packed rows and columns in 32 bits.
+  scratch_limit_ = std::min({scratch_bytes / 5, device_.info().largest_buffer, Index{3} << 30});
 }
 
-void Queue::finish() {
-  handle_.finish();
-  if (!have_finished(std::exchange(launches_, {}))) throw std::runtime_error("a queue did not finish");
-}
-
-bool Queue::abandon() noexcept {
-  launches_.clear();
-  return clFinish(handle_()) == CL_SUCCESS;
+void Queue::enqueue(const Command& launch) {
+  device_.driver().send(launch);
+  if (!chore_ || ++launches_since_chore_ < launches_per_chore) return;
+  launches_since_chore_ = 0;
+  chore_();
 }
 
 Index Queue::scratch_in_use() const {
   Index total = 0;
-  for (const auto& [use, buffer] : scratch_) total += buffer.second;
+  for (const auto& [use, buffer] : scratch_) total += buffer.bytes();
   return total;
 }
 
-cl_mem Queue::scratch(Scratch use, Index bytes) {
-  auto& [buffer, size] = scratch_[use];
-  if (bytes > size) {
+BufferId Queue::scratch(Scratch use, Index bytes) {
+  Buffer& buffer = scratch_[use];
+  if (bytes > buffer.bytes()) {
     const Index roomy =
         std::min(static_cast<Index>(std::bit_ceil(static_cast<size_t>(bytes))), scratch_limit_);
-    size = 0;
-    buffer = {};  // OpenCL keeps it until the kernels that use it have run.
-    buffer = cl::Buffer(device_.context(), CL_MEM_READ_WRITE, std::max(bytes, roomy));
-    size = std::max(bytes, roomy);
+    buffer = {};
+    buffer = Buffer(device_.driver(), std::max(bytes, roomy));
   }
-  return buffer();
+  return buffer.id();
 }
 
 Alarm Queue::alarm(bool armed) {
+  if (alarm_.bytes() == 0) alarm_ = Buffer(device_.driver(), sizeof last_ticket_, true);
   // A fresh ticket saves clearing the flag. Should an old one come round again, that only costs time.
-  if (armed) last_ticket_ = last_ticket_ % std::numeric_limits<cl_int>::max() + 1;
-  return {alarm_(), armed ? last_ticket_ : 0};
+  if (armed) last_ticket_ = last_ticket_ % INT32_MAX + 1;
+  return {alarm_.id(), armed ? last_ticket_ : 0};
 }
 
 }  // namespace offblas

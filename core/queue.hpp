@@ -1,6 +1,7 @@
 // An in-order stream of kernels, with the scratch memory that they pass between them.
 #pragma once
 
+#include <functional>
 #include <utility>
 
 #include "core/kernel_arguments.hpp"
@@ -12,17 +13,17 @@ enum class Scratch : std::uint8_t { left, right, partials, wide_sums, triangle, 
 
 // See alarm_raised in kernels/view.cl.
 struct Alarm {
-  cl_mem flag;
-  cl_int ticket;
+  BufferId flag;
+  std::int32_t ticket;
 };
 
 class Queue {
  public:
   // The routines cut their work so that the scratch buffers stay within `scratch_bytes` together.
-  Queue(Device& device, Index scratch_bytes);
+  Queue(Device& device, Index scratch_bytes, QueueId id = QueueId::first);
 
   Device& device() const { return device_; }
-  const cl::CommandQueue& handle() const { return handle_; }
+  QueueId id() const { return id_; }
   Kernels& kernels(Program program, Types types) const { return device_.kernels(program, types); }
 
   // How many work-groups keep the device busy.
@@ -31,9 +32,10 @@ class Queue {
   }
 
   void launch(Kernel& kernel, Index groups, const auto&... arguments) {
-    KernelArguments list(kernel);
+    Command command = Launch{id_, kernel.id, groups};
+    KernelArguments list(std::get<Launch>(command), kernel.in_double);
     (list.add(arguments), ...);
-    enqueue(kernel, groups);
+    enqueue(command);
   }
 
   // The same, for a kernel that takes any number of work-items from `items` up.
@@ -44,38 +46,32 @@ class Queue {
   // A long chain of launches takes milliseconds to enqueue. `chore` is run every few launches meanwhile.
   void set_chore(std::function<void()> chore) { chore_ = std::move(chore); }
 
-  // Flushes, and gives events that show how all that has been launched since the last time has ended.
-  Events submit();
-
-  // Waits for all that has been launched, and throws if any failed.
-  void finish();
-
-  // After a failure: the same, but only returns whether the queue is known to be idle.
-  bool abandon() noexcept;
+  // It is passed once all that has been launched has succeeded.
+  Mark submit() { return device_.driver().mark(id_); }
 
   // The most that one scratch buffer may hold.
   Index scratch_limit() const { return scratch_limit_; }
   Index scratch_in_use() const;
 
   // The contents last until the next request for the same use.
-  cl_mem scratch(Scratch use, Index bytes);
+  BufferId scratch(Scratch use, Index bytes);
 
-  void free_scratch() { scratch_.clear(); }
+  // Frees the scratch buffers, and sets their limit anew.
+  void reset_scratch(Index scratch_bytes);
 
   Alarm alarm(bool armed);
 
  private:
-  void enqueue(const Kernel& kernel, Index groups);
+  void enqueue(const Command& launch);
 
   Device& device_;
-  cl::CommandQueue handle_;
-  Index scratch_limit_;
-  std::map<Scratch, std::pair<cl::Buffer, Index>> scratch_;
-  cl::Buffer alarm_;
-  cl_int last_ticket_ = 0;
-  Events launches_;  // Since the last submit(), if each must be asked how it ended.
+  QueueId id_;
+  Index scratch_limit_ = 0;
+  std::map<Scratch, Buffer> scratch_;
+  Buffer alarm_;
+  std::int32_t last_ticket_ = 0;
   std::function<void()> chore_;
-  int unflushed_ = 0;
+  int launches_since_chore_ = 0;
 };
 
 }  // namespace offblas

@@ -25,6 +25,7 @@ struct Task {
   View list{};
   View b{};
   bool adjoint = false;  // Of Q.
+  Index settled = 0;  // The leading columns that an earlier attempt at QR has finished, with their factors.
 
   constexpr bool writes_a() const { return kind < Kind::lu_solve; }
   constexpr bool writes_list() const { return kind <= Kind::qr; }
@@ -50,7 +51,7 @@ struct Progress {
 constexpr void for_each_operand(Is<Task> auto& task, auto&& visit) {
   const bool has_list = !task.list.window.empty();
   if (!task.b.window.empty()) visit(task.b, Access{true, true});
-  if (has_list && task.writes_list()) visit(task.list, Access{false, true});
+  if (has_list && task.writes_list()) visit(task.list, Access{task.settled > 0, true});
   visit(task.a, Access{true, task.writes_a()});
   if (has_list && !task.writes_list()) visit(task.list, read_only);
 }

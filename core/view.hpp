@@ -77,7 +77,7 @@ struct Structure {
 // Element (i, j) lies at offset + i * row_stride + j * col_stride + growth * j * (j + 1) / 2, which covers
 // general, band and packed matrices and vectors with any increment.
 struct Storage {
-  void* memory = nullptr;  // A host pointer above the device layer, a cl_mem within it.
+  void* memory = nullptr;  // On the host. Storage on a device has `buffer` instead.
   Element element = Element::f32;
   Index offset = 0;
   Index row_stride = 1;
@@ -89,6 +89,8 @@ struct Storage {
   Index member_cols = 0;
   Index member_stride = 0;
   bool indirect = false;
+
+  BufferId buffer{};
 
   constexpr Index index(Index row, Index col) const {
     return offset + row * row_stride + col * col_stride + growth * col * (col + 1) / 2;
@@ -117,6 +119,12 @@ struct View {
 constexpr View column_major(void* memory, Element element, Index rows, Index cols, Index col_stride) {
   return {.storage = {.memory = memory, .element = element, .col_stride = col_stride},
           .window = {{0, rows}, {0, cols}}};
+}
+
+constexpr View column_major(BufferId buffer, Element element, Index rows, Index cols, Index col_stride) {
+  View view = column_major(nullptr, element, rows, cols, col_stride);
+  view.storage.buffer = buffer;
+  return view;
 }
 
 constexpr View transposed(View view) {

@@ -57,8 +57,8 @@ std::vector<Source> user_sources(const std::filesystem::path& directory) {
   return sources;
 }
 
-std::vector<Source> all_sources() {
-  std::vector<Source> sources = user_sources(tuning_directory());
+std::vector<Source> all_sources(char* const* environment) {
+  std::vector<Source> sources = user_sources(tuning_directory(environment));
   std::ranges::move(shipped_sources(), std::back_inserter(sources));
   return sources;
 }

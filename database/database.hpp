@@ -1,6 +1,8 @@
 // Finding a device's parameters: from the user's files down to the global default.
 #pragma once
 
+#include <unistd.h>
+
 #include "database/sheet.hpp"
 
 namespace offblas {
@@ -47,6 +49,6 @@ class Database {
 };
 
 // The user's sheets and the shipped ones.
-std::vector<Source> all_sources();
+std::vector<Source> all_sources(char* const* environment = environ);
 
 }  // namespace offblas

@@ -5,7 +5,8 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <fnmatch.h>
-#include <unistd.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
@@ -24,9 +25,9 @@ struct CloseFile {
 
 using File = std::unique_ptr<std::FILE, CloseFile>;
 
-fs::path xdg_directory(const char* variable, const char* under_home) {
-  const auto absolute = [](const char* name) {
-    const char* value = secure_getenv(name);
+fs::path xdg_directory(char* const* environment, const char* variable, const char* under_home) {
+  const auto absolute = [&](const char* name) {
+    const char* value = getauxval(AT_SECURE) == 0 ? variable_in(environment, name) : nullptr;
     return value != nullptr && value[0] == '/' ? fs::path(value) : fs::path();
   };
   if (const fs::path base = absolute(variable); !base.empty()) return base / "offblas";
@@ -36,8 +37,34 @@ fs::path xdg_directory(const char* variable, const char* under_home) {
 
 }  // namespace
 
-fs::path tuning_directory() { return xdg_directory("XDG_CONFIG_HOME", ".config"); }
-fs::path kernel_cache_directory() { return xdg_directory("XDG_CACHE_HOME", ".cache"); }
+fs::path tuning_directory(char* const* environment) {
+  return xdg_directory(environment, "XDG_CONFIG_HOME", ".config");
+}
+fs::path kernel_cache_directory(char* const* environment) {
+  return xdg_directory(environment, "XDG_CACHE_HOME", ".cache");
+}
+
+const char* variable_in(char* const* environment, std::string_view name) {
+  for (; environment != nullptr && *environment != nullptr; ++environment) {
+    const std::string_view entry = *environment;
+    if (entry.starts_with(name) && entry.substr(name.size()).starts_with('='))
+      return *environment + name.size() + 1;
+  }
+  return nullptr;
+}
+
+bool prepare_private(const fs::path& directory) {
+  std::error_code checked_below;
+  fs::create_directories(directory.parent_path(), checked_below);
+  mkdir(directory.c_str(), S_IRWXU);
+  struct stat status {};
+  return stat(directory.c_str(), &status) == 0 && status.st_uid == geteuid() &&
+         (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+std::string digest(std::string_view text) {
+  return fmt::format("{:016x}", std::hash<std::string_view>{}(text));
+}
 
 std::vector<fs::path> files_in(const fs::path& directory, const char* pattern) {
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(directory.c_str()), closedir);

@@ -1,6 +1,8 @@
 // The user's files: where they live, and reading and replacing them whole.
 #pragma once
 
+#include <unistd.h>
+
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -9,8 +11,17 @@
 namespace offblas {
 
 // Both are empty where there is no home, and in a set-uid program.
-std::filesystem::path tuning_directory();
-std::filesystem::path kernel_cache_directory();
+std::filesystem::path tuning_directory(char* const* environment = environ);
+std::filesystem::path kernel_cache_directory(char* const* environment = environ);
+
+// As getenv, for any list of NAME=VALUE.
+const char* variable_in(char* const* environment, std::string_view name);
+
+// Makes the directory if need be. Returns whether nobody else can write to it: the cache holds code.
+bool prepare_private(const std::filesystem::path& directory);
+
+// Sixteen letters that stand for the text in a file's name.
+std::string digest(std::string_view text);
 
 // Those whose names match a shell pattern, in order; none if the directory cannot be read. std::filesystem's
 // iterator ends the process when memory runs out.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <tuple>
 
 namespace offblas {
 namespace {
@@ -13,20 +14,24 @@ auto rank(const DeviceInfo& device) {
                     device.compute_units * device.megahertz);
 }
 
-// The eligible devices, best first, that are of the best one's kind.
-std::vector<size_t> best(const std::vector<DeviceInfo>& devices, auto&& eligible) {
+// Best first.
+std::vector<size_t> ranked(const std::vector<DeviceInfo>& devices, auto&& is_eligible) {
   std::vector<size_t> found;
   for (size_t i = 0; i < devices.size(); ++i) {
-    if (eligible(devices[i])) found.push_back(i);
+    if (is_eligible(devices[i])) found.push_back(i);
   }
-  if (found.empty()) return found;
   std::ranges::stable_sort(found, std::greater{}, [&](size_t i) { return rank(devices[i]); });
-  // A second driver may list the same card again.
-  const auto kind = [&](size_t i) {
-    return std::tie(devices[i].platform, devices[i].identity.type, devices[i].shares_host_memory);
-  };
-  std::erase_if(found, [&, first = found[0]](size_t i) { return kind(i) != kind(first); });
   return found;
+}
+
+// A job runs at the pace of its slowest rank, so sharing the best card beats having a far weaker one. Another
+// driver may list the same card again.
+bool is_a_peer(const DeviceInfo& device, const DeviceInfo& best) {
+  const auto kind = [](const DeviceInfo& each) {
+    return std::tie(each.platform, each.identity.type, each.shares_host_memory, each.has_fp64);
+  };
+  return kind(device) == kind(best) && 2 * device.memory_bytes >= best.memory_bytes &&
+         2 * device.compute_units * device.megahertz >= best.compute_units * best.megahertz;
 }
 
 std::vector<size_t> named(const std::vector<DeviceInfo>& devices, const std::string& text) {
@@ -35,7 +40,7 @@ std::vector<size_t> named(const std::vector<DeviceInfo>& devices, const std::str
   const bool is_number = parsed.ec == std::errc() && parsed.ptr == text.data() + text.size();
   if (is_number && number < devices.size()) return {number};
   if (is_number && text.size() <= 2) return {};  // "4090" is part of a name; "3" is a wrong index.
-  return best(devices, [&](const DeviceInfo& device) {
+  return ranked(devices, [&](const DeviceInfo& device) {
     if (text == "gpu" || text == "cpu") return device.identity.type == text;
     return lower_case(device.reported_name + '\n' + device.identity.name).find(text) != std::string::npos;
   });
@@ -51,16 +56,21 @@ DeviceChoice choose_device(const std::vector<DeviceInfo>& devices, std::string_v
   DeviceChoice choice{.reason = "OFFBLAS_DEVICE names it",
                       .unmatched = !wanted.empty() && candidates.empty()};
   if (candidates.empty()) {
-    candidates = best(devices, [](const DeviceInfo&) { return true; });
-    const bool gpu = devices[candidates[0]].identity.type == "gpu";
-    choice.reason = gpu        ? "it is the best GPU"
-                    : any_type ? "there is no GPU, and the mode is device"
-                               : "there is no GPU, and the mode is not device";
-    if (!gpu && !any_type) return choice;
+    candidates =
+        ranked(devices, [&](const DeviceInfo& device) { return any_type || device.identity.type == "gpu"; });
+    choice.reason = candidates.empty() ? "there is no GPU, and the mode is not device"
+                    : devices[candidates[0]].identity.type == "gpu"
+                        ? "it is the best GPU"
+                        : "there is no GPU, and the mode is device";
+    if (candidates.empty()) return choice;
   }
-  const int count = static_cast<int>(candidates.size());
-  choice.index = candidates[turn.number % count];
-  choice.sharers = static_cast<int>(divide_up(turn.processes - turn.number % count, count));
+  std::vector<size_t> peers = candidates;
+  std::erase_if(peers, [&](size_t i) { return !is_a_peer(devices[i], devices[candidates[0]]); });
+  const int count = static_cast<int>(peers.size());
+  choice.index = peers[turn.number % count];
+  choice.sharers = (turn.processes - turn.number % count + count - 1) / count;
+  std::erase(candidates, *choice.index);
+  choice.reserves = candidates;
   return choice;
 }
 

@@ -2,16 +2,18 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
-#include "driver/opencl/survey.hpp"
+#include "driver/device_info.hpp"
 
 namespace offblas {
 
 struct DeviceChoice {
   std::optional<size_t> index;
   std::string reason;
-  int sharers = 1;         // The processes that choose this device, with this one.
-  bool unmatched = false;  // No device is the wanted one, so the choice is the default.
+  int sharers = 1;  // The processes that choose this device, with this one, if all see the same devices.
+  bool unmatched = false;        // No device is the wanted one, so the choice is the default.
+  std::vector<size_t> reserves;  // To try in turn if it cannot start.
 };
 
 // The processes of a job on one node take turns over equally good devices.

@@ -6,13 +6,15 @@
 
 namespace offblas {
 
+// Until when this thread does not spin. The other models of thread-local storage would allocate.
+[[gnu::tls_model("initial-exec")]] inline thread_local std::chrono::steady_clock::time_point crowded_until;
+
 // Returns whether `condition` came true within `patience`; if not, the caller should sleep. Where others want
 // the processor, each yield gives them a whole time slice, and a sleeper is served much sooner. So a thread
 // that has lost one does not spin for a while.
 bool spin_until(auto&& condition, std::chrono::microseconds patience) {
   using Clock = std::chrono::steady_clock;
   constexpr std::chrono::milliseconds lost_slice(1);
-  thread_local Clock::time_point crowded_until;
   Clock::time_point now = Clock::now();
   for (const auto give_up = now + patience; !condition();) {
     if (now >= give_up || now < crowded_until) return false;

@@ -20,7 +20,7 @@ Index BufferPool::allotment(Index bytes) {
 
 Index BufferPool::bytes_held() const {
   Index total = 0;
-  for (const Slot& slot : slots_) total += slot.bytes;
+  for (const Slot& slot : slots_) total += slot.buffer.bytes();
   return total;
 }
 
@@ -30,8 +30,8 @@ void BufferPool::free_idle() {
 
 BufferPool::Lease BufferPool::lend(Index bytes) {
   bytes = allotment(bytes);
-  const auto idle =
-      std::ranges::find_if(slots_, [&](const Slot& slot) { return !slot.lent && slot.bytes == bytes; });
+  const auto idle = std::ranges::find_if(
+      slots_, [&](const Slot& slot) { return !slot.lent && slot.buffer.bytes() == bytes; });
   if (idle != slots_.end()) {
     slots_.splice(slots_.end(), slots_, idle);
   } else {
@@ -41,7 +41,7 @@ BufferPool::Lease BufferPool::lend(Index bytes) {
         break;
       slot = slot->lent ? std::next(slot) : slots_.erase(slot);
     }
-    slots_.push_back({cl::Buffer(context_, CL_MEM_READ_WRITE, bytes), bytes, false});
+    slots_.push_back({Buffer(driver_, bytes), false});
   }
   slots_.back().lent = true;
   return Lease(&slots_.back());

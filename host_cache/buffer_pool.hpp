@@ -4,15 +4,13 @@
 #include <list>
 #include <memory>
 
-#include "core/element.hpp"
-#include "driver/opencl/opencl.hpp"
+#include "driver/driver.hpp"
 
 namespace offblas {
 
 class BufferPool {
   struct Slot {
-    cl::Buffer buffer;
-    Index bytes;
+    Buffer buffer;
     bool lent;
   };
 
@@ -23,7 +21,7 @@ class BufferPool {
  public:
   using Lease = std::unique_ptr<Slot, Return>;
 
-  BufferPool(cl::Context context, Index capacity) : context_(std::move(context)), capacity_(capacity) {}
+  BufferPool(Driver& driver, Index capacity) : driver_(driver), capacity_(capacity) {}
 
   // What a request really takes. Sizes are coarse, so that similar calls share buffers.
   static Index allotment(Index bytes);
@@ -38,7 +36,7 @@ class BufferPool {
   Index bytes_held() const;
 
  private:
-  cl::Context context_;
+  Driver& driver_;
   Index capacity_;
   std::list<Slot> slots_;  // The least recently lent comes first.
 };

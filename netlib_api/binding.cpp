@@ -3,12 +3,12 @@
 
 #include <dlfcn.h>
 
-#include <cerrno>
 #include <cstdlib>
 
 #include "netlib_api/dispatch.hpp"
 #include "netlib_api/signatures.hpp"
 #include "netlib_api/work_bound.hpp"
+#include "offload/front/unnoticed.hpp"
 
 namespace offblas {
 namespace {
@@ -123,9 +123,8 @@ Binding resolve(Symbol& symbol, const void* caller) {
 
 Binding Symbol::bind(const void* caller) {
   if (const Binding* known = find(caller)) return *known;
-  const int callers_errno = errno;
-  put_up_fork_barriers();
-  close_device_at_main_exit();  // The large calls may all be those of other threads.
+  const Unnoticed unnoticed;
+  put_up_fork_barrier();
   const Binding binding = resolve(*this, caller);
   if (void* memory = std::malloc(sizeof(Binding))) {  // Without memory, the next call searches again.
     auto* kept = new (memory) Binding(binding);
@@ -134,7 +133,6 @@ Binding Symbol::bind(const void* caller) {
     }
   }
   dlerror();  // The program must not find our searches there.
-  errno = callers_errno;
   return binding;
 }
 

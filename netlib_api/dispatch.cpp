@@ -24,7 +24,7 @@ constexpr double slack_of_bounds = 1.1;
 Route hurdle(const Binding& binding, double work) {
   if (this_process().settings.mode == Mode::cpu) return Route::cpu_mode;
   if (work < *binding.least_flops) return Route::small;
-  return engine() != nullptr ? Route::device : this_process().without_engine;
+  return engine() != nullptr ? Route::device : Route::no_engine;
 }
 
 Cpu cpu_of(const Binding& binding, const Stopwatch& stopwatch) {

@@ -9,15 +9,30 @@ namespace offblas {
 // Reference CBLAS comes back in through the Fortran names, and must then be left alone.
 class InsideCpuBlas {
  public:
-  InsideCpuBlas() { ++depth; }
-  ~InsideCpuBlas() { --depth; }
+  [[gnu::always_inline]] InsideCpuBlas() : is_outermost_(!now()) {
+    if (is_outermost_) outermost_frame = frame();
+  }
+
+  ~InsideCpuBlas() {
+    if (is_outermost_) outermost_frame = 0;
+  }
+
   InsideCpuBlas(const InsideCpuBlas&) = delete;
   InsideCpuBlas& operator=(const InsideCpuBlas&) = delete;
 
-  static bool now() { return depth > 0; }
+  // A caller that is higher in the stack than the outermost shows that the thread has left that by longjmp.
+  [[gnu::always_inline]] static bool now() {
+    if (frame() > outermost_frame) outermost_frame = 0;
+    return outermost_frame != 0;
+  }
 
  private:
-  [[gnu::tls_model("initial-exec")]] static inline thread_local int depth = 0;
+  [[gnu::always_inline]] static std::uintptr_t frame() {
+    return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+  }
+
+  [[gnu::tls_model("initial-exec")]] static inline thread_local std::uintptr_t outermost_frame = 0;
+  bool is_outermost_;
 };
 
 // Makes the call again, as it came, to Binding::next.

@@ -77,3 +77,16 @@ def multiply(n=300, dtype="d"):
 
 def python(code, **options):
     return run(sys.executable, "-c", PRELUDE + code, **options)
+
+
+def under_oclgrind(*command, **variables):
+    """The simulator is the worker's only driver, and must have nothing to say."""
+    with tempfile.NamedTemporaryFile("r") as log:
+        checks = {"OCLGRIND_DATA_RACES": 1, "OCLGRIND_CHECK_API": 1, "OCLGRIND_LOG": log.name}
+        outcome = run(
+            *command, OCL_ICD_VENDORS="/usr/lib/oclgrind/liboclgrind-rt-icd.so", timeout=3000, **checks, **variables
+        )
+        assert (log.read(), outcome.stderr) == ("", "")
+    assert "Oclgrind" in outcome.report["device"]
+    assert all(counts["device_calls"] > 0 == counts["cpu_calls"] for counts in outcome.report["routines"].values())
+    return outcome

@@ -30,8 +30,8 @@ void run(Queue& queue, const Map& op) {
 void unpack(Queue& queue, const Storage& packed, View full) {
   full.transposed = false;
   queue.launch_items(queue.kernels(Program::unpack, {packed.element, packed.element})["unpack"],
-                     full.window.area(), static_cast<cl_mem>(packed.memory), packed.offset, packed.col_stride,
-                     packed.growth, full);
+                     full.window.area(), packed.buffer, packed.offset, packed.col_stride, packed.growth,
+                     full);
 }
 
 void run(Queue& queue, const Reduction& op) {
@@ -41,11 +41,11 @@ void run(Queue& queue, const Reduction& op) {
   const Index run_of_group = kernels["reduce"].group_size * kernels.tuning()["vector_width"];
   const Index share = round_up(divide_up(op.x.rows(), wanted), run_of_group);
   const Index groups = divide_up(op.x.rows(), share);
-  cl_mem partials = queue.scratch(Scratch::partials, groups * tally_bytes);
-  const auto kind = static_cast<cl_int>(op.kind);
+  BufferId partials = queue.scratch(Scratch::partials, groups * tally_bytes);
+  const auto kind = static_cast<std::int32_t>(op.kind);
   queue.launch(kernels["reduce"], groups, kind, op.x, op.kind == Reduction::Kind::dot ? op.y : op.x, share,
                partials);
-  queue.launch(kernels["reduce_partials"], 1, kind, partials, static_cast<cl_int>(groups), op.tally);
+  queue.launch(kernels["reduce_partials"], 1, kind, partials, static_cast<std::int32_t>(groups), op.tally);
 }
 
 }  // namespace offblas

@@ -39,9 +39,9 @@ bool has_unused_zeros(const View& factor) {
 
 Index wide_bytes(const View& c) { return c.window.area() * size_of(widened(c.element())); }
 
-View wide_matrix(cl_mem buffer, const View& like) {
+View wide_matrix(BufferId buffer, const View& like) {
   View view = like;
-  view.storage = {.memory = buffer, .element = widened(like.element()), .col_stride = like.rows()};
+  view.storage = {.element = widened(like.element()), .col_stride = like.rows(), .buffer = buffer};
   view.storage.offset = -like.window.rows.begin - like.window.cols.begin * like.rows();
   return view;
 }
@@ -58,18 +58,18 @@ void multiply_term(Queue& queue, const Product& op, const Term& term, Factor bet
   Kernels& kernels =
       queue.kernels(Program::gemm, {input, slices > 1 ? widened(op.c.element()) : op.c.element()});
   const Plan plan(kernels.tuning(), op);
-  cl_mem a = pack(queue, term.a, {Scratch::left, plan.tile_rows, plan.depth, plan.keeps_narrow}, alarm);
-  cl_mem b =
+  BufferId a = pack(queue, term.a, {Scratch::left, plan.tile_rows, plan.depth, plan.keeps_narrow}, alarm);
+  BufferId b =
       pack(queue, transposed(term.b), {Scratch::right, plan.tile_cols, plan.depth, plan.keeps_narrow}, alarm);
   const Index slice_depth = round_up(divide_up(plan.depth, slices), plan.round);
   const Index count = divide_up(plan.depth, slice_depth);
   const auto main_loop = [&](const View& target, Factor alpha, Factor keep) {
-    queue.launch(kernels["gemm"], plan.tiles() * count, a, b, static_cast<cl_int>(plan.depth),
-                 static_cast<cl_int>(slice_depth), op.c.window.area(), target, alpha, keep, alarm.flag,
+    queue.launch(kernels["gemm"], plan.tiles() * count, a, b, static_cast<std::int32_t>(plan.depth),
+                 static_cast<std::int32_t>(slice_depth), op.c.window.area(), target, alpha, keep, alarm.flag,
                  alarm.ticket);
   };
   if (slices == 1) return main_loop(op.c, term.alpha, beta);
-  cl_mem partials = queue.scratch(Scratch::partials, count * wide_bytes(op.c));
+  BufferId partials = queue.scratch(Scratch::partials, count * wide_bytes(op.c));
   View sums = wide_matrix(partials, op.c);
   sums.structure.diagonal = Diagonal::stored;  // Only alpha times the sum has a real diagonal.
   main_loop(sums, one, zero);
@@ -87,7 +87,7 @@ void multiply_in_parts(Queue& queue, const Product& op, const Plan& plan) {
     for (const Range half : halves(op.depth(), plan.round)) recurse(depth_part(op, half));
     return;
   }
-  cl_mem sums = queue.scratch(Scratch::wide_sums, wide_bytes(op.c));
+  BufferId sums = queue.scratch(Scratch::wide_sums, wide_bytes(op.c));
   const Term& term = op.slots[0];
   recurse(product({one, term.a, term.b}, zero, wide_matrix(sums, op.c)));
   sum_slices(queue, sums, 1, term.alpha, op.beta, op.c, queue.alarm(false));
@@ -95,20 +95,21 @@ void multiply_in_parts(Queue& queue, const Product& op, const Plan& plan) {
 
 }  // namespace
 
-cl_mem pack(Queue& queue, const View& factor, const Packing& packing, Alarm alarm) {
+BufferId pack(Queue& queue, const View& factor, const Packing& packing, Alarm alarm) {
   const Element input = factor.element();
   const bool is_left = packing.use == Scratch::left;
   const Index span = is_complex(input) ? 2 : 1;
   const Index row_span = is_left ? span : 1;
   const Index rows = round_up(factor.rows() * row_span, packing.width);
   const Element stored = packing.keeps_narrow ? input : widened(input);
-  cl_mem packed = queue.scratch(packing.use, rows * packing.depth * size_of(stored) / span);
+  BufferId packed = queue.scratch(packing.use, rows * packing.depth * size_of(stored) / span);
   Kernels& kernels =
       queue.kernels(packing.keeps_narrow ? Program::pad_narrow : Program::pad, packing_types(input));
   const Index tile = kernels.tuning()["tile_size"];
   queue.launch(kernels["pad"], divide_up(rows / row_span, tile) * divide_up(packing.depth / span, tile),
-               factor, packed, static_cast<cl_int>(rows), static_cast<cl_int>(packing.depth),
-               static_cast<cl_int>(packing.width), static_cast<cl_int>(is_left), alarm.flag, alarm.ticket);
+               factor, packed, static_cast<std::int32_t>(rows), static_cast<std::int32_t>(packing.depth),
+               static_cast<std::int32_t>(packing.width), static_cast<std::int32_t>(is_left), alarm.flag,
+               alarm.ticket);
   return packed;
 }
 

@@ -70,10 +70,10 @@ Program main_program(const Product& op) {
   return vector_program(op.c.cols() == 1 ? op : transposed(op));
 }
 
-void sum_slices(Queue& queue, cl_mem partials, Index slices, Factor alpha, Factor beta, const View& c,
+void sum_slices(Queue& queue, BufferId partials, Index slices, Factor alpha, Factor beta, const View& c,
                 Alarm alarm) {
   queue.launch_items(queue.kernels(Program::sum_slices, {c.element(), c.element()})["sum_slices"],
-                     c.window.area(), partials, static_cast<cl_int>(slices), c, alpha, beta, alarm.flag,
+                     c.window.area(), partials, static_cast<std::int32_t>(slices), c, alpha, beta, alarm.flag,
                      alarm.ticket);
 }
 
@@ -99,7 +99,7 @@ void multiply_vector(Queue& queue, const Product& op, Program program) {
   const Index slice_cols =
       round_up(divide_up(op.depth(), std::max(wanted, Index{1})), rotated ? run_of_group : least_slice_cols);
   const Index slices = divide_up(op.depth(), slice_cols);
-  cl_mem partials = queue.scratch(Scratch::partials, slices * column_bytes);
+  BufferId partials = queue.scratch(Scratch::partials, slices * column_bytes);
   queue.launch(kernel, row_groups * slices, term.a, term.b, slice_cols, partials);
   sum_slices(queue, partials, slices, term.alpha, op.beta, op.c, queue.alarm(false));
 }
@@ -107,7 +107,8 @@ void multiply_vector(Queue& queue, const Product& op, Program program) {
 void run(Queue& queue, const Product& op) {
   if (flops(op) == 0) return;
   switch (main_program(op)) {
-    case Program::sum_slices: return sum_slices(queue, nullptr, 0, zero, op.beta, op.c, queue.alarm(false));
+    case Program::sum_slices:
+      return sum_slices(queue, BufferId::none, 0, zero, op.beta, op.c, queue.alarm(false));
     case Program::ger: return update_by_vectors(queue, op);
     case Program::gemm: return multiply_matrices(queue, op);
     default: return multiply_by_column(queue, op.c.cols() == 1 ? op : transposed(op));

@@ -27,10 +27,10 @@ struct Packing {
   Index depth;
   bool keeps_narrow;
 };
-cl_mem pack(Queue& queue, const View& factor, const Packing& packing, Alarm alarm);
+BufferId pack(Queue& queue, const View& factor, const Packing& packing, Alarm alarm);
 
 // C = alpha S + beta C, where S is the sum of `slices` dense matrices of C's widened type.
-void sum_slices(Queue& queue, cl_mem partials, Index slices, Factor alpha, Factor beta, const View& c,
+void sum_slices(Queue& queue, BufferId partials, Index slices, Factor alpha, Factor beta, const View& c,
                 Alarm alarm);
 
 // Lays out a whole packed triangle as `full`.

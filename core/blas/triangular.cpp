@@ -18,14 +18,15 @@ class TriangularRun {
   void operator()(const Product& op) const { run(queue_, op); }
 
   void operator()(const Triangular& op) const {
-    if (inverses_ == nullptr && repays_inverting(op)) return with_inverses(op)(op);
+    if (inverses_ == BufferId::none && repays_inverting(op)) return with_inverses(op)(op);
     if (is_one_product(op)) return multiply_as_product(op);
     if (op.a.rows() > block_size_) return halve_triangle(op, block_size_, *this);
     const Index groups = divide_up(op.b.cols(), item_cols_);
     if (op.action == Triangular::Action::multiply) {
       queue_.launch(kernels_["multiply_block"], groups, op.a, op.b, op.alpha);
     } else {
-      const Index index = inverses_ == nullptr ? -1 : (op.a.window.rows.begin - first_row_) / block_size_;
+      const Index index =
+          inverses_ == BufferId::none ? -1 : (op.a.window.rows.begin - first_row_) / block_size_;
       queue_.launch(kernels_["solve_block"], groups, op.a, op.b, op.alpha, inverses_, trusted_, index);
     }
   }
@@ -61,7 +62,7 @@ class TriangularRun {
     const Index blocks = divide_up(op.a.rows(), block_size_);
     TriangularRun solver = *this;
     solver.inverses_ = queue_.scratch(Scratch::triangle, inverse_bytes(op.a));
-    solver.trusted_ = queue_.scratch(Scratch::verdicts, blocks * Index{sizeof(cl_int)});
+    solver.trusted_ = queue_.scratch(Scratch::verdicts, blocks * Index{sizeof(std::int32_t)});
     solver.first_row_ = op.a.window.rows.begin;
     queue_.launch(kernels_["invert_blocks"], blocks * block_size_ / item_cols_, op.a, solver.inverses_);
     queue_.launch(kernels_["judge_inverses"], blocks, op.a, solver.inverses_, solver.trusted_);
@@ -72,8 +73,8 @@ class TriangularRun {
   Kernels& kernels_;
   Index block_size_;
   Index item_cols_;
-  cl_mem inverses_ = nullptr;
-  cl_mem trusted_ = nullptr;
+  BufferId inverses_{};
+  BufferId trusted_{};
   Index first_row_ = 0;
 };
 

@@ -21,7 +21,7 @@ void factor_columns(Context& context, const View& a, Range cols) {
   context.feed.need_a(cols.end);
   Kernels& kernels = queue.kernels(Program::cholesky_panel, {a.element(), a.element()});
   const View panel = block(a, {cols.begin, a.rows()}, cols);
-  queue.launch(kernels["factor_diagonal"], 1, panel, static_cast<cl_int>(cols.begin), context.status);
+  queue.launch(kernels["factor_diagonal"], 1, panel, static_cast<std::int32_t>(cols.begin), context.status);
   if (cols.end < a.rows()) queue.launch_items(kernels["solve_rows"], a.rows() - cols.end, panel);
   context.feed.deliver(cols.end);
 }

@@ -14,7 +14,7 @@ void transform_a(Context& context, const Task& task) {
   switch (task.kind) {
     case Kind::lu: return factor_lu(context, task.a, task.list);
     case Kind::cholesky: return factor_cholesky(context, task.a);
-    case Kind::qr: return factor_qr(context, task.a, task.list);
+    case Kind::qr: return factor_qr(context, task.a, task.list, task.settled);
     case Kind::lu_inverse: return invert_by_lu(context, task.a);
     case Kind::cholesky_inverse: return invert_by_cholesky(context, task.a);
     case Kind::triangular_inverse: return invert_triangle(context, task.a, true);
@@ -81,7 +81,7 @@ Programs programs_for(const Task& task) {
 
 void assign(Queue& queue, const View& to, const View& from, const std::optional<View>& weights) {
   queue.launch_items(queue.kernels(Program::assign, {to.element(), to.element()})["assign"], to.window.area(),
-                     to, from, weights.value_or(from), static_cast<cl_int>(weights.has_value()));
+                     to, from, weights.value_or(from), static_cast<std::int32_t>(weights.has_value()));
 }
 
 }  // namespace offblas

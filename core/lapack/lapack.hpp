@@ -8,9 +8,9 @@ namespace offblas {
 
 // What the panel kernels tell the host. It starts as zeros; kernels/panel.cl lays it out alike.
 struct Status {
-  cl_int info;
-  cl_int stalled;  // The work-groups of a panel waited for each other in vain.
-  cl_uint arrivals;
+  std::int32_t info;
+  std::int32_t stalled;  // The work-groups of a panel waited for each other in vain.
+  std::uint32_t arrivals;
 };
 
 // How a task overlaps its work with the link.
@@ -33,7 +33,7 @@ class Feed {
 // Device memory for the matrices that live as long as a step. Passing it by value frees them afterwards.
 class Workspace {
  public:
-  Workspace(cl_mem buffer, Element element) : buffer_(buffer), element_(element) {}
+  Workspace(BufferId buffer, Element element) : buffer_(buffer), element_(element) {}
 
   static Index elements(Index rows, Index cols) { return round_up(rows, alignment) * cols; }
 
@@ -45,7 +45,7 @@ class Workspace {
 
  private:
   static constexpr Index alignment = 16;
-  cl_mem buffer_;
+  BufferId buffer_;
   Element element_;
   Index used_ = 0;
 };
@@ -58,8 +58,8 @@ struct Context {
   Queue& queue;
   Feed& feed;
   Workspace workspace;
-  cl_mem status;
-  cl_uint arrivals = 0;  // What Status will have once the kernels so far have run.
+  BufferId status;
+  std::uint32_t arrivals = 0;  // What Status will have once the kernels so far have run.
 };
 
 void run(Context& context, const Task& task);
@@ -69,7 +69,7 @@ void factor_lu(Context& context, const View& a, const View& pivots);
 void solve_by_lu(Queue& queue, const View& factors, const View& pivots, const View& b);
 void factor_cholesky(Context& context, const View& a);
 void solve_by_cholesky(Queue& queue, const View& factor, const View& b);
-void factor_qr(Context& context, const View& a, const View& tau);
+void factor_qr(Context& context, const View& a, const View& tau, Index settled);
 void apply_q(Context& context, const View& reflectors, const View& tau, const View& c, bool adjoint);
 void form_q(Context& context, const View& a, const View& tau);
 void invert_triangle(Context& context, const View& l, bool is_result);

@@ -10,8 +10,9 @@ constexpr Index swapped_cols = 8;  // By each work-group, as in kernels/swap_row
 void swap_rows(Queue& queue, const View& a, const View& pivots, Range rows, bool backwards = false) {
   queue.launch(queue.kernels(Program::swap_rows, {a.element(), a.element()})["swap_rows"],
                divide_up(a.cols(), swapped_cols), a, pivots,
-               static_cast<cl_int>(size_of(pivots.element()) / 4), static_cast<cl_int>(rows.begin),
-               static_cast<cl_int>(rows.size()), static_cast<cl_int>(backwards));
+               static_cast<std::int32_t>(size_of(pivots.element()) / 4),
+               static_cast<std::int32_t>(rows.begin), static_cast<std::int32_t>(rows.size()),
+               static_cast<std::int32_t>(backwards));
 }
 
 class Elimination {

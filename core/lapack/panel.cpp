@@ -13,24 +13,23 @@ void factor_panel(Context& context, Program program, const View& panel, const Vi
   const DeviceInfo& device = queue.device().info();
   const PanelShape shape = panel_shape(program, device);
   Kernels& kernels = queue.kernels(program, {panel.element(), panel.element()});
-  // Work-groups can wait for each other only if all of them run at once, which NVIDIA's do.
-  const bool cooperates = device.limits.compute_capability >= 70;
+  const bool cooperates = queue.device().groups_cooperate();
   const Index most_groups =
       cooperates ? std::min<Index>(shape.most_groups, device.compute_units) : shape.most_groups;
   const Index group_rows = round_up(
       std::max<Index>(divide_up(panel.rows(), most_groups), shape.least_group_rows), shape.row_lanes);
   const Index groups = divide_up(panel.rows(), group_rows);
   const Index offer_bytes = (shape.cols + 2) * size_of(panel.element());
-  cl_mem offers = queue.scratch(Scratch::partials, 2 * (groups + 1) * offer_bytes);
+  BufferId offers = queue.scratch(Scratch::partials, 2 * (groups + 1) * offer_bytes);
 
-  const auto narrow = [](Index value) { return static_cast<cl_int>(value); };
+  const auto narrow = [](Index value) { return static_cast<std::int32_t>(value); };
   queue.launch(kernels["begin"], groups, panel, narrow(group_rows), offers);
   const Index steps = cooperates || groups == 1 ? panel.cols() : 1;
   for (Index step = 0; step < panel.cols(); step += steps) {
     queue.launch(kernels["advance"], groups, panel, narrow(group_rows), offers, narrow(step),
                  narrow(step + steps), list, narrow(size_of(list.element()) / 4), narrow(first),
                  context.status, narrow(context.arrivals));
-    context.arrivals += static_cast<cl_uint>((steps - 1) * groups);
+    context.arrivals += static_cast<std::uint32_t>((steps - 1) * groups);
   }
 }
 

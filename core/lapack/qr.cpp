@@ -79,9 +79,11 @@ void apply_q(Context& context, const View& reflectors, const View& tau, const Vi
   });
 }
 
-void factor_qr(Context& context, const View& a, const View& tau) {
+void factor_qr(Context& context, const View& a, const View& tau, Index settled) {
   const Range square{0, tau.rows()};
-  factor_columns(context, a, tau, square);
+  const Range open{settled, square.end};
+  if (settled > 0) reflect_columns(context, a, tau, {0, settled}, open);
+  factor_columns(context, a, tau, open);
   if (square.end < a.cols()) reflect_columns(context, a, tau, square, {square.end, a.cols()});
 }
 

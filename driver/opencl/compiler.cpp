@@ -3,14 +3,12 @@
 #include "driver/opencl/compiler.hpp"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <optional>
 
 #include "database/files.hpp"
+#include "driver/driver.hpp"
 
 namespace offblas {
 namespace {
@@ -19,50 +17,26 @@ namespace fs = std::filesystem;
 
 constexpr size_t most_cache_bytes = 256 << 20;
 
-std::string digest(std::string_view text) {
-  return fmt::format("{:016x}", std::hash<std::string_view>{}(text));
-}
-
 // Drivers crash on damaged binaries, so the checksum covers the contents; it covers the key as well, so that
 // another program's file is refused.
 std::string header(const std::string& key, std::string_view binary) {
   return fmt::format("offblas kernel 1 {} {}\n", digest("key " + key), digest(binary));
 }
 
-std::string build_options(const DeviceInfo& device) {
+std::string build_options(const cl::Device& device) {
   const bool exact =
-      (device.handle.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
-  // Some drivers print their warnings on the program's stderr.
+      (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+  // Some drivers print their warnings.
   return exact ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
 }
 
-// PoCL runs a linker, and aborts the process if it cannot wait for it.
-void require_waitable_children(const DeviceInfo& device) {
-  struct sigaction action {};
-  sigaction(SIGCHLD, nullptr, &action);
-  if (device.identity.architecture == "pocl" &&
-      (action.sa_handler == SIG_IGN || (action.sa_flags & SA_NOCLDWAIT) != 0)) {
-    throw std::runtime_error("PoCL cannot compile while the program ignores SIGCHLD");
-  }
-}
-
-// Binaries are code: only a directory that nobody else can write is used.
-bool prepare_private(const fs::path& directory) {
-  std::error_code checked_below;
-  fs::create_directories(directory.parent_path(), checked_below);
-  mkdir(directory.c_str(), S_IRWXU);
-  struct stat status {};
-  return stat(directory.c_str(), &status) == 0 && status.st_uid == geteuid() &&
-         (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
-}
-
-std::optional<cl::Program> load(const cl::Context& context, const DeviceInfo& device, const std::string& key,
+std::optional<cl::Program> load(const cl::Context& context, const cl::Device& device, const std::string& key,
                                 const fs::path& file) try {
   const std::string contents = read_file(file, most_cache_bytes);
   const std::string_view binary = std::string_view(contents).substr(contents.find('\n') + 1);
   if (!contents.starts_with(header(key, binary))) return {};
-  cl::Program program(context, {device.handle}, cl::Program::Binaries{{binary.begin(), binary.end()}});
-  program.build({device.handle}, build_options(device).c_str());
+  cl::Program program(context, {device}, cl::Program::Binaries{{binary.begin(), binary.end()}});
+  program.build({device}, build_options(device).c_str());
   return program;
 } catch (const std::exception&) {
   return {};
@@ -91,25 +65,24 @@ void store(const cl::Program& program, const std::string& key, const fs::path& f
 
 }  // namespace
 
-cl::Program compile(const cl::Context& context, const DeviceInfo& device, const std::string& source,
+cl::Program compile(const cl::Context& context, const DeviceInfo& info, const std::string& source,
                     const fs::path& cache) {
-  require_waitable_children(device);
+  const cl::Device device = context.getInfo<CL_CONTEXT_DEVICES>().at(0);
   const std::string options = build_options(device);
-  const std::string key =
-      fmt::format("{}\n{}\n{}\n{}\n{}\n{}", device.platform, device.reported_name, device.driver,
-                  device.handle.getInfo<CL_DEVICE_VERSION>(), options, source);
+  const std::string key = fmt::format("{}\n{}\n{}\n{}\n{}\n{}", info.platform, info.reported_name,
+                                      info.driver, device.getInfo<CL_DEVICE_VERSION>(), options, source);
   const fs::path file = cache / (digest(key) + ".bin");
-  const bool cached = !cache.empty() && prepare_private(cache);
+  const bool cached = prepare_private(cache);
   if (cached) {
     if (auto program = load(context, device, key, file)) return *program;
   }
   cl::Program program(context, source);
   try {
-    program.build({device.handle}, options.c_str());
+    program.build({device}, options.c_str());
   } catch (const cl::Error&) {
-    std::string log = program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device.handle).substr(0, 400);
+    std::string log = program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device).substr(0, 400);
     std::ranges::replace(log, '\n', ' ');
-    throw std::runtime_error("a kernel did not build: " + log);
+    throw BuildError("a kernel did not build: " + log);
   }
   if (cached) store(program, key, file);
   return program;

@@ -7,9 +7,9 @@
 
 namespace offblas {
 
-// Throws if the source does not build. A cache that is missing, damaged or full only costs time, and an
-// empty `cache` path means none.
-cl::Program compile(const cl::Context& context, const DeviceInfo& device, const std::string& source,
+// Throws BuildError if the source does not build. A cache that is missing, damaged or full only costs time,
+// and an empty `cache` path means none.
+cl::Program compile(const cl::Context& context, const DeviceInfo& info, const std::string& source,
                     const std::filesystem::path& cache);
 
 }  // namespace offblas

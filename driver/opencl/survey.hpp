@@ -3,34 +3,20 @@
 
 #include <vector>
 
-#include "core/operation.hpp"
-#include "database/identity.hpp"
+#include "driver/device_info.hpp"
 #include "driver/opencl/opencl.hpp"
 
 namespace offblas {
 
-struct DeviceInfo {
-  cl::Device handle;
-  std::string reported_name;
-  std::string platform;
-  std::string driver;
-  Identity identity;
-  Limits limits;
-  Index compute_units = 0;
-  Index megahertz = 0;
-  Index memory_bytes = 0;
-  Index largest_buffer = 0;
-  bool shares_host_memory = false;
-  bool has_fp64 = false;
-  // Whether queues may work on disjoint parts of one buffer at once. OpenCL leaves that undefined.
-  bool shares_buffers_between_queues = false;
-  // Whether a kernel that fails makes all later commands fail. OpenCL leaves that to the driver.
-  bool failures_are_sticky = false;
+// Every usable device of every platform, in the order that OFFBLAS_DEVICE counts them.
+struct Survey {
+  Survey();
 
-  bool supports(Types types) const { return has_fp64 || !is_double(types.output); }
+  std::vector<DeviceInfo> devices;
+  std::vector<cl::Device> handles;
 };
 
-// Every usable device of every platform, in the order that OFFBLAS_DEVICE counts them.
-std::vector<DeviceInfo> survey_devices();
+// Whether it is one of NVIDIA's that lets only one process at a time have a context.
+bool is_in_exclusive_mode(const DeviceInfo& device);
 
 }  // namespace offblas

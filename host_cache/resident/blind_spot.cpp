@@ -39,15 +39,15 @@ const char* unseen_writer(const MemoryMap& map, const Descriptors& descriptors) 
   if (maps_any(map, {"/libmpi.", "/libmpi_", "/libmpi-", "/libmpich"})) return under_mpi;
   if (maps_any(map, {"/libibverbs", "/libfabric", "/libucp", "/dev/infiniband/", "/dev/vfio/"}))
     return "the program uses RDMA, whose writes cannot be tracked";
-  if (maps_any(map, {"/libcudart", "/libcublas", "/libamdhip64", "/libsycl", "/libomptarget"}))
-    return other_runtime;
+  if (const char* runtime = gpu_driver_in_use(map)) return runtime;
   if (maps_any(map, {"/[aio]"})) return "the program uses Linux AIO, whose writes cannot be tracked";
   if (maps_any(map, {"[io_uring]"}) || std::ranges::any_of(descriptors, is_ring)) return io_uring;
   return has_pinned_pages() ? "the program has pinned pages, and writes to those cannot be tracked" : nullptr;
 }
 
 const char* gpu_driver_in_use(const MemoryMap& map) {
-  return maps_any(map, {"/dev/nvidia-uvm", "/libcuda.so", "/libhsa-runtime64", "/libze_loader", "/libigdrcl"})
+  return maps_any(map, {"/dev/nvidia-uvm", "/libcuda.so", "/libhsa-runtime64", "/libze_loader", "/libigdrcl",
+                        "/libcudart", "/libcublas", "/libamdhip64", "/libsycl", "/libomptarget"})
              ? other_runtime
              : nullptr;
 }

@@ -17,7 +17,7 @@ Descriptors open_descriptors();
 // Each gives the sign as a sentence, or null.
 const char* unseen_writer(const MemoryMap& map, const Descriptors& descriptors);
 
-// Our own OpenCL driver loads these libraries too, so this is only for before it starts.
+// Ours is in the worker, so any that the process has is its own.
 const char* gpu_driver_in_use(const MemoryMap& map);
 
 }  // namespace offblas

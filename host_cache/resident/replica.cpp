@@ -11,7 +11,6 @@ namespace {
 
 constexpr Index sample_count = 256;
 constexpr Index carrier_bytes = size_of(Element::f16);
-constexpr Index compared_at_once = 4 << 20;
 
 }  // namespace
 
@@ -26,7 +25,8 @@ Replica::Replica(Range bytes, BufferPool& pool)
 View Replica::on_device(View view) const {
   Storage& storage = view.storage;
   storage.offset += (address_of(storage.memory) - bytes_.begin) / size_of(storage.element);
-  storage.memory = lease_->buffer();
+  storage.memory = nullptr;
+  storage.buffer = lease_->buffer.id();
   return view;
 }
 
@@ -49,8 +49,10 @@ std::vector<Piece> Replica::take_uploads(Index chunk_bytes) {
     const Index end = (part.end - bytes_.begin) / carrier_bytes;
     for (Index first = (part.begin - bytes_.begin) / carrier_bytes; first < end;
          first += chunk_bytes / carrier_bytes)
-      pieces.push_back(
-          {&layout_, lease_->buffer(), {0, 1}, {first, std::min(first + chunk_bytes / carrier_bytes, end)}});
+      pieces.push_back({&layout_,
+                        lease_->buffer.id(),
+                        {0, 1},
+                        {first, std::min(first + chunk_bytes / carrier_bytes, end)}});
   }
   return pieces;
 }
@@ -65,14 +67,13 @@ std::vector<Index> Replica::sampled_differences(Range part, const Pattern& opera
   return found;
 }
 
-std::vector<Index> Replica::all_differences(Range part, const Pattern& operand,
-                                            const cl::CommandQueue& queue) const {
+std::vector<Index> Replica::all_differences(Range part, const Pattern& operand, Channel& down) const {
   std::vector<Index> found;
-  std::vector<std::byte> copy(compared_at_once);
+  const Index compared_at_once = down.usual_bytes();
   const Index page = getpagesize();
   for (Index first = part.begin; first < part.end; first += compared_at_once) {
     const Index size = std::min(compared_at_once, part.end - first);
-    queue.enqueueReadBuffer(lease_->buffer, CL_TRUE, first - bytes_.begin, size, copy.data());
+    const std::byte* copy = down.fetch(lease_->buffer.id(), first - bytes_.begin, size);
     operand.for_each_run({first, first + size}, [&](Range run) {
       for (Index at = run.begin, end = 0; at < run.end; at = end) {
         end = std::min(run.end, round_up(at + 1, page));

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "host_cache/resident/claims.hpp"
-#include "host_cache/staging/image.hpp"
+#include "host_cache/staging/channel.hpp"
 
 namespace offblas {
 
@@ -12,7 +12,7 @@ class Replica {
   Replica(Range bytes, BufferPool& pool);
 
   Range bytes() const { return bytes_; }
-  Index device_bytes() const { return lease_->bytes; }
+  Index device_bytes() const { return lease_->buffer.bytes(); }
 
   // The view must lie within bytes(), a whole number of its elements from their start.
   View on_device(View view) const;
@@ -29,7 +29,7 @@ class Replica {
   // Addresses within `part` at which host memory is not what was uploaded: by the samples, or by reading all
   // of the operand's bytes back. What is marked for upload does not count.
   std::vector<Index> sampled_differences(Range part, const Pattern& operand) const;
-  std::vector<Index> all_differences(Range part, const Pattern& operand, const cl::CommandQueue& queue) const;
+  std::vector<Index> all_differences(Range part, const Pattern& operand, Channel& down) const;
 
  private:
   struct Sample {

@@ -226,13 +226,13 @@ std::optional<std::vector<Range>> Residents::changes(Entry& entry, Range pages) 
 }
 
 // Returns the changed pages, or nothing if the entry has to go.
-std::optional<Ranges> Residents::check(Entry& entry, const Pattern& operand, const cl::CommandQueue& queue) {
+std::optional<Ranges> Residents::check(Entry& entry, const Pattern& operand, Channel& down) {
   const Replica& replica = entry.replica;
   const Range trusted = intersection(operand.extent(), armed_pages(replica));
   // Compared before the scan, which then explains every difference that a tracked write has made.
   std::vector<Index> differences;
   for (const Range& part : without({trusted}, entry.claims.doubts(operand))) {
-    std::ranges::copy(options_.verifies ? replica.all_differences(part, operand, queue)
+    std::ranges::copy(options_.verifies ? replica.all_differences(part, operand, down)
                                         : replica.sampled_differences(part, operand),
                       std::back_inserter(differences));
   }
@@ -271,7 +271,7 @@ std::optional<Ranges> Residents::rearm(Entry& entry, const Ranges& changed) {
   return Ranges();
 }
 
-bool Residents::prove(const Pattern& operand, const cl::CommandQueue& queue) {
+bool Residents::prove(const Pattern& operand, Channel& down) {
   const auto miss = [&] {
     ++counts_.misses;
     return false;
@@ -279,7 +279,7 @@ bool Residents::prove(const Pattern& operand, const cl::CommandQueue& queue) {
   const Range extent = operand.extent();
   const auto entry = entry_with(extent);
   if (entry == entries_.end() || !entry->claims.has(operand)) return miss();
-  const auto changed = entry->is_new ? Ranges() : check(*entry, operand, queue);
+  const auto changed = entry->is_new ? Ranges() : check(*entry, operand, down);
   const auto unarmed = changed ? rearm(*entry, *changed) : changed;
   const Ranges doubts = unarmed ? entry->claims.doubts(operand) : Ranges();
   if (!unarmed || (!operand.is_solid() && !are_readable(doubts))) {

@@ -25,6 +25,9 @@ class Residents {
   };
 
   Residents(BufferPool& pool, CopyPool& helpers, CacheCounts& counts, Options options);
+  Residents(const Residents&) = delete;
+  Residents& operator=(const Residents&) = delete;
+  ~Residents() { clear(); }
 
   // These two are safe from any thread. What is held may yet fail its proof.
   bool is_usable() const { return usable_; }
@@ -35,7 +38,7 @@ class Residents {
 
   // Before each use. Whatever is not proved unchanged is marked for upload, or the entry is dropped.
   // Returns whether the operand is resident.
-  bool prove(const Pattern& operand, const cl::CommandQueue& queue);
+  bool prove(const Pattern& operand, Channel& down);
 
   // The replica that has a proved view, or null.
   const Replica* find(const View& view);
@@ -72,7 +75,7 @@ class Residents {
   MemoryMap map_without_the_dead(Range pages);
   bool watch(const MemoryMap& map, Range pages);
   std::optional<std::vector<Range>> changes(Entry& entry, Range pages);
-  std::optional<Ranges> check(Entry& entry, const Pattern& operand, const cl::CommandQueue& queue);
+  std::optional<Ranges> check(Entry& entry, const Pattern& operand, Channel& down);
   std::optional<Ranges> rearm(Entry& entry, const Ranges& changed);
   bool may_look(Index earned);
   bool is_safe(const MemoryMap& map);

@@ -48,27 +48,17 @@ uffdio_range range_of(Range pages) {
   return {static_cast<__u64>(pages.begin), static_cast<__u64>(pages.size())};
 }
 
+int control(const Descriptor& file, unsigned long request, void* argument) {
+  return ioctl(file.get(), request, argument);
+}
+
 }  // namespace
-
-// A program that has closed a standard stream counts on its next open() getting that number.
-WriteTracker::Descriptor::Descriptor(long number) : number_(static_cast<int>(number)) {
-  if (number_ >= 0 && number_ <= STDERR_FILENO)
-    close(std::exchange(number_, fcntl(number_, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)));
-}
-
-WriteTracker::Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
-}
-
-int WriteTracker::Descriptor::control(unsigned long request, void* argument) const {
-  return ioctl(number_, request, argument);
-}
 
 WriteTracker::WriteTracker()
     : faults_(syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | UFFD_USER_MODE_ONLY)),
       page_map_(open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC)) {
   uffdio_api api{UFFD_API, protects_unpopulated | resolves_by_itself};
-  if (faults_.control(UFFDIO_API, &api) != 0) {
+  if (control(faults_, UFFDIO_API, &api) != 0) {
     obstacle_ = errno == EBADF ? "userfaultfd is refused, as it is by Docker's default seccomp profile"
                                : "write tracking needs Linux 6.7 or later";
   } else if (!passes_self_test()) {
@@ -100,28 +90,28 @@ bool WriteTracker::passes_self_test() const {
 
 bool WriteTracker::watch(Range mapping) const {
   uffdio_register request{range_of(mapping), UFFDIO_REGISTER_MODE_WP};
-  return faults_.control(UFFDIO_REGISTER, &request) == 0;
+  return control(faults_, UFFDIO_REGISTER, &request) == 0;
 }
 
 void WriteTracker::unwatch(Range mapping) const {
   uffdio_range request = range_of(mapping);
-  faults_.control(UFFDIO_UNREGISTER, &request);
+  control(faults_, UFFDIO_UNREGISTER, &request);
 }
 
 bool WriteTracker::is_watched(Index page) const {
   std::array<Region, 1> found{};
   Scan scan({page, page + getpagesize()}, found, watched, 0);
-  return page_map_.control(pagemap_scan, &scan) == 1;
+  return control(page_map_, pagemap_scan, &scan) == 1;
 }
 
 bool WriteTracker::arm(Range pages) const {
   uffdio_writeprotect request{range_of(pages), UFFDIO_WRITEPROTECT_MODE_WP};
-  return faults_.control(UFFDIO_WRITEPROTECT, &request) == 0;
+  return control(faults_, UFFDIO_WRITEPROTECT, &request) == 0;
 }
 
 void WriteTracker::disarm(Range pages) const {
   uffdio_writeprotect request{range_of(pages), 0};
-  faults_.control(UFFDIO_WRITEPROTECT, &request);
+  control(faults_, UFFDIO_WRITEPROTECT, &request);
 }
 
 // A page that is merely not written may have been dropped, unmapped, or changed through another mapping. So
@@ -133,7 +123,7 @@ std::optional<std::vector<Range>> WriteTracker::changes(Range pages, Index* smal
   Index known = pages.begin;
   for (int count = sound.size(); count == std::ssize(sound) && known < pages.end;) {
     Scan scan({known, pages.end}, sound, watched | present, written | of_a_file);
-    count = page_map_.control(pagemap_scan, &scan);
+    count = control(page_map_, pagemap_scan, &scan);
     if (count < 0) return {};
     for (const Region& region : std::span(sound).first(count)) {
       if (region.begin > known) changed.push_back({known, region.begin});

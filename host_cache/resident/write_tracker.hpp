@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/view.hpp"
+#include "driver/descriptor.hpp"
 
 namespace offblas {
 
@@ -31,19 +32,6 @@ class WriteTracker {
   std::optional<std::vector<Range>> changes(Range pages, Index* small_page_bytes = nullptr) const noexcept;
 
  private:
-  class Descriptor {
-   public:
-    explicit Descriptor(long number);
-    Descriptor(const Descriptor&) = delete;
-    Descriptor& operator=(const Descriptor&) = delete;
-    ~Descriptor();
-
-    int control(unsigned long request, void* argument) const;
-
-   private:
-    int number_;
-  };
-
   bool passes_self_test() const;
 
   Descriptor faults_;

@@ -1,7 +1,9 @@
 // One direction of the link: parcels pass through a ring of pinned memory, in order.
 #pragma once
 
-#include "core/device.hpp"
+#include <deque>
+
+#include "driver/driver.hpp"
 #include "host_cache/staging/copy_pool.hpp"
 
 namespace offblas {
@@ -9,21 +11,19 @@ namespace offblas {
 // Pieces that travel together. On the way down, host memory gets all of them or none.
 using Parcel = std::vector<Piece>;
 
-// Nothing here waits: advance() does what can be done now, and throws if the device has failed.
+// advance() never waits: it does what can be done now, and throws if the device has failed.
 class Channel {
  public:
-  Channel(const Device& device, CopyPool& copiers, Direction direction, Index ring_bytes);
-  ~Channel() { close(); }
-
-  // Gives back the ring. Nothing may be sent afterwards.
-  void close() noexcept;
+  Channel(Driver& driver, CopyPool& copiers, Direction direction, Index ring_bytes);
+  Channel(const Channel&) = delete;
+  Channel& operator=(const Channel&) = delete;
+  ~Channel() { close_ring(); }
 
   Index usual_bytes() const { return usual_bytes_; }
   Index bytes_moved() const { return bytes_moved_; }
 
-  // Starts counting parcels afresh. They use `queue` if one is given, and otherwise the channel's own.
-  // Until the next time, the ring is larger than usual if `least_bytes` is.
-  void begin(const cl::CommandQueue* queue, Index least_bytes = 0);
+  // Starts counting parcels afresh. Until the next time, the ring is larger than usual if `least_bytes` is.
+  void begin(QueueId queue, Index least_bytes = 0);
 
   void send(Parcel parcel);
   void send_each(const std::vector<Piece>& pieces);
@@ -37,30 +37,33 @@ class Channel {
   size_t on_second_leg() const { return on_second_leg_; }
   size_t arrived() const { return arrived_; }
 
+  // While no parcel is on its way down: waits for at most usual_bytes() of a buffer, which last until the
+  // next.
+  const std::byte* fetch(BufferId buffer, Index offset, Index bytes);
+
   // After a failure: waits until nothing touches host memory, and drops what has not arrived.
-  // Returns whether the queue is known to be idle.
-  bool abandon() noexcept;
+  void abandon() noexcept;
 
  private:
   struct Transit {
     Parcel pieces;
     Index start = 0;  // In the ring, counted without wrapping.
     CopyPool::Countdown copying = 0;
-    Events transfers;
+    Mark transfers;
   };
 
   void resize(Index bytes);
+  void close_ring() noexcept;
   bool find_room(Transit& transit);
   void start_leg(Transit& transit, bool is_copy);
-  cl::Event transfer(const Piece& piece, std::byte* staged);
+  void transfer(const Piece& piece, std::byte* staged);
 
+  Driver& driver_;
   CopyPool& copiers_;
   Direction direction_;
   Index usual_bytes_;
   Index ring_bytes_ = 0;
-  cl::CommandQueue own_queue_;
-  const cl::CommandQueue* queue_ = &own_queue_;
-  cl::Buffer ring_buffer_;
+  QueueId queue_{};
   std::byte* ring_ = nullptr;
   Index ring_end_ = 0;
   std::deque<Transit> transits_;

@@ -1,9 +1,10 @@
 // Each piece is shared out in slices, so that a large transfer is filled as quickly as a small one.
 #include "host_cache/staging/copy_pool.hpp"
 
-#include <sched.h>
+#include <pthread.h>
 
 #include "driver/spin.hpp"
+#include "host_cache/host_limits.hpp"
 
 namespace offblas {
 namespace {
@@ -16,66 +17,60 @@ constexpr std::chrono::microseconds patience(500);
 
 }  // namespace
 
-int usable_processors() {
-  cpu_set_t mask;
-  return sched_getaffinity(0, sizeof mask, &mask) == 0
-             ? CPU_COUNT(&mask)
-             : static_cast<int>(std::thread::hardware_concurrency());
-}
-
 // Less than two slices would keep one thread busy, and wake them all.
 CopyPool::CopyPool(int most_threads, Index chunk_bytes)
-    : least_shared_bytes_(std::min(2 * slice_bytes, chunk_bytes)) {
-  try {
-    while (std::ssize(threads_) < std::min(most_threads, usable_processors() - 1))
-      threads_.emplace_back([this] { work(); });
-  } catch (const std::system_error&) {
-    // At the process's limit on threads, fewer will do.
-  }
-}
+    : least_shared_bytes_(std::min(2 * slice_bytes, chunk_bytes)),
+      most_threads_(std::clamp(most_threads, 0, usable_processors() - 1)) {}
 
 CopyPool::~CopyPool() {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   stopping_ = true;
   wake_.notify_all();
+  wake_.wait(lock, [this] { return threads_ == 0; });
 }
 
-void CopyPool::post(const Slice& whole, Index each) {
+bool CopyPool::post(const Slice& whole, Index each) {
   std::unique_lock lock(mutex_);
-  auto& slices = whole.direction == Direction::up ? uploads_ : downloads_;
-  const size_t before = slices.size();
+  Slices& slices = whole.direction == Direction::up ? uploads_ : downloads_;
+  const Index count = divide_up(whole.elements.size(), each);
   try {
-    for (Index first = whole.elements.begin; first < whole.elements.end; first += each)
-      slices.emplace_back(whole).elements = {first, std::min(first + each, whole.elements.end)};
-  } catch (const std::bad_alloc&) {
-    slices.resize(before);
-    throw;
+    for (; threads_ < most_threads_; ++threads_)
+      starter_.start([](void* pool) -> void* { return static_cast<CopyPool*>(pool)->work(), nullptr; }, this);
+  } catch (const std::exception&) {
+    // At the process's limit on threads, fewer will do.
   }
-  const auto added = static_cast<Index>(slices.size() - before);
-  *whole.countdown += added;
-  waiting_ += added;
+  try {
+    slices.all.erase(slices.all.begin(),
+                     slices.all.begin() + static_cast<Index>(std::exchange(slices.taken, 0)));
+    slices.all.reserve(slices.all.size() + count);
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
+  if (threads_ == 0) return false;
+  for (Index first = whole.elements.begin; first < whole.elements.end; first += each)
+    slices.all.emplace_back(whole).elements = {first, std::min(first + each, whole.elements.end)};
+  *whole.countdown += count;
+  waiting_ += count;
   lock.unlock();
   wake_.notify_all();
+  return true;
 }
 
+// It cannot fail: part of a parcel may be in host memory already, so the rest has to follow.
 void CopyPool::start(const Piece& piece, std::byte* staged, Direction direction, Index bytes_in_all,
                      Countdown& countdown) {
   const Range all{0, piece.lines.size() * piece.positions.size()};
-  try {
-    if (!threads_.empty() && piece.staged_bytes() > most_inline_bytes && bytes_in_all >= least_shared_bytes_)
-      return post({piece, staged, direction, all, &countdown},
-                  slice_bytes / size_of(piece.layout->host.element));
-  } catch (const std::bad_alloc&) {
-    // Part of a parcel may be in host memory already, so the rest has to follow.
-  }
-  copy_staged(piece, staged, direction, all);
+  const bool is_shared =
+      most_threads_ > 0 && piece.staged_bytes() > most_inline_bytes && bytes_in_all >= least_shared_bytes_;
+  if (!is_shared ||
+      !post({piece, staged, direction, all, &countdown}, slice_bytes / size_of(piece.layout->host.element)))
+    copy_staged(piece, staged, direction, all);
 }
 
 void CopyPool::share(Index count, const std::function<void(Index)>& work) {
-  const Index own = threads_.empty() ? count : 1;
   Countdown countdown = 0;
-  if (own < count) post({{}, nullptr, Direction::up, {own, count}, &countdown, &work}, 1);
-  for (Index number = 0; number < own; ++number) work(number);
+  const bool is_shared = count > 1 && post({{}, nullptr, Direction::up, {1, count}, &countdown, &work}, 1);
+  for (Index number = 0; number < (is_shared ? 1 : count); ++number) work(number);
   wait_for(countdown);
 }
 
@@ -90,11 +85,14 @@ void CopyPool::work() {
     const bool called = spin_until([this] { return waiting_ > 0; }, patience);
     std::unique_lock lock(mutex_);
     if (called && waiting_ == 0) continue;
-    wake_.wait(lock, [this] { return waiting_ > 0 || stopping_; });
-    if (waiting_ == 0) return;
-    auto& slices = uploads_.empty() ? downloads_ : uploads_;
-    const Slice slice = slices.front();
-    slices.pop_front();
+    wake_.wait_for(lock, idle_life_of_a_thread, [this] { return waiting_ > 0 || stopping_; });
+    if (waiting_ == 0) {
+      --threads_;
+      if (stopping_) wake_.notify_all();
+      return;
+    }
+    Slices& slices = uploads_.empty() ? downloads_ : uploads_;
+    const Slice slice = slices.all[slices.taken++];
     --waiting_;
     lock.unlock();
     if (slice.other_work != nullptr) {

@@ -1,14 +1,14 @@
-// The threads that work through host memory. They make no OpenCL call, and sleep when there is nothing to do.
+// The threads that work through host memory. They start when there is work, and end when there has long been
+// none.
 #pragma once
 
 #include <atomic>
 #include <condition_variable>
-#include <deque>
 #include <functional>
 #include <mutex>
-#include <thread>
 
 #include "host_cache/staging/staging_copy.hpp"
+#include "host_cache/thread_starter.hpp"
 
 namespace offblas {
 
@@ -17,12 +17,12 @@ class CopyPool {
   // Counts the slices that are still to be copied.
   using Countdown = std::atomic<Index>;
 
-  // Starts no more threads than the affinity mask has processors besides the caller's.
+  // Has no more threads than there are usable processors besides the caller's.
   // A call that fills the link's largest transfer, `chunk_bytes`, is never too small for them.
   CopyPool(int most_threads, Index chunk_bytes);
   ~CopyPool();
 
-  Index threads() const { return std::ssize(threads_); }
+  Index threads() const { return most_threads_; }
 
   // Copies at once if the piece is small, or if all that its call has to copy that way, `bytes_in_all`, is.
   // `countdown` and the piece's image must outlive the copy.
@@ -44,21 +44,29 @@ class CopyPool {
     const std::function<void(Index)>* other_work;  // In place of a copy, with the first of `elements`.
   };
 
-  void post(const Slice& whole, Index each);
+  // Taking one frees nothing, so the threads never use the heap, which would give each an arena of its own.
+  struct Slices {
+    bool empty() const { return taken == all.size(); }
+
+    std::vector<Slice> all;
+    size_t taken = 0;
+  };
+
+  // Returns false, and posts nothing, if there is no thread or no memory.
+  bool post(const Slice& whole, Index each);
   void work();
 
   Index least_shared_bytes_;
+  int most_threads_;
+  ThreadStarter starter_;
   std::mutex mutex_;
   std::condition_variable wake_;
   // Uploads go first: the device is waiting for them, and downloads can fill the time that it computes.
-  std::deque<Slice> uploads_;
-  std::deque<Slice> downloads_;
+  Slices uploads_;
+  Slices downloads_;
   std::atomic<Index> waiting_ = 0;
   bool stopping_ = false;
-  std::vector<std::jthread> threads_;
+  int threads_ = 0;
 };
-
-// The processors that this thread may run on.
-int usable_processors();
 
 }  // namespace offblas

@@ -54,14 +54,14 @@ Index ImageLayout::pitch() const {
   return line_bytes < 256 ? line_length() : round_up(line_bytes, line_bytes < 2048 ? 64 : 128) / size;
 }
 
-View ImageLayout::on_device(View view, cl_mem buffer) const {
-  view.storage = {.memory = buffer,
-                  .element = host.element,
+View ImageLayout::on_device(View view, BufferId buffer) const {
+  view.storage = {.element = host.element,
                   .offset = -first_row(0) - box.cols.begin * pitch(),
                   .row_stride = host.row_stride == 0 ? 0 : 1,
                   .col_stride = skewed() ? pitch() - 1 : pitch(),
                   .member_cols = host.member_cols,
-                  .member_stride = host.member_cols * pitch()};
+                  .member_stride = host.member_cols * pitch(),
+                  .buffer = buffer};
   return view;
 }
 
@@ -80,7 +80,8 @@ void Image::cut(Box box, Index chunk_bytes, std::vector<Piece>& pieces) const {
             ? Range{0, layout_.line_length()}
             : intersection(box.rows, layout_.structure.stored_rows(lines)).shifted(-layout_.box.rows.begin);
     for (Index first = positions.begin; first < positions.end; first += chunk) {
-      pieces.push_back({&layout_, lease_->buffer(), lines, {first, std::min(first + chunk, positions.end)}});
+      pieces.push_back(
+          {&layout_, lease_->buffer.id(), lines, {first, std::min(first + chunk, positions.end)}});
     }
   }
 }
@@ -101,7 +102,7 @@ std::vector<Piece> Image::claim(const View& view, Index chunk_bytes) {
 
 Piece Image::piece_of(const View& view) const {
   const Box box = storage_box(view);
-  return {&layout_, lease_->buffer(), box.cols, box.rows.shifted(-layout_.box.rows.begin)};
+  return {&layout_, lease_->buffer.id(), box.cols, box.rows.shifted(-layout_.box.rows.begin)};
 }
 
 }  // namespace offblas

@@ -25,7 +25,7 @@ struct ImageLayout {
   Index first_row(Index line) const { return skewed() ? line - structure.above : box.rows.begin; }
 
   // The same view, of a buffer with this layout.
-  View on_device(View view, cl_mem buffer) const;
+  View on_device(View view, BufferId buffer) const;
 
   Storage host;
   Structure structure;
@@ -35,7 +35,7 @@ struct ImageLayout {
 // A rectangle of an image. Only its stored elements are read from host memory, or written to it.
 struct Piece {
   const ImageLayout* layout;
-  cl_mem buffer;
+  BufferId buffer;
   Range lines;
   Range positions;
 
@@ -49,7 +49,7 @@ class Image {
  public:
   Image(const ImageLayout& layout, BufferPool& pool) : layout_(layout), lease_(pool.lend(layout.bytes())) {}
 
-  View on_device(const View& view) const { return layout_.on_device(view, lease_->buffer()); }
+  View on_device(const View& view) const { return layout_.on_device(view, lease_->buffer.id()); }
 
   // What `view` needs and has not been claimed before, in pieces of at most `chunk_bytes`.
   std::vector<Piece> claim(const View& view, Index chunk_bytes);

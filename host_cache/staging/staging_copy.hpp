@@ -5,8 +5,6 @@
 
 namespace offblas {
 
-enum class Direction : std::uint8_t { up, down };
-
 // `elements` counts through the piece line by line.
 void copy_staged(const Piece& piece, std::byte* staged, Direction direction, Range elements);
 

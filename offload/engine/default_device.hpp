@@ -1,101 +1,79 @@
-// The implicit device of the process: starting it, compiling for it, and running calls on it.
+// The implicit device of the process: starting its worker, compiling for it, and running calls on it.
 #pragma once
 
-#include <set>
-
-#include "core/blas/routines.hpp"
-#include "offload/engine/background_job.hpp"
-#include "offload/engine/device_thread.hpp"
-#include "offload/engine/exit_guard.hpp"
+#include "offload/engine/session.hpp"
 #include "offload/front/engine.hpp"
-#include "offload/run/pipeline.hpp"
 
 namespace offblas {
 
 // Safe from any thread.
 class DefaultDevice {
  public:
-  // `at_exit` must close the device.
-  DefaultDevice(const Settings& settings, DeviceUse& use, ForkBarriers& barriers, void (*at_exit)());
+  DefaultDevice(const Front& front, DeviceUse& use);
 
-  // These begin the work in the background, the first time, and return BackgroundJob::is_over().
-  bool start(double patience_seconds);
-  bool prepare(const Programs& programs, double patience_seconds);
+  // These begin the work in the background, unless it has begun, and wait as BackgroundJob::is_over() does.
+  // They give Route::device, or why a call cannot go there now.
+  Route start(Types types, double patience_seconds);
+  Route prepare(const Programs& programs, double patience_seconds);
 
-  bool is_open() const { return is_open_; }
+  bool has_ever_started() const { return has_ever_started_; }
+  bool is_open() const { return session() != nullptr; }
   bool is_busy() const { return background_jobs_ > 0; }
 
   // Route::device, or why no call can go there. Once it is anything else, it stays.
   Route obstacle() const { return obstacle_; }
-
-  // After start().
-  Route route_unless_able(Types types) const;
 
   // Those of a good GPU until it is open.
   DeviceRates rates(Types types) const;
 
   // Finds out, once, whether operands can be resident. Until then they are taken to be able to.
   void look_for_obstacles();
-  bool may_keep_operands() const {
-    return may_keep_operands_ && (!is_open_ || pipeline_->residents().is_usable());
-  }
-  bool holds(const Pattern& operand) const { return is_open_ && pipeline_->residents().holds(operand); }
+  bool may_keep_operands() const;
+  bool holds(const Pattern& operand) const;
 
   // Unless this gives Route::device, host memory is untouched.
   Route execute(const Operation& op, const Cpu& cpu, const Residency& residency);
   Route execute(const Task& task, const Cpu& cpu, const Residency& residency, Progress& progress);
 
   // The first failure of any kind gets one line on stderr.
-  void turn_off(const Failure& failure);
-
-  // Waits for what the device is doing, and leaves all later calls to the CPU.
-  void close();
-
-  // Whether this process, or one that it was forked from, has used OpenCL.
-  static bool has_ever_started();
-
- private:
-  BackgroundJob in_background(std::function<void()> work);
-
-  // Runs `work` on the device thread, unless the device is off. `footprint` is what it needs of the memory.
-  std::optional<Failure> attempt(const Cpu& cpu, double footprint, auto&& work);
-
-  // As execute(), once `changed_host` is set: from then on, the CPU does what the device cannot.
-  Route execute(const Operation& op, const Cpu& cpu, const Residency& residency, bool& changed_host);
-
-  // On the device thread.
-  void open();
-  void as_a_guest(const std::function<void()>& drivers_work);
-  bool tidy();
-  void record_use(const Cpu& cpu);
-  void recover(const Failure& failure, double footprint);
   void announce(const Failure& failure);
 
-  const Settings& settings_;
+ private:
+  using SessionPointer = std::shared_ptr<Session>;
+
+  SessionPointer session() const;
+  BackgroundJob in_background(std::function<void()> work);
+  void open();
+  std::unique_ptr<Proxy> start_worker();
+  void give_up_on(const Session* session, const Failure& failure);
+  bool give_back();
+
+  // Runs `work` on the device's thread. `op` is what it does.
+  std::optional<Failure> attempt(Session& session, const auto& op, const Cpu& cpu, auto&& work);
+
+  // As execute(), once `changed_host` is set: from then on, the CPU does what the device cannot.
+  Route execute(Session& session, const Operation& op, const Cpu& cpu, const Residency& residency,
+                bool& changed_host);
+
+  const Front& front_;
   DeviceUse& use_;
-  ForkBarrier& loading_;
-  ExitGuard exit_guard_;
   std::atomic<Route> obstacle_ = Route::device;
-  std::atomic<bool> is_open_ = false;
+  std::atomic<bool> has_ever_started_ = false;
   std::atomic<bool> may_keep_operands_ = true;
   std::atomic<int> background_jobs_ = 0;
   std::atomic<bool> has_announced_ = false;
   std::once_flag looked_for_obstacles_;
 
-  std::mutex mutex_;
-  DeviceThread* thread_ = nullptr;
-  BackgroundJob start_;
-  BackgroundJob latest_preparation_;
-  std::set<Programs> prepared_;
+  JobThread runner_;
+  JobThread builder_;                  // It starts workers too.
+  std::uint64_t skipped_devices_ = 0;  // The builder's.
 
-  // Of the device thread.
-  int failures_in_a_row_ = 0;
-  std::optional<std::chrono::steady_clock::time_point> retreat_end_;
-
-  // Set by open(), and constant from then on.
-  std::optional<Device> device_;
-  std::optional<Pipeline> pipeline_;
-  std::map<char, DeviceRates> rates_;
+  mutable std::mutex mutex_;
+  SessionPointer session_;
+  std::optional<BackgroundJob> start_;  // Of the session that is open, or is to be.
+  std::map<Programs::value_type, BackgroundJob> preparations_;
+  int failed_workers_ = 0;
+  std::chrono::steady_clock::time_point last_failure_;
 };
 
 }  // namespace offblas

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/task.hpp"
-#include "offload/front/fork_barrier.hpp"
 #include "offload/front/record.hpp"
 #include "offload/front/settings.hpp"
 
@@ -28,14 +27,17 @@ struct Engine {
   // The same for a task. What a failed device leaves of it is the caller's to finish.
   Route (*offer_task)(const Task&, const Cpu&, Progress&) noexcept;
   void (*learn_task)(const Task&, const Cpu&, double seconds) noexcept;
-
-  // Waits for what the device is doing, and leaves all later calls to the CPU.
-  void (*close)() noexcept;
 };
 
-// The engine's one exported function. The arguments must last as long as the process. A running
+struct Front {
+  const Settings& settings;
+  Record* (*this_record)();
+  const char* directory;  // The engine's, which has the worker too.
+};
+
+// The engine's one exported function. The argument must last as long as the process. A running
 // program can outlive an upgrade, so the number in the name goes up with every change to this interface.
-using OpenEngine = const Engine*(const Settings&, Record* (*this_record)(), ForkBarriers&) noexcept;
+using OpenEngine = const Engine*(const Front&) noexcept;
 #define OFFBLAS_OPEN_ENGINE "offblas_open_engine_3_" OFFBLAS_VERSION_TAG
 
 }  // namespace offblas

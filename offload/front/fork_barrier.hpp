@@ -1,4 +1,4 @@
-// Holding back the forks of other threads. Part of the front too, so libc is all that it may use.
+// Holding back the forks of other threads. Part of the front, so libc is all that it may use.
 #pragma once
 
 #include <pthread.h>
@@ -40,14 +40,6 @@ class ForkBarrier {
   pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
   std::atomic<pthread_t> worker_{};  // Who holds the mutex, and what for.
   std::atomic<pthread_t> forker_{};
-};
-
-// A child that is forked while libraries are being loaded, or libc's list of exit handlers is changed,
-// inherits that half done, and crashes or hangs. A fork that has begun ignores handlers that are registered
-// later, so the front registers one set for both barriers, before the engine exists.
-struct ForkBarriers {
-  ForkBarrier loading;
-  ForkBarrier exit_handlers;
 };
 
 }  // namespace offblas

@@ -15,31 +15,19 @@
 #include <mutex>
 #include <utility>
 
+#include "offload/front/fork_barrier.hpp"
 #include "offload/front/report.hpp"
 #include "offload/front/unnoticed.hpp"
 
 namespace offblas {
-
-// What lies behind a thread_local object's destructor, without libstdc++. `library` is an address in it.
-int at_thread_exit(void (*handler)(void*), void* argument, void* library) asm("__cxa_thread_atexit_impl");
 
 // Exported, so that where both fronts are loaded, the dynamic linker gives them one copy.
 [[gnu::visibility("default")]] constinit Process process asm("offblas_process_" OFFBLAS_VERSION_TAG);
 
 namespace {
 
-constinit ForkBarriers barriers;
-
-// Loading comes first, so that the exit guard goes on while a fork waits for it.
-void before_fork() {
-  barriers.loading.before_fork();
-  barriers.exit_handlers.before_fork();
-}
-
-void after_fork() {
-  barriers.exit_handlers.after_fork();
-  barriers.loading.after_fork();
-}
+// A child that is forked while a library is being loaded inherits that half done, and crashes or hangs.
+constinit ForkBarrier loading;
 
 // A child reports its own calls, if it makes any.
 void forget_parents_record() {
@@ -99,7 +87,7 @@ bool find_own_directory(std::array<char, PATH_MAX>& path) {
 }
 
 void load_engine() {
-  const std::lock_guard no_forks(barriers.loading);
+  const std::lock_guard no_forks(loading);
   static std::array<char, PATH_MAX> path;  // Not on a stack that may be small.
   // The OpenCL loader and the drivers take paths from the environment, even in a set-uid program.
   if (getauxval(AT_SECURE) != 0 || !find_own_directory(path)) return;
@@ -109,17 +97,13 @@ void load_engine() {
     std::snprintf(path.data() + length, path.size() - length, "%s", relative);
     void* library = dlopen(path.data(), RTLD_NOW | RTLD_LOCAL);
     if (void* open = library != nullptr ? dlsym(library, OFFBLAS_OPEN_ENGINE) : nullptr) {
-      process.engine = reinterpret_cast<OpenEngine*>(open)(process.settings, this_record, barriers);
+      *std::strrchr(path.data(), '/') = '\0';
+      static constexpr Front front{process.settings, this_record, path.data()};
+      process.engine = reinterpret_cast<OpenEngine*>(open)(front);
       break;
     }
   }
   dlerror();  // The program must not find our failure there.
-}
-
-// An engine that another thread is loading is waited for, and one that is not loaded never will be.
-void close_device(void* /*argument*/) {
-  pthread_once(&process.engine_once, [] { process.without_engine = Route::exiting; });
-  if (process.engine != nullptr) process.engine->close();
 }
 
 // After the atexit handlers, which may still call BLAS.
@@ -146,20 +130,19 @@ Process& this_process() {
   return process;
 }
 
-void put_up_fork_barriers() {
+// A fork that has begun ignores handlers that are registered later, so this comes well before the loading.
+void put_up_fork_barrier() {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, [] { pthread_atfork(before_fork, after_fork, after_fork); });
-}
-
-void close_device_at_main_exit() {
-  [[gnu::tls_model("initial-exec")]] static thread_local bool has_asked = false;
-  if (!std::exchange(has_asked, true) && gettid() == getpid())
-    at_thread_exit(close_device, nullptr, &process);
+  pthread_once(&once, [] {
+    pthread_atfork([] { loading.before_fork(); }, [] { loading.after_fork(); }, [] { loading.after_fork(); });
+  });
 }
 
 const Engine* engine() {
-  close_device_at_main_exit();
+  if (process.has_sought_engine) return process.engine;
+  const Unnoticed unnoticed;
   pthread_once(&this_process().engine_once, load_engine);
+  process.has_sought_engine = true;
   return process.engine;
 }
 

@@ -13,8 +13,8 @@ struct Process {
   Settings settings;
 
   pthread_once_t engine_once = PTHREAD_ONCE_INIT;
+  std::atomic<bool> has_sought_engine = false;
   const Engine* engine = nullptr;
-  Route without_engine = Route::no_engine;  // Why it is null.
 
   Ledger* ledger = nullptr;
   std::atomic<Record*> record = nullptr;
@@ -25,12 +25,8 @@ struct Process {
 // Reads the settings on first use.
 Process& this_process();
 
-// Forks that begin after this wait for the ForkBarriers that this front gives the engine.
-void put_up_fork_barriers();
-
-// If this is the main thread, its exit will close the device before any exit handler runs. ExitGuard does
-// what it can for the exits of other threads.
-void close_device_at_main_exit();
+// Forks that begin after this wait while this front loads the engine.
+void put_up_fork_barrier();
 
 // Loads the engine on first use. Null if it cannot be loaded.
 const Engine* engine();

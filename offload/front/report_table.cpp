@@ -65,12 +65,12 @@ void print_routine(std::FILE* file, const RoutineCounts& counts, const Totals& t
 const char* likely_cause(const Totals& totals) {
   if (totals.has(Route::cpu_mode)) return "the mode is cpu";
   if (totals.has(Route::no_engine)) return "OpenCL could not be loaded; `offblas info` says what is missing";
-  if (totals.has(Route::no_worker)) return "offblas could not start its worker process";
+  if (totals.has(Route::no_worker))
+    return "no worker process could be started, or the GPU is in exclusive mode";
   if (totals.has(Route::no_device)) return "there is no GPU; `offblas info` says what is missing";
   if (totals.has(Route::device_failed)) return "the device failed";
   if (totals.has(Route::no_fp64)) return "the device has no double precision";
   if (totals.has(Route::memory_cap)) return "the memory cap is too low";
-  if (totals.has(Route::forked)) return "the work was in processes forked after the device had started";
   if (totals.has(Route::device_starting)) return "the program ended before the device was ready";
   if (totals.has(Route::cpu_is_faster)) return "the CPU is faster for these calls";
   if (2 * totals.in_routines < totals.wall)

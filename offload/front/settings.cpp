@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <span>
 
+#include "driver/remote/spare.hpp"
 #include "offload/front/ledger.hpp"
 
 namespace offblas {
@@ -76,6 +77,16 @@ bool parse_bytes(std::string_view text, std::optional<Index>& result) {
   return true;
 }
 
+// The program may clear or rewrite its own later. Null if there is no memory.
+char* const* copy_of_environment() {
+  size_t count = 0;
+  while (environ != nullptr && environ[count] != nullptr) ++count;
+  auto* copy = static_cast<char**>(std::calloc(count + 1, sizeof(char*)));
+  for (size_t at = 0; copy != nullptr && at < count && environ[at] != nullptr; ++at)
+    copy[at] = strdup(environ[at]);
+  return copy;
+}
+
 }  // namespace
 
 const char* apply_setting(Settings& settings, std::string_view name, std::string_view value) {
@@ -103,12 +114,20 @@ const char* apply_setting(Settings& settings, std::string_view name, std::string
     return check(parse_text(is_word(value, "stderr") ? "stderr" : path, settings.report), "stderr or a path");
   }
   if (name == ledger_variable) return check(parse_text(path, settings.ledger), "what `offblas run` sets");
+  if (name == spare_variable) return nullptr;  // The engine reads it.
   return "one of the names OFFBLAS_MODE, OFFBLAS_MIN_FLOPS, OFFBLAS_DEVICE, OFFBLAS_CPU_BLAS, "
          "OFFBLAS_MEMORY, "
          "OFFBLAS_CACHE and OFFBLAS_REPORT";
 }
 
+bool may_have_a_device(const Settings& settings) {
+  if (settings.mode != Mode::automatic || settings.device[0] != '\0') return settings.mode != Mode::cpu;
+  return std::ranges::any_of(std::array{"/dev/nvidiactl", "/dev/dri", "/dev/kfd", "/dev/dxg"},
+                             [](const char* path) { return access(path, F_OK) == 0; });
+}
+
 void read_settings(Settings& settings) {
+  settings.environment = copy_of_environment();
   settings.ranks = read_ranks([](const char* name) -> const char* { return std::getenv(name); });
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     const std::string_view text = *entry;

@@ -25,6 +25,7 @@ struct Settings {
   Text report{};
   std::array<char, 128> ledger{};  // From `offblas run`.
   Ranks ranks;
+  char* const* environment = nullptr;  // As it was when these were read.
 };
 
 // Applies one NAME=VALUE. For a bad one, returns what is allowed, and leaves the settings alone.
@@ -32,5 +33,8 @@ const char* apply_setting(Settings& settings, std::string_view name, std::string
 
 // Applies the environment, with one line on stderr for each bad variable.
 void read_settings(Settings& settings);
+
+// False if a worker would surely find none: the settings ask for a GPU, and the kernel offers none.
+bool may_have_a_device(const Settings& settings);
 
 }  // namespace offblas

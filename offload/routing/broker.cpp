@@ -1,10 +1,8 @@
-// In `auto`, start-up and compilation happen behind calls that go on to the CPU. No wait for them is
-// endless: a call from a library's constructor holds the dynamic linker's lock, which a driver needs.
+// In `auto`, start-up and compilation happen behind calls that go on to the CPU.
 #include "offload/routing/broker.hpp"
 
-#include <unistd.h>
-
 #include "core/lapack/lapack.hpp"
+#include "host_cache/host_limits.hpp"
 #include "offload/routing/overlap.hpp"
 
 namespace offblas {
@@ -24,13 +22,7 @@ constexpr double most_resident_share = 0.75;
 constexpr double least_undisturbed_seconds = 0.015;
 
 // A LAPACK routine on the CPU may call back, and is still one caller.
-thread_local int nesting = 0;
-
-// The files through which the kernel offers a GPU, of any vendor, and under WSL.
-bool has_a_gpus_files() {
-  return std::ranges::any_of(std::array{"/dev/nvidiactl", "/dev/dri", "/dev/kfd", "/dev/dxg"},
-                             [](const char* path) { return access(path, F_OK) == 0; });
-}
+[[gnu::tls_model("initial-exec")]] thread_local const Cpu* outermost_call = nullptr;
 
 double patience_for_starting(double cpu_seconds, bool has_no_spare_core) {
   constexpr double usual_seconds = start_seconds + compile_seconds;
@@ -53,11 +45,25 @@ bool is_large(const Input& input) { return input.bytes >= least_resident_bytes; 
 
 }  // namespace
 
-Broker::Broker(const Settings& settings, DeviceUse& use, ForkBarriers& barriers, void (*at_exit)())
-    : settings_(settings),
-      device_(settings, use, barriers, at_exit),
-      while_idle_(settings.device[0] != '\0' || has_a_gpus_files() ? Route::too_little_work
-                                                                   : Route::no_device) {}
+Broker::Broker(const Front& front, DeviceUse& use)
+    : settings_(front.settings),
+      device_(front, use),
+      while_idle_(may_have_a_device(settings_) ? Route::too_little_work : Route::no_device),
+      core_use_(GroupLimits().processors) {}
+
+// A call that is no deeper in the stack than the outermost one shows that the thread has left that by
+// longjmp.
+void Broker::enter(const Cpu& call) {
+  if (outermost_call == nullptr) ++callers_;
+  if (outermost_call == nullptr || &call >= outermost_call) outermost_call = &call;
+}
+
+// Returns how many threads were in calls, with this one.
+int Broker::leave(const Cpu& call) {
+  if (outermost_call != &call) return std::max(callers_.load(), 1);
+  outermost_call = nullptr;
+  return std::max(callers_--, 1);
+}
 
 Broker::Plan Broker::forced_plan(const Workload& load) {
   Plan plan{{modelled_seconds(load, device_.rates(load.types))}};
@@ -119,36 +125,37 @@ bool Broker::repays_starting(double seconds_ahead, double seconds_lost) {
 template <class Op>
 Route Broker::choose(const Op& op, const Workload& load, const Cpu& cpu, Plan& plan) {
   if (settings_.mode == Mode::device) {
-    device_.start(std::numeric_limits<double>::infinity());
+    const Route route = device_.start(load.types, endless);
+    if (route != Route::device) return route;
     plan = forced_plan(load);
     if (cpu.gains != nullptr) plan.cpu_seconds = router_.cpu_seconds(load, cpu);
-    return device_.route_unless_able(load.types);
+    return route;
   }
   const double cpu_seconds = router_.cpu_seconds(load, cpu);
   const double own_seconds = cpu_seconds / callers_;
   plan = plan_for(load, cpu, cpu_seconds);
   plan.cpu_seconds = cpu_seconds;
-  const bool is_untouched = !DefaultDevice::has_ever_started();
+  const bool is_untouched = !device_.has_ever_started();
   const bool has_no_spare_core = is_untouched && core_use_.is_full();
   if (is_untouched && !repays_starting(saving_with_a_good_gpu(load, own_seconds), plan.seconds_lost))
     return while_idle_;
-  if (!device_.is_open()) {
-    if (!device_.start(patience_for_starting(cpu_seconds, has_no_spare_core))) return Route::device_starting;
-    plan.bid.modelled_seconds = modelled_seconds(load, device_.rates(load.types));
-  }
-  if (const Route route = device_.route_unless_able(load.types); route != Route::device) return route;
+  const bool was_open = device_.is_open();
+  if (const Route route = device_.start(load.types, patience_for_starting(cpu_seconds, has_no_spare_core));
+      route != Route::device)
+    return route;
+  if (!was_open) plan.bid.modelled_seconds = modelled_seconds(load, device_.rates(load.types));
 
   const bool is_wanted = plan.admits() || router_.prefers_device(load, cpu, plan.bid);
   // An operand that is on its way to residence should find the kernels ready.
   if (!is_wanted && plan.seconds_lost < least_seconds_lost_by_an_operand) return Route::cpu_is_faster;
   const double saving = is_wanted ? cpu_seconds - plan.bid.modelled_seconds : 0;
-  const bool is_ready = device_.prepare(programs_for(op), patience_for_kernels(saving));
-  return !is_wanted ? Route::cpu_is_faster : is_ready ? device_.obstacle() : Route::device_starting;
+  const Route route = device_.prepare(programs_for(op), patience_for_kernels(saving));
+  return is_wanted ? route : Route::cpu_is_faster;
 }
 
 template <class Op>
 Route Broker::serve(const Op& op, const Cpu& cpu, auto&& execute) {
-  if (nesting++ == 0) ++callers_;
+  enter(cpu);
   if (const Route obstacle = device_.obstacle(); obstacle != Route::device) return obstacle;
   const auto arrival = std::chrono::steady_clock::now();
   const Workload load(op);
@@ -157,7 +164,7 @@ Route Broker::serve(const Op& op, const Cpu& cpu, auto&& execute) {
     if (const Route route = choose(op, load, cpu, plan); route != Route::device) return route;
     if (operands_overlap(op)) return Route::operands_overlap;
   } catch (const std::exception& error) {
-    device_.turn_off(Failure(error));
+    device_.announce(Failure(error));
     return Route::device_failed;
   }
   for (const Input& input : plan.inputs) {
@@ -170,7 +177,7 @@ Route Broker::serve(const Op& op, const Cpu& cpu, auto&& execute) {
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
   backlog_seconds_ -= plan.bid.modelled_seconds;
   if (route != Route::device) return route;
-  if (--nesting == 0) --callers_;
+  leave(cpu);
   if (cpu.gains != nullptr && plan.cpu_seconds > 0) {
     const std::chrono::duration<double> waited = start - arrival;
     cpu.gains->saved_nanoseconds += static_cast<Index>((plan.cpu_seconds - (waited + taken).count()) * 1e9);
@@ -193,7 +200,7 @@ Route Broker::offer(const Task& task, const Cpu& cpu, Progress& progress) {
 }
 
 void Broker::learn(const Workload& load, const Cpu& cpu, double seconds) {
-  const int callers = --nesting == 0 ? callers_-- : callers_.load();
+  const int callers = leave(cpu);
   if (device_.obstacle() != Route::device || seconds <= 0) return;
   // A compiler takes a core from a library that counts on all of them, which stalls it for whole time slices.
   if (device_.is_busy() && seconds < least_undisturbed_seconds) return;

@@ -11,14 +11,12 @@ namespace offblas {
 // Safe from any thread. It is never destroyed, since threads may call BLAS while the process exits.
 class Broker {
  public:
-  Broker(const Settings& settings, DeviceUse& use, ForkBarriers& barriers, void (*at_exit)());
+  Broker(const Front& front, DeviceUse& use);
 
   // As in Engine.
   Route offer(const Operation& op, const Cpu& cpu);
   Route offer(const Task& task, const Cpu& cpu, Progress& progress);
   void learn(const Workload& load, const Cpu& cpu, double seconds);
-
-  void close() { device_.close(); }
 
  private:
   struct Plan {
@@ -35,6 +33,8 @@ class Broker {
   template <class Op>
   Route choose(const Op& op, const Workload& load, const Cpu& cpu, Plan& plan);
 
+  void enter(const Cpu& call);
+  int leave(const Cpu& call);
   Plan forced_plan(const Workload& load);
   Plan plan_for(const Workload& load, const Cpu& cpu, double cpu_seconds);
   bool repays_starting(double seconds_ahead, double seconds_lost);

@@ -1,9 +1,9 @@
 // The process's CPU time, against the time that its cores had.
 #include "offload/routing/core_use.hpp"
 
-#include <sched.h>
-
 #include <ctime>
+
+#include "host_cache/host_limits.hpp"
 
 namespace offblas {
 
@@ -12,9 +12,7 @@ constexpr double least_stretch_seconds = 0.1;
 constexpr double full_share = 0.75;
 
 CoreUse::Reading CoreUse::read_own() {
-  cpu_set_t cores;
-  return {static_cast<double>(std::clock()) / CLOCKS_PER_SEC,
-          sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE};
+  return {static_cast<double>(std::clock()) / CLOCKS_PER_SEC, allowed_processors()};
 }
 
 bool CoreUse::is_full(Clock::time_point now, Reading (*read)()) {
@@ -22,7 +20,8 @@ bool CoreUse::is_full(Clock::time_point now, Reading (*read)()) {
   const double stretch = std::chrono::duration<double>(now - last_time_).count();
   if (stretch < least_stretch_seconds) return was_full_;
   const Reading reading = read();
-  was_full_ = reading.cpu_seconds - last_cpu_seconds_ > full_share * reading.cores * stretch;
+  was_full_ =
+      reading.cpu_seconds - last_cpu_seconds_ > full_share * std::min(reading.cores, quota_) * stretch;
   last_time_ = now;
   last_cpu_seconds_ = reading.cpu_seconds;
   return was_full_;

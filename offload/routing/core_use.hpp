@@ -11,6 +11,9 @@ class CoreUse {
  public:
   using Clock = std::chrono::steady_clock;
 
+  // `quota` is the container's, in cores.
+  explicit CoreUse(int quota) : quota_(quota) {}
+
   struct Reading {
     double cpu_seconds = 0;  // Of all the process's threads.
     int cores = 0;           // That it may run on.
@@ -23,6 +26,7 @@ class CoreUse {
  private:
   static Reading read_own();
 
+  int quota_;
   std::mutex mutex_;
   Clock::time_point last_time_;
   double last_cpu_seconds_ = 0;

@@ -6,22 +6,30 @@
 #include <list>
 
 #include "core/operation.hpp"
-#include "driver/opencl/opencl.hpp"
+#include "driver/driver.hpp"
 
 namespace offblas {
 
+struct PanelStalled : std::runtime_error {
+  PanelStalled() : runtime_error("the work-groups of a panel did not all run at once") {}
+};
+
 struct Failure {
+  // The device can go on after any but the last.
+  enum class Kind : std::uint8_t { memory, stall, build, other };
+
   explicit Failure(const std::exception& error) {
-    const auto* opencl = dynamic_cast<const cl::Error*>(&error);
-    const cl_int code = opencl != nullptr ? opencl->err() : 0;
-    std::snprintf(cause.data(), cause.size(), code != 0 ? "%s gave error %d" : "%s", error.what(), code);
-    // NVIDIA's driver allocates at first use, and then says either of the first two.
-    lacked_memory = code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_RESOURCES ||
-                    code == CL_OUT_OF_HOST_MEMORY;
+    std::snprintf(cause.data(), cause.size(), "%s", error.what());
+    const auto* of_the_device = dynamic_cast<const DeviceError*>(&error);
+    if (of_the_device != nullptr && of_the_device->lacks_memory) kind = Kind::memory;
+    if (dynamic_cast<const PanelStalled*>(&error) != nullptr) kind = Kind::stall;
+    if (dynamic_cast<const BuildError*>(&error) != nullptr) kind = Kind::build;
   }
 
+  bool allows_another_try() const { return kind == Kind::memory || kind == Kind::stall; }
+
   std::array<char, 512> cause{};
-  bool lacked_memory;
+  Kind kind = Kind::other;
   bool changed_host = false;
   std::list<Operation> unfinished;  // If it did: independent parts, whose outputs are as they were.
 };

@@ -18,10 +18,12 @@ constexpr Index scratch_share = 4;  // A quarter of the cap.
 constexpr Index least_chunks = 12;
 constexpr Index least_chunk_bytes = 512 << 10;
 
-// Room for eight chunks.
-Index ring_bytes(const Link& link) {
-  return std::clamp(Index{link.chunk_kib} << 13, Index{1} << 20, Index{64} << 20);
+// A ring has room for eight chunks.
+Index chunk_bytes_within(Index host_bytes, const Link& link) {
+  return std::min(Index{link.chunk_kib} << 10, std::max(host_bytes >> 15 << 12, least_chunk_bytes));
 }
+
+Index ring_bytes(Index chunk_bytes) { return std::clamp(8 * chunk_bytes, Index{1} << 20, Index{64} << 20); }
 
 }  // namespace
 
@@ -39,11 +41,9 @@ class Pipeline::Run {
       steps_.push_back({tile});
       unfetched_.push_back(tile);
     }
-    const cl::CommandQueue* shared = pipeline_.transfer_queue(in_line());
-    up_.begin(shared);
-    down_.begin(shared);
+    pipeline_.begin_transfers(in_line());
     placement_ = std::make_unique<Placement>(operands_of(block_), residency, pipeline_.pool_,
-                                             pipeline_.residents_, pipeline_.queues_[0]);
+                                             pipeline_.residents_, down_, pipeline_.buffer_bytes_);
     up_.send_each(pipeline_.residents_.take_uploads(chunk_bytes_));
     poll_until([this] { return computed_ == steps_.size() && down_.arrived() == down_.sent(); },
                [this] {
@@ -65,7 +65,7 @@ class Pipeline::Run {
   struct Step {
     Operation tile;
     size_t uploads_end = 0;  // The tile can start once this many parcels are up.
-    Events kernels{};
+    Mark kernels{};
   };
 
   // A single tile has nothing to overlap with. One in-order queue for everything then saves two round trips.
@@ -94,7 +94,7 @@ class Pipeline::Run {
     if (planned_ < steps_.size() && planned_ < launched_ + steps_ahead) request_inputs(steps_[planned_++]);
     const bool uploaded = up_.advance();
     if (computed_ < launched_ && up_.arrived() >= steps_[computed_].uploads_end &&
-        have_finished(steps_[computed_].kernels)) {
+        pipeline_.driver_.has_passed(steps_[computed_].kernels)) {
       if (!in_line()) request_outputs(steps_[computed_]);
       ++computed_;
       cleared_ = down_.sent();
@@ -153,24 +153,26 @@ class Pipeline::Run {
   std::list<Operation> uncommitted_;
 };
 
-Pipeline::Pipeline(Device& device, Index memory_cap, const Link& link, CacheCounts& counts,
+Pipeline::Pipeline(Device& device, Index memory_cap, Index host_bytes, const Link& link, CacheCounts& counts,
                    Residents::Options options)
-    : memory_cap_(std::min(memory_cap, device.info().memory_bytes)),
-      chunk_bytes_(Index{link.chunk_kib} << 10),
-      pool_(device.context(), memory_cap_ - memory_cap_ / scratch_share),
+    : driver_(device.driver()),
+      memory_cap_(memory_cap),
+      chunk_bytes_(chunk_bytes_within(host_bytes, link)),
+      pool_(driver_, operand_bytes()),
       copiers_(link.copy_threads, chunk_bytes_),
       residents_(pool_, copiers_, counts, options),
-      up_(device, copiers_, Direction::up, ring_bytes(link)),
-      down_(device, copiers_, Direction::down, ring_bytes(link)),
+      up_(driver_, copiers_, Direction::up, ring_bytes(chunk_bytes_)),
+      down_(driver_, copiers_, Direction::down, ring_bytes(chunk_bytes_)),
       buffer_bytes_(device.info().largest_buffer),
-      host_bytes_(buffer_bytes_),
+      host_bytes_(std::max(std::min(host_bytes, buffer_bytes_), down_.usual_bytes())),
       capacity_(pool_.capacity()),
       overlaps_(device.info().shares_buffers_between_queues) {
   // A CPU has no waves to fill, and PoCL 3.1 aborts if one kernel runs on two queues at once.
   const bool gpu = device.info().identity.type == "gpu";
   const Index count =
       gpu && overlaps_ ? std::clamp(memory_cap_ / memory_for_each_queue, Index{1}, most_queues) : 1;
-  for (Index i = 0; i < count; ++i) queues_.emplace_back(device, memory_cap_ / scratch_share / count);
+  for (Index i = 0; i < count; ++i)
+    queues_.emplace_back(device, memory_cap_ / scratch_share / count, static_cast<QueueId>(i));
 }
 
 std::optional<Failure> Pipeline::run(const Operation& block, const Residency& residency) {
@@ -183,25 +185,27 @@ std::optional<Failure> Pipeline::run(const Operation& block, const Residency& re
   }
 }
 
+Index Pipeline::operand_bytes() const { return memory_cap_ - memory_cap_ / scratch_share; }
+
 void Pipeline::retreat(Index bytes) {
   residents_.clear();
   pool_.free_idle();
-  for (Queue& queue : queues_) queue.free_scratch();
+  for (Queue& queue : queues_) queue.reset_scratch(memory_cap_ / scratch_share / std::ssize(queues_));
   pool_.set_capacity(capacity_ = std::min(capacity_.load(), bytes));
 }
 
-void Pipeline::restore_room() { pool_.set_capacity(capacity_ = memory_cap_ - memory_cap_ / scratch_share); }
+void Pipeline::restore_room() { pool_.set_capacity(capacity_ = operand_bytes()); }
 
-void Pipeline::close() noexcept {
-  residents_.clear();
-  pool_.free_idle();
-  up_.close();
-  down_.close();
-  queues_.clear();
+void Pipeline::set_memory_cap(Index bytes) {
+  if (std::exchange(memory_cap_, bytes) == bytes) return;
+  retreat(0);
+  restore_room();
 }
 
-const cl::CommandQueue* Pipeline::transfer_queue(bool in_line) const {
-  return in_line || !overlaps_ ? &queues_[0].handle() : nullptr;
+void Pipeline::begin_transfers(bool in_line, Index least_ring_bytes) {
+  const bool has_one_queue = in_line || !overlaps_;
+  up_.begin(has_one_queue ? QueueId::first : QueueId::up);
+  down_.begin(has_one_queue ? QueueId::first : QueueId::down, least_ring_bytes);
 }
 
 Index Pipeline::chunk_bytes_for(double traffic) const {
@@ -209,16 +213,18 @@ Index Pipeline::chunk_bytes_for(double traffic) const {
 }
 
 bool Pipeline::drain() noexcept {
-  bool is_idle = up_.abandon();
-  is_idle = down_.abandon() && is_idle;
-  for (Queue& queue : queues_) is_idle = queue.abandon() && is_idle;
-  return is_idle;
+  up_.abandon();
+  down_.abandon();
+  return driver_.drain();
 }
 
+// Commands that may still be running would disturb a second attempt. Where there is to be none, nothing
+// waits.
 Failure Pipeline::fail(const std::exception& error) noexcept {
   Failure failure(error);
-  // Commands that may still be running would disturb a second attempt.
-  failure.lacked_memory = drain() && failure.lacked_memory;
+  up_.abandon();
+  down_.abandon();
+  if (failure.kind != Failure::Kind::other && !driver_.drain()) failure.kind = Failure::Kind::other;
   return failure;
 }
 

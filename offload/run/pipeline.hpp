@@ -10,18 +10,18 @@
 
 namespace offblas {
 
-// For one thread at a time, which makes every OpenCL call.
+// For one thread at a time.
 class Pipeline {
  public:
-  // `memory_cap` is for operands and scratch together.
-  Pipeline(Device& device, Index memory_cap, const Link& link, CacheCounts& counts,
+  // `memory_cap` is for operands and scratch together, and `host_bytes` is the most that a ring may take.
+  Pipeline(Device& device, Index memory_cap, Index host_bytes, const Link& link, CacheCounts& counts,
            Residents::Options options);
 
   // Safe from any thread.
   Room room() const { return {capacity_, buffer_bytes_, down_.usual_bytes() / 2, host_bytes_}; }
 
   // The block or the task must fit room(). A task says what is unfinished through `progress`.
-  // After a failure, replicas may be incomplete: retreat() or close() must follow.
+  // After a failure, replicas may be incomplete: retreat() must follow, or nothing may run again.
   std::optional<Failure> run(const Operation& block, const Residency& residency);
   std::optional<Failure> run(const Task& task, const Residency& residency, Progress& progress);
 
@@ -29,8 +29,9 @@ class Pipeline {
   void retreat(Index bytes);
   void restore_room();
 
-  // Gives back all of its buffers. Nothing may run afterwards.
-  void close() noexcept;
+  // A change frees all that is kept.
+  void set_memory_cap(Index bytes);
+  Index memory_cap() const { return memory_cap_; }
 
   Residents& residents() { return residents_; }
   const Residents& residents() const { return residents_; }
@@ -46,14 +47,15 @@ class Pipeline {
 
   Index chunk_bytes_for(double traffic) const;
 
-  // The queue for a channel. Null for its own.
-  const cl::CommandQueue* transfer_queue(bool in_line) const;
+  void begin_transfers(bool in_line, Index least_ring_bytes = 0);
+  Index operand_bytes() const;
 
   // Waits until nothing runs or touches host memory, and drops what has not arrived.
   // Returns whether the device has confirmed that.
   bool drain() noexcept;
   Failure fail(const std::exception& error) noexcept;
 
+  Driver& driver_;
   Index memory_cap_;
   Index chunk_bytes_;
   BufferPool pool_;

@@ -29,7 +29,7 @@ std::optional<Index> Footprint::bytes(Index buffer_bytes) const {
 }
 
 Placement::Placement(std::vector<Operand> operands, const Residency& residency, BufferPool& pool,
-                     Residents& residents, const Queue& queue, Index extra_bytes)
+                     Residents& residents, Channel& down, Index buffer_bytes, Index extra_bytes)
     : operands_(std::move(operands)), footprint_(operands_), replicas_(operands_.size()) {
   for (const auto& [view, access] : operands_) {
     if (access.writes) residents.forget(extent_of(view));
@@ -39,11 +39,10 @@ Placement::Placement(std::vector<Operand> operands, const Residency& residency, 
     if (!input.admit) continue;
     // A replica takes the place of an image, and may be larger by the gaps between its columns.
     const Index most_bytes = spare + BufferPool::allotment(static_cast<Index>(input.bytes));
-    residents.admit(input.operand, std::min(most_bytes, queue.device().info().largest_buffer),
-                    residency.callers_stack);
+    residents.admit(input.operand, std::min(most_bytes, buffer_bytes), residency.callers_stack);
   }
   Inputs proved = residency.inputs;
-  proved.remove_if([&](const Input& input) { return !residents.prove(input.operand, queue.handle()); });
+  proved.remove_if([&](const Input& input) { return !residents.prove(input.operand, down); });
 
   // The call's own entries are the last to go.
   do {

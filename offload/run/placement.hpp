@@ -32,9 +32,9 @@ struct Footprint {
 // Operands are numbered in the order of for_each_operand, and the views given are parts of them.
 class Placement {
  public:
-  // `extra_bytes` of the pool are left free.
+  // No buffer is larger than `buffer_bytes`, and `extra_bytes` of the pool are left free.
   Placement(std::vector<Operand> operands, const Residency& residency, BufferPool& pool, Residents& residents,
-            const Queue& queue, Index extra_bytes = 0);
+            Channel& down, Index buffer_bytes, Index extra_bytes = 0);
 
   // Packed replicas are laid out in full. Their uploads must come before it.
   void unpack(Queue& queue) const;

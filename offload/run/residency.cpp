@@ -10,8 +10,7 @@ const char* obstacle_to_residents(const Settings& settings) {
   if (settings.cache == CacheMode::off) return "OFFBLAS_CACHE is off";
   if (settings.ranks.local_count > 1) return under_mpi;
   const MemoryMap map = read_memory_map();
-  for (const char* obstacle :
-       {WriteTracker().obstacle(), gpu_driver_in_use(map), unseen_writer(map, open_descriptors())}) {
+  for (const char* obstacle : {WriteTracker().obstacle(), unseen_writer(map, open_descriptors())}) {
     if (obstacle != nullptr) return obstacle;
   }
   return nullptr;

@@ -41,7 +41,8 @@ Pipeline::TaskRun::TaskRun(Pipeline& pipeline, const Task& task)
       task_(task),
       status_view_(column_major(&status_, Element::f32, sizeof status_ / 4, 1, 0)),
       stored_a_(task.writes_a() ? written_part(task.a) : task.a),
-      chunk_bytes_(pipeline.chunk_bytes_for(traffic(task))) {}
+      chunk_bytes_(pipeline.chunk_bytes_for(traffic(task))),
+      delivered_(task.settled) {}
 
 // The status comes first.
 size_t Pipeline::TaskRun::number_of(const View& operand) const {
@@ -60,7 +61,8 @@ void Pipeline::TaskRun::request_inputs() {
   };
   up_.send_each(pipeline_.residents_.take_uploads(chunk_bytes_));
   request(0, status_view_);
-  if (!task_.writes_list() && !task_.list.window.empty()) request(number_of(task_.list), task_.list);
+  if ((!task_.writes_list() || task_.settled > 0) && !task_.list.window.empty())
+    request(number_of(task_.list), task_.list);
   const auto request_columns = [&](size_t operand, const View& view, Index before) {
     const Index step = std::max(upload_cols, view.cols() / 64);
     for (Index first = 0; first < view.cols(); first += step) {
@@ -76,7 +78,6 @@ void Pipeline::TaskRun::request_inputs() {
 void Pipeline::TaskRun::need(Index cols) {
   const size_t parcels = uploads_end_.lower_bound(cols)->second;
   if (up_.arrived() >= parcels) return;
-  queue_.handle().flush();
   poll_until([&] { return up_.arrived() >= parcels || has_stopped_; }, [this] { return move_data(); });
 }
 
@@ -118,7 +119,7 @@ void Pipeline::TaskRun::send(Parcel parcel, Index strands) {
 // A singular matrix is factored to the end and solves nothing. An indefinite one ends at the column that
 // shows it.
 void Pipeline::TaskRun::request_outputs(Index strands) {
-  if (status_.stalled != 0) throw std::runtime_error("the work-groups of a panel did not all run at once");
+  if (status_.stalled != 0) throw PanelStalled();
   const Index info = status_.info;
   const bool stops = task_.kind == Kind::cholesky && info > 0 && info <= strands;
   const Index end = stops ? info - 1 : info > 0 ? std::min(strands, task_.strands_of_a()) : strands;
@@ -142,10 +143,12 @@ bool Pipeline::TaskRun::move_data() {
   }
   if (status_end_ == 0 && !has_stopped_) {
     const Index before = computed_;
-    for (; !deliveries_.empty() && have_finished(deliveries_.front().kernels); deliveries_.pop_front())
+    for (; !deliveries_.empty() && pipeline_.driver_.has_passed(deliveries_.front().kernels);
+         deliveries_.pop_front())
       computed_ = deliveries_.front().strands;
     if (computed_ > before) {
-      send({placement_->piece_of(0, status_view_)}, strands_with_.empty() ? 0 : strands_with_.back());
+      send({placement_->piece_of(0, status_view_)},
+           strands_with_.empty() ? task_.settled : strands_with_.back());
       status_end_ = down_.sent();
     }
   }
@@ -153,14 +156,13 @@ bool Pipeline::TaskRun::move_data() {
 }
 
 void Pipeline::TaskRun::to_completion(const Residency& residency) {
-  up_.begin(pipeline_.transfer_queue(false));
-  down_.begin(pipeline_.transfer_queue(false), least_ring_bytes(task_));
+  pipeline_.begin_transfers(false, least_ring_bytes(task_));
   std::vector<Operand> operands = operands_of(task_);
   operands.insert(operands.begin(), {status_view_, {true, true}});
   operands[number_of(task_.a)].view = stored_a_;
   const Index workspace = BufferPool::allotment(workspace_bytes(task_));
-  placement_ = std::make_unique<Placement>(operands, residency, pipeline_.pool_, pipeline_.residents_, queue_,
-                                           workspace);
+  placement_ = std::make_unique<Placement>(operands, residency, pipeline_.pool_, pipeline_.residents_, down_,
+                                           pipeline_.buffer_bytes_, workspace);
   if (workspace > 0) workspace_ = pipeline_.pool_.lend(workspace);
   request_inputs();
 
@@ -168,8 +170,9 @@ void Pipeline::TaskRun::to_completion(const Residency& residency) {
   size_t operand = 0;
   for_each_operand(on_device,
                    [&](View& view, Access /*access*/) { view = placement_->on_device(++operand, view); });
-  Context context{queue_, *this, Workspace(workspace_ ? workspace_->buffer() : nullptr, task_.a.element()),
-                  static_cast<cl_mem>(placement_->on_device(0, status_view_).storage.memory)};
+  Context context{queue_, *this,
+                  Workspace(workspace_ ? workspace_->buffer.id() : BufferId::none, task_.a.element()),
+                  placement_->on_device(0, status_view_).storage.buffer};
   queue_.set_chore([this] { move_data(); });
   offblas::run(context, on_device);
   poll_until(
@@ -183,7 +186,7 @@ void Pipeline::TaskRun::to_completion(const Residency& residency) {
 
 Progress Pipeline::TaskRun::progress() const {
   const size_t committed = strands_with_.empty() ? 0 : down_.on_second_leg();
-  return {committed > 0 ? strands_with_.at(committed - 1) : 0, status_.info, is_complete_};
+  return {committed > 0 ? strands_with_.at(committed - 1) : task_.settled, status_.info, is_complete_};
 }
 
 std::optional<Failure> Pipeline::run(const Task& task, const Residency& residency, Progress& progress) {

@@ -21,7 +21,7 @@ class Pipeline::TaskRun final : Feed {
  private:
   struct Delivery {
     Index strands;
-    Events kernels;
+    Mark kernels;
   };
 
   void need_a(Index cols) override { need(cols); }

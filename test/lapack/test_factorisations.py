@@ -4,7 +4,7 @@ import sys
 
 import pytest
 from migration import expect_hits
-from support import ON_DEVICE, REFERENCE, python, run
+from support import ON_DEVICE, REFERENCE, python, run, under_oclgrind
 
 LIBRARIES = {32: REFERENCE.parents[1] / "lapack/liblapack.so.3", 64: REFERENCE.parents[1] / "lapack64/liblapack64.so.3"}
 ROUTINES = {
@@ -16,10 +16,10 @@ ROUTINES = {
 }
 
 
-def check(code, precision="d", bits=32, under=(), **settings):
+def check(code, precision="d", bits=32, runner=run, **settings):
     prelude = f"from lapack.library import *; from lapack.residuals import *; lapack = Lapack('{precision}')\n"
     settings = {"OFFBLAS_MODE": "device", "TESTED_LAPACK": LIBRARIES[bits], **settings}
-    outcome = run(*under, sys.executable, "-c", prelude + code + "\nprint('done')", **settings)
+    outcome = runner(sys.executable, "-c", prelude + code + "\nprint('done')", **settings)
     assert outcome.stdout == "done\n"  # The reference's xerbla exits with 0.
     return outcome
 
@@ -90,13 +90,10 @@ assert respelt("getri", 40, respelt.matrix(40, 40), np.zeros(0, np.{integer}), s
 
 
 def test_the_kernels_have_no_races():
-    """PoCL hides them. The simulator prints what it finds, and as a GPU gets the wide work-groups."""
+    """PoCL hides them. As a GPU, the simulator gets the wide work-groups."""
     code = "gesv(lapack, 3, 9); getrf(lapack, 130, 4); geqrf(lapack, 130, 4)\n"
     code += "orgqr(lapack, 9, 5, 3); potrf(lapack, 34, 'U')"
-    outcome = check(code, "c", under=["oclgrind", "--data-races", "--check-api"])
-    assert "Oclgrind" in outcome.report["device"]
-    assert all(counts["device_calls"] > 0 == counts["cpu_calls"] for counts in outcome.report["routines"].values())
-    assert [line for line in outcome.stderr.splitlines() if not line.endswith("generated.")] == []
+    assert len(check(code, "c", runner=under_oclgrind).on_device()) == 5
 
 
 def test_queries_and_singular_triangles_get_the_librarys_own_answers():

@@ -5,7 +5,7 @@ import re
 import pytest
 from support import SOURCE
 
-LAYERS = ["database", "kernels", "core", "host_cache", "offload", "netlib_api", "cli", "bench"]
+LAYERS = ["database", "kernels", "driver", "core", "host_cache", "offload", "netlib_api", "cli", "bench"]
 
 
 @pytest.mark.parametrize("folder", LAYERS)

@@ -49,8 +49,8 @@ def test_a_forwarded_call_gives_exactly_what_the_programs_blas_gives():
     assert forwarded.reasons("dgemm") == {"cpu_mode": 1}
 
 
-def test_small_calls_never_load_opencl():
-    code = "multiply(8); assert 'OpenCL' not in open('/proc/self/maps').read()"
+def test_small_calls_never_load_the_engine():
+    code = "multiply(8); assert 'liboffblas_engine' not in open('/proc/self/maps').read()"
     assert python(code, LD_PRELOAD=PRELOAD).reasons("dgemm") == {"small": 1}
 
 

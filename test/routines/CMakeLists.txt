@@ -27,12 +27,7 @@ offblas_test(routines.on_the_portable_main_loop COMMAND routines_test --gtest_fi
 # PoCL runs a work-group's items in turn, which hides races. The simulator does not, and as a GPU of no known
 # vendor it gets the global default's parameters, which use local memory. It only prints what it finds.
 # The routines of s, z and h take the kernels through all of their code: real, complex and 16-bit.
-set(samples *AFewSamples/s*:*AFewSamples/z*:*AFewSamples/h*:*AFewSamples/is*:*AFewSamples/iz*:*AFewSamples/ih*)
-string(APPEND samples :Batches/0.*AFewSamples:Batches/3.*AFewSamples)
-offblas_test(routines.under_oclgrind
-             COMMAND oclgrind --data-races --check-api $<TARGET_FILE:routines_test> --gtest_filter=${samples}
-             ENVIRONMENT ${libblas} OFFBLAS_MODE=device)
-set_tests_properties(routines.under_oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Kernel: |Oclgrind - |OCLGRIND FATAL")
+python_test(routines.under_oclgrind test_oclgrind.py)
 
 # Two tests that start together from an empty cache each compile every kernel. The simulator shares none, so it
 # runs beside the test that fills the cache.

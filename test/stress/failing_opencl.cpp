@@ -1,45 +1,35 @@
-// For LD_PRELOAD: an OpenCL that fails when it is told to, and counts the objects that are alive.
-#include <dlfcn.h>
-#include <link.h>
-#include <unistd.h>
+// A layer for OPENCL_LAYERS: the worker's OpenCL fails when it is told to, and counts the objects that are
+// alive.
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_layer.h>
+#include <sys/resource.h>
 
-#include <array>
-#include <atomic>
-#include <cerrno>
+#include <csignal>
 #include <cstdint>
-#include <cstdlib>
-#include <cstring>
 #include <map>
 #include <tuple>
 
-#define EXPORTED extern "C" [[gnu::visibility("default")]]
-
-// The test sets the first six through ctypes, and reads the others.
-struct Control {
-  const char* function;  // Calls count if their name holds this. The engine's own are named "malloc".
-  long first, last;      // Those that fail.
-  long error;            // Zero makes them wait until `last` is lowered, and then succeed.
-  const char* driver;    // Stands in for the driver's version.
-  long poses_as_nvidia;  // With compute capability 0, and a kernel's failure in every later event.
-  std::atomic<long> calls, buffers, buffer_bytes, events;
-};
-
-extern "C" {
-[[gnu::visibility("default")]] Control control;
-}
+#include "test/stress/control.hpp"
 
 namespace {
 
 using Word = std::uintptr_t;
 using Words = std::array<Word, 14>;  // Every argument here is a word, and no function takes more.
 
-constexpr Word platform_name = 0x902;
-constexpr Word device_extensions = 0x1030;
+Control& control = *open_control();
+cl_icd_dispatch drivers;
+
+// One of OpenCL's functions.
+struct Function {
+  const char* name;
+  Word (*next)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word);
+};
+
+#define FUNCTION(name) \
+  Function { #name, reinterpret_cast < decltype(Function::next)>(reinterpret_cast <void*>(drivers.name)) }
+
 constexpr Word compute_capability = 0x4000;  // Its major part, then its minor.
-constexpr Word driver_version = 0x102d;
-constexpr Word command_type = 0x11d1;
-constexpr Word read_command = 0x11f3;
-constexpr Word read_rectangle_command = 0x1201;
+constexpr Word status_bytes = 12;            // Of a task.
 
 template <class T>
 T* pointer(Word word) {
@@ -47,21 +37,18 @@ T* pointer(Word word) {
 }
 
 bool fails(const char* name) {
-  if (control.function == nullptr || std::strstr(name, control.function) == nullptr) return false;
+  if (control.function[0] == '\0' || std::strstr(name, control.function.data()) == nullptr) return false;
   const long number = ++control.calls;
   const auto is_chosen = [&] { return control.first <= number && number <= std::atomic_ref(control.last); };
   while (is_chosen() && control.error == 0) usleep(1000);
+  if (is_chosen() && control.error > 0) {
+    std::signal(static_cast<int>(control.error), SIG_DFL);
+    std::raise(static_cast<int>(control.error));
+  }
   return is_chosen();
 }
 
-Word call(const char* name, const Words& words) {
-  static void* const loader = dlopen("libOpenCL.so.1", RTLD_NOW);
-  return std::apply(
-      [&](auto... each) {
-        return reinterpret_cast<Word (*)(decltype(each)...)>(dlsym(loader, name))(each...);
-      },
-      words);
-}
+Word call(Function function, const Words& words) { return std::apply(function.next, words); }
 
 struct Buffer {
   long bytes;
@@ -88,25 +75,27 @@ Word expect(Word place_of_event, long status, Word result) {
 }
 
 // `event` is the position of the argument that takes one.
-Word command(const char* name, const Words& words, size_t event = 0) {
-  return fails(name) ? control.error
-                     : expect(event > 0 ? words.at(event) : 0, objects().lasting_error, call(name, words));
+Word command(Function function, const Words& words, size_t event = 0) {
+  return fails(function.name)
+             ? control.error
+             : expect(event > 0 ? words.at(event) : 0, objects().lasting_error, call(function, words));
 }
 
 // A kernel that fails as it runs does nothing, and OpenCL promises only that its own event says so.
-Word launch(const char* name, const Words& words) {
+Word launch(Function function, const Words& words) {
   if (control.poses_as_nvidia != 0 && words[8] != 0) std::abort();  // There, a launch is to have no event.
-  if (!fails("running a kernel")) return command(name, words, 8);
+  if (!fails("running a kernel")) return command(function, words, 8);
   if (control.poses_as_nvidia != 0) {
     objects().lasting_error = control.error;
     return 0;
   }
-  return expect(words[8], control.error, call("clEnqueueMarkerWithWaitList", {words[0], 0, 0, words[8]}));
+  return expect(words[8], control.error,
+                call(FUNCTION(clEnqueueMarkerWithWaitList), {words[0], 0, 0, words[8]}));
 }
 
 // `error` is the position of the argument that takes the error.
-Word create(const char* name, const Words& words, size_t error) {
-  if (!fails(name)) return call(name, words);
+Word create(Function function, const Words& words, size_t error) {
+  if (!fails(function.name)) return call(function, words);
   *pointer<int>(words.at(error)) = static_cast<int>(control.error);
   return 0;
 }
@@ -117,35 +106,36 @@ Word counted(std::atomic<long>& count, long change, Word result) {
 }
 
 // Only the first poll that finds a command complete counts: how many others there are depends on timing.
-Word poll(const char* name, const Words& words) {
-  const Word result = call(name, words);
+Word poll(Function function, const Words& words) {
+  const Word result = call(function, words);
   int& status = *pointer<int>(words[3]);
   if (status != 0) return result;
   const auto event = objects().awaited.extract(words[0]);
   if (event.empty()) return result;
   unsigned type = 0;
-  call(name, {words[0], command_type, sizeof type, reinterpret_cast<Word>(&type)});
-  const bool is_download = type == read_command || type == read_rectangle_command;
-  status = fails(is_download ? "clGetEventInfo of a download" : name) ? static_cast<int>(control.error)
-                                                                      : event.mapped();
+  call(function, {words[0], CL_EVENT_COMMAND_TYPE, sizeof type, reinterpret_cast<Word>(&type)});
+  const bool is_download = type == CL_COMMAND_READ_BUFFER || type == CL_COMMAND_READ_BUFFER_RECT;
+  status = fails(is_download ? "clGetEventInfo of a download" : function.name)
+               ? static_cast<int>(control.error)
+               : event.mapped();
   return result;
 }
 
-Word create_buffer(const char* name, const Words& words) {
-  const Word buffer = create(name, words, 4);
+Word create_buffer(Function function, const Words& words) {
+  const Word buffer = create(function, words, 4);
   if (buffer == 0) return 0;
   objects().buffers[buffer] = {static_cast<long>(words[2])};
   control.buffer_bytes += static_cast<long>(words[2]);
   return counted(control.buffers, 1, buffer);
 }
 
-Word refer_to_buffer(const char* name, const Words& words, int change) {
+Word refer_to_buffer(Function function, const Words& words, int change) {
   if (Buffer& buffer = objects().buffers.at(words[0]); (buffer.references += change) == 0) {
     control.buffer_bytes -= buffer.bytes;
     --control.buffers;
     objects().buffers.erase(words[0]);
   }
-  return call(name, words);
+  return call(function, words);
 }
 
 Word answer(const Words& words, const void* value, size_t bytes) {
@@ -154,68 +144,105 @@ Word answer(const Words& words, const void* value, size_t bytes) {
   return 0;
 }
 
-Word inspect(const char* name, const Words& words) {
+Word inspect(Function function, const Words& words) {
   const auto say = [&](const char* text) { return answer(words, text, std::strlen(text) + 1); };
   const Word query = static_cast<unsigned>(words[1]);
-  if (control.driver != nullptr && query == driver_version) return say(control.driver);
-  if (control.poses_as_nvidia == 0) return call(name, words);
-  if (query == platform_name) return say("NVIDIA CUDA");
-  if (query == device_extensions) return say("cl_khr_fp64 cl_nv_device_attribute_query");
+  if (control.driver[0] != '\0' && query == CL_DRIVER_VERSION) return say(control.driver.data());
+  if (control.version[0] != '\0' && query == CL_DEVICE_VERSION) return say(control.version.data());
+  if (control.uuid[0] != '\0' && query == CL_DEVICE_UUID_KHR)
+    return answer(words, control.uuid.data(), CL_UUID_SIZE_KHR);
+  if (control.poses_as_nvidia == 0) return call(function, words);
+  if (query == CL_PLATFORM_NAME) return say("NVIDIA CUDA");
+  if (query == CL_DEVICE_EXTENSIONS) return say("cl_khr_fp64 cl_nv_device_attribute_query");
   const unsigned zero = 0;
-  return query - compute_capability < 2 ? answer(words, &zero, sizeof zero) : call(name, words);
+  return query - compute_capability < 2 ? answer(words, &zero, sizeof zero) : call(function, words);
+}
+
+// A task's status says that its panel has stalled.
+Word download(Function function, Words words) {
+  if (words[4] != status_bytes || std::strcmp(control.function.data(), "a panel") != 0 || !fails("a panel"))
+    return command(function, words, 8);
+  words[2] = CL_TRUE;
+  const Word result = command(function, words, 8);
+  pointer<int>(words[5])[1] = 1;
+  return result;
+}
+
+Word create_from_source(Function function, const Words& words) {
+  if (control.source[0] == '\0') return create(function, words, 4);
+  return std::strstr(*pointer<const char*>(words[2]), control.source.data()) != nullptr
+             ? create(function, words, 4)
+             : call(function, words);
+}
+
+// The disk is full from just before the first kernel would go to the cache.
+Word describe_program(Function function, const Words& words) {
+  const rlimit nothing{};
+  if (std::strcmp(control.function.data(), "the disk") != 0 ||
+      static_cast<unsigned>(words[1]) != CL_PROGRAM_BINARIES)
+    return call(function, words);
+  const Word result = call(function, words);
+  setrlimit(RLIMIT_FSIZE, &nothing);
+  return result;
+}
+
+#define INTERPOSE(name, ...)                                                                              \
+  table.name = reinterpret_cast<decltype(table.name)>(                                                    \
+      reinterpret_cast<void*>(+[](Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, \
+                                  Word j, Word k, Word l, Word m, Word n) -> Word {                       \
+        const Words words{a, b, c, d, e, f, g, h, i, j, k, l, m, n};                                      \
+        const Function function = FUNCTION(name);                                                         \
+        return __VA_ARGS__;                                                                               \
+      }))
+
+void interpose(cl_icd_dispatch& table) {
+  INTERPOSE(clCreateContext, create(function, words, 5));
+  INTERPOSE(clCreateCommandQueue, create(function, words, 3));
+  INTERPOSE(clCreateProgramWithSource, create_from_source(function, words));
+  INTERPOSE(clCreateProgramWithBinary, create(function, words, 6));
+  INTERPOSE(clCreateBuffer, create_buffer(function, words));
+  INTERPOSE(clEnqueueMapBuffer, create(function, words, 9));
+  INTERPOSE(clBuildProgram, command(function, words));
+  INTERPOSE(clCreateKernelsInProgram, command(function, words));
+  INTERPOSE(clSetKernelArg, static_cast<unsigned>(b) == 0 ? command(function, words) : call(function, words));
+  INTERPOSE(clEnqueueNDRangeKernel, launch(function, words));
+  INTERPOSE(clEnqueueWriteBuffer, command(function, words, 8));
+  INTERPOSE(clEnqueueReadBuffer, download(function, words));
+  INTERPOSE(clEnqueueWriteBufferRect, command(function, words, 13));
+  INTERPOSE(clEnqueueReadBufferRect, command(function, words, 13));
+  INTERPOSE(clEnqueueMarkerWithWaitList, command(function, words, 3));
+  INTERPOSE(clFlush, command(function, words));
+  INTERPOSE(clFinish, call(function, words) | (fails(function.name) ? control.error : 0));
+  INTERPOSE(clGetEventInfo, poll(function, words));
+  INTERPOSE(clGetPlatformInfo, inspect(function, words));
+  INTERPOSE(clGetDeviceInfo, inspect(function, words));
+  INTERPOSE(clRetainMemObject, refer_to_buffer(function, words, 1));
+  INTERPOSE(clReleaseMemObject, refer_to_buffer(function, words, -1));
+  INTERPOSE(clRetainEvent, counted(control.events, 1, call(function, words)));
+  INTERPOSE(clReleaseEvent, counted(control.events, -1, call(function, words)));
+  INTERPOSE(clGetProgramInfo, describe_program(function, words));
 }
 
 }  // namespace
 
-#define INTERPOSE(function, ...)                                                                         \
-  EXPORTED Word function(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, \
-                         Word k, Word l, Word m, Word n) {                                               \
-    const Words words{a, b, c, d, e, f, g, h, i, j, k, l, m, n};                                         \
-    const char* name = #function;                                                                        \
-    return __VA_ARGS__;                                                                                  \
-  }
-
-INTERPOSE(clCreateContext, create(name, words, 5))
-INTERPOSE(clCreateCommandQueue, create(name, words, 3))
-INTERPOSE(clCreateProgramWithSource, create(name, words, 4))
-INTERPOSE(clCreateProgramWithBinary, create(name, words, 6))
-INTERPOSE(clCreateBuffer, create_buffer(name, words))
-INTERPOSE(clEnqueueMapBuffer, create(name, words, 9))
-INTERPOSE(clBuildProgram, command(name, words))
-INTERPOSE(clCreateKernelsInProgram, command(name, words))
-INTERPOSE(clSetKernelArg, static_cast<unsigned>(b) == 0 ? command(name, words) : call(name, words))
-INTERPOSE(clEnqueueNDRangeKernel, launch(name, words))
-INTERPOSE(clEnqueueWriteBuffer, command(name, words, 8))
-INTERPOSE(clEnqueueReadBuffer, command(name, words, 8))
-INTERPOSE(clEnqueueWriteBufferRect, command(name, words, 13))
-INTERPOSE(clEnqueueReadBufferRect, command(name, words, 13))
-INTERPOSE(clEnqueueMarkerWithWaitList, command(name, words, 3))
-INTERPOSE(clFlush, command(name, words))
-INTERPOSE(clFinish, call(name, words) | (fails(name) ? control.error : 0))
-INTERPOSE(clGetEventInfo, poll(name, words))
-INTERPOSE(clGetPlatformInfo, inspect(name, words))
-INTERPOSE(clGetDeviceInfo, inspect(name, words))
-INTERPOSE(clRetainMemObject, refer_to_buffer(name, words, 1))
-INTERPOSE(clReleaseMemObject, refer_to_buffer(name, words, -1))
-INTERPOSE(clRetainEvent, counted(control.events, 1, call(name, words)))
-INTERPOSE(clReleaseEvent, counted(control.events, -1, call(name, words)))
-
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-extern "C" void* __libc_malloc(size_t bytes);
-
-EXPORTED void* malloc(size_t bytes) {
-  dl_find_object caller{};
-  if (control.function != nullptr && std::strcmp(control.function, "malloc") == 0 &&
-      _dl_find_object(__builtin_return_address(0), &caller) == 0 &&
-      std::strstr(caller.dlfo_link_map->l_name, "liboffblas_engine") != nullptr && fails("malloc")) {
-    return nullptr;
-  }
-  return __libc_malloc(bytes);
+[[gnu::visibility("default")]] cl_int clGetLayerInfo(cl_layer_info query, size_t /*room*/, void* value,
+                                                     size_t* bytes) {
+  const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+  if (query != CL_LAYER_API_VERSION) return CL_INVALID_VALUE;
+  answer({0, 0, 0, reinterpret_cast<Word>(value), reinterpret_cast<Word>(bytes)}, &version, sizeof version);
+  return CL_SUCCESS;
 }
-#endif
 
-// A full disk, as it shows when a file is completed.
-EXPORTED int fsync(int /*descriptor*/) {
-  errno = ENOSPC;
-  return control.function != nullptr && std::strcmp(control.function, "fsync") == 0 ? -1 : 0;
+[[gnu::visibility("default")]] cl_int clInitLayer(cl_uint count, const cl_icd_dispatch* next,
+                                                  cl_uint* own_count, const cl_icd_dispatch** own) {
+  static cl_icd_dispatch table;
+  std::memcpy(&drivers, next, std::min(count * sizeof(void*), sizeof drivers));
+  table = drivers;
+  interpose(table);
+  *own_count = sizeof table / sizeof(void*);
+  *own = &table;
+  control.buffers = control.buffer_bytes = control.events = 0;
+  control.worker = getpid();
+  ++control.workers;
+  return CL_SUCCESS;
 }

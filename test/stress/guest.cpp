@@ -2,12 +2,16 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cfenv>
+#include <csetjmp>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
@@ -17,6 +21,9 @@
 #include <vector>
 
 namespace {
+
+using Gemm = void(int, int, int, int, int, int, double, const double*, int, const double*, int, double,
+                  double*, int);
 
 void* library = nullptr;
 int seed = 0;
@@ -29,8 +36,6 @@ void require(bool condition, const char* what) {
 
 // C += A A for an A of ones, in a block of a matrix.
 void add_square(double* c, int n, int leading) {
-  using Gemm = void(int, int, int, int, int, int, double, const double*, int, const double*, int, double,
-                    double*, int);
   const std::vector<double> a(static_cast<size_t>(n) * n, 1);
   reinterpret_cast<Gemm*>(dlsym(library, "cblas_dgemm"))(102, 111, 111, n, n, n, 1, a.data(), n, a.data(), n,
                                                          1, c, leading);
@@ -125,18 +130,88 @@ void surroundings() {
   for (int descriptor = 0; descriptor < 256; ++descriptor) {
     std::string target(256, '\0');
     if (readlink(("/proc/self/fd/" + std::to_string(descriptor)).c_str(), target.data(), 255) < 0) continue;
-    if (target.find("userfaultfd") == std::string::npos && target.find("pagemap") == std::string::npos)
+    if (target.find("userfaultfd") == std::string::npos && target.find("pagemap") == std::string::npos &&
+        target.find("offblas-worker") == std::string::npos)
       continue;
     require(descriptor > STDERR_FILENO && fcntl(descriptor, F_GETFD) == FD_CLOEXEC,
             "a descriptor is in the way");
     ++ours;
   }
-  require(ours == 2, "the descriptors were not found");
+  require(ours == 3, "the descriptors were not found");
 }
 
 void in_parallel() {
 #pragma omp parallel for num_threads(8)
   for (int turn = 0; turn < 32; ++turn) multiply(100 + turn);
+}
+
+// They allocate nothing, so that a signal handler may leave them.
+std::array<double, 400 * 400> ones;
+std::array<double, 400 * 400> products;
+Gemm* gemm = nullptr;
+
+void square() {
+  gemm(102, 111, 111, 400, 400, 400, 1, ones.data(), 400, ones.data(), 400, 0, products.data(), 400);
+}
+
+void keep_a_matrix() {
+  for (int turn = 0; turn < 3; ++turn) square();
+}
+
+void cancellation() {
+  static std::atomic<bool> is_cancelled = false;
+  pthread_t thread{};
+  const auto work = [](void* /*unused*/) -> void* {
+    while (!is_cancelled) {
+    }
+    square();
+    pthread_testcancel();
+    return nullptr;
+  };
+  pthread_create(&thread, nullptr, work, nullptr);
+  pthread_cancel(thread);
+  is_cancelled = true;
+  pthread_join(thread, nullptr);
+  require(products[0] == 400, "a call was a cancellation point");
+  multiply();
+}
+
+[[noreturn]] void call_until_alarm(void (*handler)(int)) {
+  std::signal(SIGALRM, handler);
+  const itimerval soon{{}, {0, 50 + seed++ * 997 % 9000}};
+  setitimer(ITIMER_REAL, &soon, nullptr);
+  while (true) square();
+}
+
+void jump_out_of_calls() {
+  static sigjmp_buf back;
+  static int jumps = 0;
+  square();
+  for (; jumps < 10; ++jumps) {
+    if (sigsetjmp(back, 1) == 0) call_until_alarm([](int) { siglongjmp(back, 1); });
+    std::ranges::fill(products, 7);
+    usleep(20000);
+    require(std::ranges::count(products, 7) == std::ssize(products), "a call went on after it was left");
+    multiply();
+  }
+}
+
+void reap_children() {
+  std::signal(SIGCHLD, [](int) { require(false, "there was a SIGCHLD"); });
+  scale();
+  require(waitpid(-1, nullptr, WNOHANG) < 0 && errno == ECHILD, "there is a child");
+}
+
+// Each number then belongs to a file of the program's, which must be left as it is.
+void close_descriptors() {
+  scale();
+  constexpr int count = 64;
+  for (int number = 3; number < count; ++number) close(number);
+  for (int number = 3; number < count; ++number) dup2(STDIN_FILENO, number);
+  usleep(100000);
+  for (int turn = 0; turn < 3; ++turn) scale();
+  for (int number = 3; number < count; ++number)
+    require(fcntl(number, F_GETFD) == 0, "a descriptor was closed");
 }
 
 const std::map<std::string, void (*)()> scenarios{
@@ -159,7 +234,15 @@ const std::map<std::string, void (*)()> scenarios{
     {"fork_during_call",
      [] { multiply(), keep_calling([] { multiply(); }), pause_up_to(9), in_a_child(scale); }},
     {"exit_during_compile", [] { keep_calling(scale), pause_up_to(900); }},
-    {"exit_during_compile_after_a_call", [] { triple(nullptr, 0), keep_calling(scale), pause_up_to(900); }},
+    {"cancellation", cancellation},
+    {"exit_from_a_handler", [] { call_until_alarm([](int) { std::exit(0); }); }},
+    {"last_thread_returns",
+     [] { keep_a_matrix(), std::thread(keep_a_matrix).detach(), pthread_exit(nullptr); }},
+    {"longjmp", jump_out_of_calls},
+    {"reaps_its_children", reap_children},
+    {"ignores_its_children", [] { std::signal(SIGCHLD, SIG_IGN), scale(); }},
+    {"clears_its_environment", [] { triple(nullptr, 0), clearenv(), scale(); }},
+    {"closes_its_descriptors", close_descriptors},
     {"exit_from_a_thread_during_compile",
      [] { keep_calling(scale), pause_up_to(900), exit_from_another_thread(); }},
     {"exit_under_a_call", [] { multiply(), keep_calling([] { multiply(); }), pause_up_to(9); }},
@@ -177,6 +260,8 @@ const std::map<std::string, void (*)()> scenarios{
 int main(int count, char** arguments) {
   library = dlopen(std::getenv("TESTED_BLAS"), RTLD_NOW);
   require(library != nullptr && count > 1, "usage: TESTED_BLAS=libblas.so.3 guest SCENARIO [SEED]");
+  ones.fill(1);
+  gemm = reinterpret_cast<Gemm*>(dlsym(library, "cblas_dgemm"));
   seed = count > 2 ? std::atoi(arguments[2]) : 0;
   scenarios.at(arguments[1])();
 }

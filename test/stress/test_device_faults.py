@@ -10,7 +10,7 @@ import pytest
 from support import BUILD, REFERENCE, SOURCE, run
 
 SETTINGS = {
-    "LD_PRELOAD": BUILD / "test/stress/libfailing_opencl.so",
+    "LD_PRELOAD": BUILD / "test/stress/libfailing_malloc.so",
     "OFFBLAS_MODE": "device",
     "XDG_CONFIG_HOME": SOURCE / "test/configs/small_chunks",
     "TESTED_LAPACK": REFERENCE.parents[1] / "lapack/liblapack.so.3",
@@ -57,7 +57,9 @@ def test_the_cpu_finishes_from_what_was_committed(case):
     assert failures > part_way > 0
 
 
-@pytest.mark.parametrize("fault", ["lost_device", "one_error", "memory_runs_short", "memory_stays_out", "host_memory"])
+@pytest.mark.parametrize(
+    "fault", ["lost_device", "one_error", "memory_runs_short", "memory_stays_out", "killed", "host_memory"]
+)
 @pytest.mark.parametrize(("case", "stride"), OF_EACH_KIND.items())
 def test_any_call_may_fail(case, stride, fault):
     failures, _ = sweep(case, fault, 3 * stride if fault == "host_memory" and case in ("gemm", "gemv") else stride)
@@ -111,11 +113,33 @@ multiply()
     assert len(outcome.stderr.splitlines()) == 1
 
 
-def test_a_failure_that_persists_leaves_the_device_off():
-    outcome = script(
-        "fail('Kernel', 1, FOR_EVER, OUT_OF_MEMORY); getrf(lapack, 9, 9); fail('-', 0, 0, 0); getrf(lapack, 9, 9)"
-    )
-    assert outcome.reasons("dgetrf") == {"device_failed": 2}
+def test_a_new_worker_is_tried_a_few_times():
+    code = """
+fail("Kernel", 1, FOR_EVER, OUT_OF_MEMORY), getrf(lapack, 9, 9)
+fail("-", 0, 0, 0), getrf(lapack, 9, 9)
+fail("clEnqueueWrite", 1, FOR_EVER, INVALID_QUEUE)
+for _ in range(6): getrf(lapack, 9, 9)
+fail("-", 0, 0, 0), getrf(lapack, 9, 9)
+assert control.workers == 5
+"""
+    outcome = script(code)
+    assert (outcome.calls("dgetrf"), outcome.reasons("dgetrf")) == ((1, 8), {"device_failed": 8})
+    assert len(outcome.stderr.splitlines()) == 1
+
+
+@pytest.mark.parametrize(("routine", "size"), [("getrf", "300, 300"), ("geqrf", "900, 800"), ("geqrf", "600, 1200")])
+def test_a_stalled_panel_is_tried_again_on_the_device(routine, size):
+    """The later reports of QR come after columns have been committed."""
+    code = f"""
+for at in (1, 2, 3):
+    fail("a panel", at, at, -1)
+    {routine}(lapack, {size})
+    print(control.calls > at)
+assert control.workers == 1
+"""
+    outcome = script(code)
+    assert (outcome.calls("d" + routine), outcome.stderr) == ((3, 0), "")
+    assert outcome.stdout.split()[: 2 if routine == "geqrf" else 1] in (["True"], ["True", "True"])
 
 
 def test_a_small_call_does_not_wait_for_a_large_one():

@@ -64,7 +64,7 @@ def test_a_home_that_is_unset_read_only_or_missing(home):
 
 
 def test_a_full_disk_leaves_nothing_behind(tmp_path):
-    outcome = script("fail('fsync', 0, 0, 0); " + SCALE, **DRIVERS_CACHE, XDG_CACHE_HOME=tmp_path)
+    outcome = script("fail('the disk', 0, 0, 0); " + SCALE, **DRIVERS_CACHE, XDG_CACHE_HOME=tmp_path)
     assert (outcome.calls("dscal"), outcome.stderr, kernels(tmp_path)) == ((1, 0), "", [])
 
 
@@ -75,7 +75,7 @@ def test_no_library_comes_from_the_current_directory(tmp_path):
         "libopenblas.so.0",
         "libblas.so.3",
         "liboffblas_engine.so",
-        "liboffblas_exit_gate.so",
+        "offblas-worker",
         "offblas/liboffblas_engine.so",
     ):
         (tmp_path / name).write_text("not a library")

@@ -1,10 +1,11 @@
 """Threads, fork and exit, and what the host keeps. RUNS says how often each end of a process is tried."""
 
 import os
+import sys
 
 import pytest
 from stress.test_device_faults import script
-from support import BUILD, LIBBLAS, ON_DEVICE, REFERENCE, python, run
+from support import BUILD, LIBBLAS, PRELUDE, REFERENCE, offblas_run, run
 
 GUEST = BUILD / "test/stress/guest"
 # The reference has no threads of its own, whose troubles with fork and exit are not ours.
@@ -42,62 +43,58 @@ def test_a_process_ends_cleanly(scenario):
         assert outcome.stderr == ""
 
 
-@pytest.mark.parametrize(
-    "scenario", ["exit_during_compile", "exit_during_compile_after_a_call", "exit_from_a_thread_during_compile"]
-)
+@pytest.mark.parametrize("scenario", ["exit_during_compile", "exit_from_a_thread_during_compile"])
 def test_a_process_ends_cleanly_during_a_compile(scenario, tmp_path):
-    opened = 0
     for seed in range(1, RUNS + 1):
         cold = {"XDG_CACHE_HOME": tmp_path / str(seed), "CUDA_CACHE_DISABLE": 1}
         outcome = run(GUEST, scenario, seed, timeout=120, **SETTINGS, **cold)
-        opened += bool(outcome.report and outcome.report["device"])
+        assert outcome.report is not None
         assert outcome.stderr == ""
-    assert opened > 0
 
 
-@pytest.mark.parametrize(
-    "ending",
-    [
-        "add_destructor(), libc.exit(1)",
-        "add_destructor(), time.sleep(0.3), threading.Thread(target=libc.exit, args=[1]).start()",
-    ],
-    ids=["from_the_main_thread_at_once", "from_another_thread_soon_after"],
-)
-def test_exit_waits_for_a_compiler_before_it_destroys_what_that_has_made(ending):
-    code = f"""
+def test_exit_waits_for_no_compiler():
+    code = """
 import threading, time
-libc, x = ctypes.CDLL(None), np.ones(99)
-add_destructor = lambda: libc.__cxa_atexit(libc._exit, None, None)
-lapack("scal", 0, x, x, 1)
+x = np.ones(99)
 fail("clBuildProgram", 1, FOR_EVER, 0)
 threading.Thread(target=lapack, args=("scal", 99, 3 * x, x, 1)).start()
 while control.calls == 0: time.sleep(0.001)
-threading.Timer(0.6, lambda: (print("compiled", flush=True), setattr(control, "last", 0))).start()
-{ending}
-time.sleep(99)
+threading.Thread(target=ctypes.CDLL(None).exit, args=[0]).start()
+time.sleep(999)
 """
-    assert script(code).stdout == "compiled\n"
+    assert script(code, timeout=100).stderr == ""
 
 
-def test_a_fork_waits_for_a_device_that_starts_after_the_fork_began():
-    code = """
-import os, threading, time
-libc, x = ctypes.CDLL(None), np.ones(99)
-lapack("scal", 0, x, x, 1)
-fail("clCreateContext", 1, FOR_EVER, 0)
-caller = threading.Thread(target=lapack, args=("scal", 99, 3 * x, x, 1))
-@ctypes.CFUNCTYPE(None)
-def start_the_device():
-    caller.start()
-    while control.calls == 0: time.sleep(0.001)
-    threading.Timer(0.6, setattr, [control, "last", 0]).start()
-libc.__register_atfork(start_the_device, None, libc._exit, None)
-child = libc.fork()
-print("waited" if control.last == 0 else "went on")
-os.waitpid(child, 0), caller.join()
-"""
-    outcome = script(code)
-    assert (outcome.stdout, outcome.calls("dscal")) == ("waited\n", (1, 0))
+@pytest.mark.parametrize("mode", ["auto", "device"])
+@pytest.mark.parametrize("scenario", ["cancellation", "exit_from_a_handler", "last_thread_returns", "longjmp"])
+def test_a_thread_may_leave_at_any_moment(scenario, mode):
+    for seed in range(1 if scenario == "last_thread_returns" else RUNS):
+        outcome = run(GUEST, scenario, seed, timeout=120, **SETTINGS | {"OFFBLAS_MODE": mode})
+        assert outcome.stderr == ""
+        if mode == "device" and scenario != "exit_from_a_handler":
+            assert outcome.calls("dgemm")[0] > 0 == outcome.calls("dgemm")[1]
+
+
+@pytest.mark.parametrize(
+    "scenario", ["reaps_its_children", "ignores_its_children", "clears_its_environment", "closes_its_descriptors"]
+)
+def test_a_program_may_have_its_own_ways_while_a_kernel_compiles(scenario, tmp_path):
+    outcome = run(GUEST, scenario, **SETTINGS, XDG_CACHE_HOME=tmp_path)
+    assert outcome.calls("dscal")[0] > 0
+    assert list((tmp_path / "offblas").glob("*.bin"))
+
+
+@pytest.mark.parametrize("limit", ["-v 200000", "-v 500000", "-f 1"])
+def test_a_limit_that_the_driver_cannot_keep_leaves_the_call_to_the_cpu(limit, tmp_path):
+    outcome = run(
+        "sh",
+        "-c",
+        f"ulimit {limit}; exec {GUEST} one_call",
+        **SETTINGS,
+        XDG_CACHE_HOME=tmp_path,
+        OFFBLAS_REPORT="stderr",
+    )
+    assert "dscal" in outcome.stderr
 
 
 def test_multiprocessing_before_and_after_the_device_starts():
@@ -108,7 +105,7 @@ def in_a_pool():
 in_a_pool()
 for _ in range({RUNS}): multiply(), in_a_pool()
 """
-    assert python(code, **ON_DEVICE).calls("dgemm") == (RUNS, 0)
+    assert offblas_run(sys.executable, "-c", PRELUDE + code).calls("dgemm") == (2 + 3 * RUNS, 0)
 
 
 def test_mclapply_before_and_after_the_device_starts():
@@ -119,4 +116,4 @@ in_children <- function() stopifnot(unlist(parallel::mclapply(1:2, product, mc.c
 in_children()
 for (i in 1:{RUNS}) {{ stopifnot(product(i)); in_children() }}
 """
-    assert run("Rscript", "-e", code, **ON_DEVICE).calls("dgemm") == (RUNS, 0)
+    assert offblas_run("Rscript", "-e", code).calls("dgemm") == (2 + 3 * RUNS, 0)

@@ -17,7 +17,7 @@ def soak(*arguments):
     assert outcome.stderr == ""
     rounds = [json.loads(line) for line in outcome.stdout.splitlines()]
     assert {(held["events"], held["descriptors"]) for held in rounds} == {(0, rounds[0]["descriptors"])}
-    return rounds, outcome.report["device"]
+    return rounds
 
 
 def test_mixed_calls_are_all_right():
@@ -25,9 +25,6 @@ def test_mixed_calls_are_all_right():
 
 
 def test_memory_is_flat_for_five_minutes_beside_another_process():
-    for rounds, device in ThreadPoolExecutor(2).map(lambda largest: soak(300, largest, "sdcz"), [1500, 500]):
-        if device.startswith("pthread"):  # PoCL's buffers lie in the heap.
-            for held in rounds:
-                held["heap_bytes"] -= held["buffer_bytes"]
+    for rounds in ThreadPoolExecutor(2).map(lambda largest: soak(300, largest, "sdcz"), [1500, 500]):
         for name, slack in {"heap_bytes": 1.02, "resident_bytes": 1.1, "mean_buffer_bytes": 1.25}.items():
             assert rounds[-1][name] <= slack * max(held[name] for held in rounds[:2]), name

@@ -45,7 +45,7 @@ assert (c == 257).all()
     assert outcome.calls("dgemm")[0] == 1
 
 
-def test_a_long_call_from_a_constructor_inside_dlopen_ends(settings, tmp_path):
+def test_a_call_from_a_constructor_inside_dlopen_runs_on_the_device(settings, tmp_path):
     source = """
 #include <offblas/cblas.h>
 static double a[300 * 300], c[300 * 300];
@@ -55,5 +55,5 @@ __attribute__((constructor)) static void multiply(void) {
     linking = ["-x", "none", LIBBLAS, f"-Wl,-rpath,{LIBBLAS.parent}", "-shared", "-fPIC"]
     run("cc", f"-I{SOURCE}/include", "-x", "c", "-", *linking, "-o", tmp_path / "eager.so", stdin=source)
     code = f"import ctypes; ctypes.CDLL('{tmp_path}/eager.so')"
-    outcome = run(sys.executable, "-c", code, timeout=60, **settings)
-    assert outcome.reasons("dgemm") == {"too_little_work": 1, "device_starting": 1}
+    outcome = run(sys.executable, "-c", code, timeout=120, **settings | {"OFFBLAS_MODE": "device"})
+    assert outcome.calls("dgemm") == (2, 0)

@@ -1,6 +1,7 @@
 // The decisions that are made before a call reaches the device.
 #include <gtest/gtest.h>
 
+#include "core/device.hpp"
 #include "driver/choice.hpp"
 #include "host_cache/resident/reuse.hpp"
 #include "netlib_api/operands.hpp"
@@ -63,6 +64,18 @@ TEST(DeviceChoice, RanksTakeTurnsOverTheCardsAndKnowWhoSharesThem) {
   EXPECT_EQ(of_rank(1, "1"), std::pair(1, 3));
 }
 
+TEST(DeviceChoice, RanksShareTheBestCardSoonerThanTakeAFarWeakerOne) {
+  std::vector devices{device("T400", "gpu", 4, false), device("A100", "gpu", 40, false),
+                      device("P40", "gpu", 24, false)};
+  devices[0].compute_units = 6, devices[1].compute_units = 108, devices[2].compute_units = 30;
+  for (DeviceInfo& each : devices) each.megahertz = 1400;
+  for (int rank = 0; rank < 3; ++rank) {
+    const DeviceChoice choice = choose_device(devices, "", false, {rank, 3});
+    EXPECT_EQ(choice.index, 1);
+    EXPECT_EQ(choice.reserves, (std::vector<size_t>{2, 0}));
+  }
+}
+
 TEST(Ranks, ComeFromTheInnermostLauncher) {
   static std::map<std::string, const char*> variables;
   const auto ranks = [](const decltype(variables)& more) {
@@ -85,10 +98,10 @@ TEST(Ranks, ComeFromTheInnermostLauncher) {
 
 TEST(DeviceChoice, WithoutFp64LeavesDoublePrecisionToTheCpu) {
   const DeviceInfo single = device("Iris", "gpu", 8, true);
-  EXPECT_TRUE(single.supports({Element::c32, Element::c32}));
-  EXPECT_TRUE(single.supports({Element::f16, Element::f32}));
-  EXPECT_FALSE(single.supports({Element::f32, Element::f64}));
-  EXPECT_FALSE(single.supports({Element::c64, Element::c64}));
+  EXPECT_TRUE(supports(single, {Element::c32, Element::c32}));
+  EXPECT_TRUE(supports(single, {Element::f16, Element::f32}));
+  EXPECT_FALSE(supports(single, {Element::f32, Element::f64}));
+  EXPECT_FALSE(supports(single, {Element::c64, Element::c64}));
 }
 
 TEST(Overlap, IsSharedElementsAndNotASharedArray) {
@@ -141,7 +154,7 @@ TEST(BackgroundJob, PatienceCountsFromItsBeginning) {
 }
 
 TEST(CoreUse, IsFullAfterAStretchWithNearlyEveryCoreBusy) {
-  CoreUse use;
+  CoreUse use(16);
   static double cpu_seconds = 0;
   auto is_full_after = [&, now = CoreUse::Clock::now()](int milliseconds, int busy_cores) mutable {
     now += std::chrono::milliseconds(milliseconds);
@@ -154,6 +167,12 @@ TEST(CoreUse, IsFullAfterAStretchWithNearlyEveryCoreBusy) {
   EXPECT_FALSE(is_full_after(60'000, 1));
   EXPECT_TRUE(is_full_after(200, 16));
   EXPECT_FALSE(is_full_after(200, 8));
+  CoreUse within_a_quota(4);
+  const auto start = CoreUse::Clock::now();
+  within_a_quota.is_full(start, [] { return CoreUse::Reading{0, 16}; });
+  EXPECT_TRUE(within_a_quota.is_full(start + std::chrono::seconds(1), [] {
+    return CoreUse::Reading{4, 16};
+  }));
 }
 
 TEST(Half, RoundsToNearestEvenAndReadsBackEveryValue) {

@@ -18,7 +18,8 @@ bool is_right(Queue& queue, const Case& wanted) {
 class ShippedParameters : public testing::TestWithParam<std::string_view> {};
 
 TEST_P(ShippedParameters, GiveRightResults) {
-  Device device(chosen_device(), shipped_sources(), {});
+  OpenclDriver driver = chosen_driver();
+  Device device(driver, shipped_sources());
   Queue queue(device, 1 << 28);
   std::set<std::pair<char, Tuning>> seen;
   for (const Source& source : shipped_sources()) {
@@ -47,7 +48,8 @@ TEST(Device, FallsToTheNextEntryWhenOneDoesNotBuild) {
   const Entry broken{Family::axpy, 's', {"portable", {{"group_size", 32}, {"vector_width", 3}}}, 0, {}};
   auto sources = shipped_sources();
   sources.push_back({{{}, {}, {broken}}, "broken", true});
-  Device device(chosen_device(), sources, {});
+  OpenclDriver driver = chosen_driver();
+  Device device(driver, sources);
   Queue queue(device, 1 << 20);
   ASSERT_EQ(*device.database().choices(Family::axpy, 's').at(0).entry, broken);
   EXPECT_TRUE(is_right(queue, {"saxpy", 1000, 1, 1, ""}));

@@ -1,0 +1,27 @@
+// What the process may use of the machine, within its affinity mask and its container.
+#pragma once
+
+#include <algorithm>
+#include <filesystem>
+#include <limits>
+
+#include "driver/handles.hpp"
+
+namespace offblas {
+
+// The tightest of the process's control group and those above it, in either version.
+struct GroupLimits {
+  explicit GroupLimits(const std::filesystem::path& root = "/");
+
+  int processors = std::numeric_limits<int>::max();  // Its quota of CPU time, rounded up.
+  Index memory_bytes = std::numeric_limits<Index>::max();
+};
+
+// The processors that this thread may run on, and those of them that it can keep busy.
+int allowed_processors();
+inline int usable_processors() { return std::min(allowed_processors(), GroupLimits().processors); }
+
+// What the process could take beside what it has, before its group's limit.
+Index spare_host_bytes(const GroupLimits& limits);
+
+}  // namespace offblas

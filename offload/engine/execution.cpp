@@ -1,0 +1,81 @@
+// Running a call on the device, and what becomes of the parts that a failure leaves.
+#include "offload/engine/default_device.hpp"
+#include "offload/run/task_run.hpp"
+
+namespace offblas {
+
+std::optional<Failure> DefaultDevice::attempt(Session& open, const auto& op, const Cpu& cpu, auto&& work) {
+  std::optional<Failure> failure;
+  const auto note = [&] {
+    failure->kind == Failure::Kind::other ? give_up_on(&open, *failure) : announce(*failure);
+  };
+  try {
+    open.proxy().rouse();
+    runner_.run([&] {
+      if (session().get() != &open) throw WorkerLost("the device failed in another call");
+      failure = open.attempt(effort_of(op), types_of(op), cpu.gains, std::ref(work));
+      if (failure) note();
+    });
+  } catch (const std::exception& error) {  // Nothing has run.
+    failure.emplace(error);
+    note();
+  }
+  return failure;
+}
+
+Route DefaultDevice::execute(Session& open, const Operation& op, const Cpu& cpu, const Residency& residency,
+                             bool& changed_host) {
+  // Until host memory has changed, a failure can hand the whole call back, to be forwarded as it came.
+  Route handed_back = Route::device;
+  bool has_failed = false;
+  const auto leave_to_the_cpu = [&](const Operation& part, Route reason) {
+    if (!changed_host) return static_cast<void>(handed_back = reason);
+    Guest::admit_default_actions();
+    cpu.run(cpu, part);
+  };
+  const auto try_again = [&](const Operation& part) {
+    if (has_failed) return leave_to_the_cpu(part, Route::device_failed);
+    handed_back = execute(open, part, cpu, {}, changed_host);
+  };
+  const auto run_block = [&](const Operation& block, bool fits) {
+    if (handed_back != Route::device) return;
+    if (!fits || has_failed) return leave_to_the_cpu(block, fits ? Route::device_failed : Route::memory_cap);
+    const auto failure = attempt(open, block, cpu, [&](Pipeline& pipeline) {
+      // Parts of a call that has to stream through would only push each other out.
+      return pipeline.run(block, &block == &op ? residency : Residency{});
+    });
+    has_failed = failure && !failure->allows_another_try();
+    if (failure && !failure->changed_host) return try_again(block);
+    changed_host = true;
+    if (failure) std::ranges::for_each(failure->unfinished, try_again);
+  };
+  for_each_block(op, open.room(), std::ref(run_block));
+  return handed_back;
+}
+
+Route DefaultDevice::execute(const Operation& op, const Cpu& cpu, const Residency& residency) {
+  const SessionPointer open = session();
+  bool changed_host = false;
+  return open != nullptr ? execute(*open, op, cpu, residency, changed_host) : Route::device_failed;
+}
+
+Route DefaultDevice::execute(const Task& task, const Cpu& cpu, const Residency& residency,
+                             Progress& progress) {
+  const SessionPointer open = session();
+  const auto hand_back = [&](Route reason) { return progress.strands > 0 ? Route::device : reason; };
+  Task rest = task;
+  for (bool is_first = true; open != nullptr; is_first = false) {
+    if (!fits(rest, open->room())) return hand_back(Route::memory_cap);
+    const auto failure = attempt(*open, rest, cpu, [&](Pipeline& pipeline) {
+      return pipeline.run(rest, is_first ? residency : Residency{}, progress);
+    });
+    if (!failure || progress.is_complete) return Route::device;
+    // Of the tasks with panels that can stall, only QR commits columns before its last.
+    const bool can_resume = failure->kind == Failure::Kind::stall && progress.strands < task.list.rows();
+    if (!failure->allows_another_try() || (progress.strands > 0 && !can_resume)) break;
+    rest.settled = progress.strands;
+  }
+  return hand_back(Route::device_failed);
+}
+
+}  // namespace offblas

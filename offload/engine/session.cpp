@@ -1,0 +1,125 @@
+// Fitting a pipeline to the machine, and getting it going again after the failures that allow that.
+#include "offload/engine/session.hpp"
+
+#include <unistd.h>
+
+#include "host_cache/host_limits.hpp"
+
+namespace offblas {
+namespace {
+
+// After a lack of memory each attempt gets half the room, until it looks like something else. Whoever has the
+// memory may give it back, so the room returns after a while.
+constexpr int most_failures_in_a_row = 8;
+constexpr std::chrono::seconds retreat_time(30);
+
+// A worker that finishes nothing for this long is stuck. Another program's kernels may hold a GPU for
+// seconds, and a driver for CPUs compiles again as it launches.
+constexpr double least_patience_seconds = 30;
+constexpr double least_patience_with_a_cpu = 600;
+constexpr double patience_in_modelled_times = 100;
+
+// Of the memory that a container leaves, for each of the two rings.
+constexpr Index ring_share = 4;
+
+// For a device that nobody has measured, the guess is low for FP64, which most GPUs ration.
+DeviceRates rates_of(const Device& device, char precision) {
+  const DeviceInfo& info = device.info();
+  const auto measured_or = [&](Family family, double guess) {
+    const auto choices = device.database().choices(family, precision);
+    return choices.empty() || choices.front().entry->rate <= 0 ? guess : choices.front().entry->rate;
+  };
+  const bool gpu = info.identity.type == "gpu";
+  const double per_cycle = precision == 'd' || precision == 'z' ? (gpu ? 3 : 4) : (gpu ? 64 : 8);
+  const double cycles = static_cast<double>(info.compute_units * std::max(info.megahertz, Index{500})) * 1e6;
+  const Link& link = device.database().link();
+  return {link.latency_seconds, link.bytes_per_second,
+          measured_or(Family::gemv_fast, info.shares_host_memory ? 2e10 : 2e11),
+          measured_or(Family::gemm, per_cycle * cycles)};
+}
+
+Link link_for(const Device& device, const Ranks& ranks) {
+  Link link = device.database().link();
+  const int cores = std::min(static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)), GroupLimits().processors);
+  link.copy_threads = std::min(link.copy_threads, cores / ranks.local_count - 1);
+  return link;
+}
+
+}  // namespace
+
+Session::Session(std::unique_ptr<Proxy> proxy, const Settings& settings, DeviceUse& use,
+                 bool may_keep_operands)
+    : proxy_(std::move(proxy)),
+      settings_(settings),
+      use_(use),
+      spare_host_bytes_(spare_host_bytes(GroupLimits())),
+      device_(*proxy_, all_sources(settings.environment)),
+      pipeline_(device_, memory_cap(), spare_host_bytes_ / ring_share / settings.ranks.local_count,
+                link_for(device_, settings.ranks), use.cache,
+                {.enabled = may_keep_operands,
+                 .verifies = settings.cache == CacheMode::verify,
+                 .keeps_changing = settings.mode == Mode::device}) {
+  for (const char precision : precisions) rates_[precision] = rates_of(device_, precision);
+  use_.pinned_bytes = pipeline_.pinned_bytes();
+  use_.cap_bytes = pipeline_.memory_cap();
+}
+
+Index usual_memory_cap(const DeviceInfo& device, Index spare_host_bytes, int sharers) {
+  const Index bytes =
+      device.shares_host_memory ? std::min(device.memory_bytes, spare_host_bytes) : device.memory_bytes;
+  return std::max(least_memory_cap, bytes / 2 / std::max(1, sharers));
+}
+
+Index Session::memory_cap() const {
+  const DeviceInfo& device = proxy_->info();
+  return settings_.memory ? std::min(*settings_.memory, device.memory_bytes)
+                          : usual_memory_cap(device, spare_host_bytes_, proxy_->board().sharers);
+}
+
+void Session::record_use(Gains* gains) {
+  use_.peak_device_bytes = std::max(use_.peak_device_bytes.load(), pipeline_.device_bytes());
+  const Index up = pipeline_.bytes_up() - std::exchange(recorded_up_, pipeline_.bytes_up());
+  const Index down = pipeline_.bytes_down() - std::exchange(recorded_down_, pipeline_.bytes_down());
+  use_.bytes_up += up;
+  use_.bytes_down += down;
+  if (gains != nullptr) gains->bytes_moved += up + down;
+}
+
+void Session::recover(Failure& failure, double footprint) {
+  if (failure.allows_another_try() && ++failures_in_a_row_ == most_failures_in_a_row)
+    failure.kind = Failure::Kind::other;
+  if (failure.kind == Failure::Kind::other) return;
+  if (failure.kind == Failure::Kind::stall) device_.end_cooperation();
+  // What was kept for later calls may be all that is in the way.
+  const Index room = pipeline_.room().total_bytes;
+  if (failure.kind != Failure::Kind::memory || failures_in_a_row_ == 1) return pipeline_.retreat(room);
+  pipeline_.retreat(std::max(least_memory_cap, std::min(room, static_cast<Index>(footprint)) / 2));
+  retreat_end_ = std::chrono::steady_clock::now() + retreat_time;
+}
+
+std::optional<Failure> Session::attempt(const Effort& effort, Types types, Gains* gains,
+                                        const std::function<std::optional<Failure>(Pipeline&)>& work) {
+  proxy_->set_patience(
+      (device_.info().identity.type == "cpu" ? least_patience_with_a_cpu : least_patience_seconds) +
+      patience_in_modelled_times * modelled_seconds(effort, rates(types)));
+  std::optional<Failure> failure = work(pipeline_);
+  record_use(gains);
+  if (failure) {
+    recover(*failure, effort.bytes);
+  } else {
+    failures_in_a_row_ = 0;
+    pipeline_.set_memory_cap(use_.cap_bytes = memory_cap());  // Other ranks come and go.
+  }
+  return failure;
+}
+
+bool Session::give_back() {
+  if (retreat_end_ && std::chrono::steady_clock::now() > *retreat_end_) {
+    pipeline_.restore_room();
+    retreat_end_.reset();
+  }
+  pipeline_.residents().sweep();
+  return retreat_end_ || pipeline_.residents().device_bytes() > 0;
+}
+
+}  // namespace offblas

@@ -1,0 +1,59 @@
+// One worker, and all that lasts as long as it does: the kernels, the buffers and the resident operands.
+#pragma once
+
+#include <set>
+
+#include "core/blas/routines.hpp"
+#include "driver/remote/proxy.hpp"
+#include "offload/engine/job_thread.hpp"
+#include "offload/front/record.hpp"
+#include "offload/run/pipeline.hpp"
+
+namespace offblas {
+
+// Below this there is no room for a tile and its scratch.
+inline constexpr Index least_memory_cap = 64 << 10;
+
+// Without OFFBLAS_MEMORY.
+Index usual_memory_cap(const DeviceInfo& device, Index spare_host_bytes, int sharers);
+
+class Session {
+ public:
+  // The worker has a device open.
+  Session(std::unique_ptr<Proxy> proxy, const Settings& settings, DeviceUse& use, bool may_keep_operands);
+
+  // These are safe from any thread.
+  Proxy& proxy() const { return *proxy_; }
+  Device& device() { return device_; }
+  const DeviceRates& rates(Types types) const { return rates_.at(precision_of(types.input)); }
+  Room room() const { return pipeline_.room(); }
+  const Residents& residents() const { return pipeline_.residents(); }
+
+  // The rest is for one thread. `work` returns what the pipeline does. After a failure of the kind `other`,
+  // nothing more may run.
+  std::optional<Failure> attempt(const Effort& effort, Types types, Gains* gains,
+                                 const std::function<std::optional<Failure>(Pipeline&)>& work);
+
+  // Gives back what is no longer needed. Returns whether there may be more of that later.
+  bool give_back();
+
+ private:
+  Index memory_cap() const;
+  void record_use(Gains* gains);
+  void recover(Failure& failure, double footprint);
+
+  std::unique_ptr<Proxy> proxy_;
+  const Settings& settings_;
+  DeviceUse& use_;
+  Index spare_host_bytes_;
+  Device device_;
+  Pipeline pipeline_;
+  std::map<char, DeviceRates> rates_;
+
+  Index recorded_up_ = 0;
+  Index recorded_down_ = 0;
+  int failures_in_a_row_ = 0;
+  std::optional<std::chrono::steady_clock::time_point> retreat_end_;
+};
+
+}  // namespace offblas

@@ -1,0 +1,128 @@
+// offblas-worker: it opens the device that its environment's settings choose, and serves one program.
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include <csignal>
+#include <fstream>
+#include <thread>
+
+#include "database/files.hpp"
+#include "driver/choice.hpp"
+#include "driver/remote/server.hpp"
+#include "driver/remote/sharers.hpp"
+#include "offload/front/settings.hpp"
+
+namespace offblas {
+namespace {
+
+using Owner = Board::Owner;
+
+constexpr std::chrono::seconds life_of_a_spare(60);
+
+// A kernel that is nearly compiled is worth having in the cache for the program's next run.
+constexpr std::chrono::seconds grace_for_a_build(1);
+
+// With any linker that a driver has started, and with none of its exit handlers.
+[[noreturn]] void end() {
+  if (getpgrp() == getpid()) kill(0, SIGKILL);
+  _exit(0);
+}
+
+void leave_the_programs_ways() {
+  for (int number = 0; number < workers_descriptor; ++number) open("/dev/null", O_RDWR);
+  fcntl(workers_descriptor, F_SETFD, FD_CLOEXEC);
+  for (int number = 1; number < NSIG; ++number) std::signal(number, number == SIGXFSZ ? SIG_IGN : SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  const rlimit no_core{};
+  setrlimit(RLIMIT_CORE, &no_core);
+  std::ofstream("/proc/self/oom_score_adj") << 1000;  // The program can go on without us.
+  prctl(PR_SET_TIMERSLACK, 1000);                     // Naps are short.
+}
+
+void end_unless_taken(Board& board) {
+  if (auto nobody = Owner::nobody; board.owner.compare_exchange_strong(nobody, Owner::expired)) end();
+}
+
+void end_with_the_program(Board& board) {
+  const auto expiry = std::chrono::steady_clock::now() + life_of_a_spare;
+  for (auto now = expiry - life_of_a_spare; board.owner == Owner::nobody && now < expiry;
+       now = std::chrono::steady_clock::now())
+    board.owner.sleep_while(Owner::nobody, expiry - now);
+  end_unless_taken(board);
+  take_lock(workers_descriptor, Party::program, true);
+  board.is_building.sleep_while(1, grace_for_a_build);
+  end();
+}
+
+void end_with_the_launcher(Board& board) {
+  take_lock(workers_descriptor, Party::launcher, true);
+  end_unless_taken(board);
+}
+
+// Of the first device that starts.
+std::unique_ptr<OpenclDriver> open_device(Board& board, const Survey& survey, const DeviceChoice& choice,
+                                          Greeting& greeting) {
+  greeting = {.kind = Greeting::Kind::no_device, .unmatched = choice.unmatched};
+  if (!choice.index) return nullptr;
+  std::vector<size_t> order = choice.reserves;
+  order.insert(order.begin(), *choice.index);
+  for (const size_t index : order) {
+    const std::uint64_t bit = std::uint64_t{1} << index % 64;
+    if (board.shuns_exclusive_devices && is_in_exclusive_mode(survey.devices[index])) {
+      greeting.kind = Greeting::Kind::declined;
+      return nullptr;
+    }
+    try {
+      if ((board.skipped_devices & bit) != 0) throw std::runtime_error("its driver crashed as it started");
+      board.starting_device = bit;
+      auto driver = std::make_unique<OpenclDriver>(survey, index, kernel_cache_directory());
+      greeting = {Greeting::Kind::open, "", index, choice.unmatched, driver->info()};
+      return driver;
+    } catch (const std::exception& error) {
+      greeting.kind = Greeting::Kind::failed;
+      greeting.cause = error.what();
+    }
+  }
+  return nullptr;
+}
+
+[[noreturn]] void serve(Board& board) {
+  board.stage.announce(Board::Stage::running);
+  std::thread(end_with_the_program, std::ref(board)).detach();
+  if (board.owner == Owner::nobody) std::thread(end_with_the_launcher, std::ref(board)).detach();
+
+  Settings settings;
+  read_settings(settings);
+  const Survey survey;
+  const DeviceChoice choice =
+      choose_device(survey.devices, settings.device.data(), settings.mode == Mode::device,
+                    {settings.ranks.local, settings.ranks.local_count});
+  Greeting greeting;
+  const auto driver = open_device(board, survey, choice, greeting);
+  const Sharers sharers(settings.ranks.local_count > 1 ? greeting.device.card : "");
+  const auto count_sharers = [&] { board.sharers = sharers.count().value_or(choice.sharers); };
+  count_sharers();
+  board.greeting.write(encode(greeting));
+  board.stage.announce(Board::Stage::greeted);
+  if (!driver) end();
+
+  Server server(board, *driver);
+  std::thread([&] { server.serve_builds(); }).detach();
+  server.serve_messages(count_sharers);
+}
+
+}  // namespace
+}  // namespace offblas
+
+int main(int count, char** arguments) {
+  using namespace offblas;
+  if (count != 2 || std::string_view(arguments[1]) != protocol_name) {
+    std::fputs("offblas-worker is started by the library of its own release, and by nothing else\n", stderr);
+    return 2;
+  }
+  leave_the_programs_ways();
+  const SharedMemory memory(workers_descriptor, 0, sizeof(Board));
+  serve(*reinterpret_cast<Board*>(memory.data()));
+}
