@@ -142,17 +142,24 @@ void OpenclDriver::flush() try {
   throw translated(error);
 }
 
-std::uint64_t OpenclDriver::passed(QueueId queue) try {
+std::optional<std::uint64_t> OpenclDriver::pass_next(QueueId queue) try {
   Stream& own = stream(queue);
-  for (; !own.marks.empty(); own.marks.pop_front()) {
-    const auto& [number, events] = own.marks.front();
-    // From the last, so that early polls ask no other.
-    if (!std::all_of(events.rbegin(), events.rend(), has_finished)) break;
-    own.passed = number;
-  }
+  if (own.marks.empty()) return {};
+  const auto& [number, events] = own.marks.front();
+  // From the last, so that early polls ask no other.
+  if (!std::all_of(events.rbegin(), events.rend(), has_finished)) return {};
+  own.passed = number;
+  own.marks.pop_front();
   return own.passed;
 } catch (const cl::Error& error) {
   throw translated(error);
+}
+
+bool OpenclDriver::has_passed(Mark mark) {
+  while (stream(mark.queue).passed < mark.number) {
+    if (!pass_next(mark.queue)) return false;
+  }
+  return true;
 }
 
 bool OpenclDriver::has_marks_ahead() const {

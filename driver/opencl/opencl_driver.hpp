@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 #include <mutex>
+#include <optional>
 
 #include "driver/driver.hpp"
 #include "driver/opencl/survey.hpp"
@@ -19,7 +20,7 @@ class OpenclDriver final : public Driver {
   const DeviceInfo& info() const override { return info_; }
   std::vector<BuiltKernel> build(const std::string& label, const std::string& source) override;
   void send(const Command& command) override;
-  bool has_passed(Mark mark) override { return passed(mark.queue) >= mark.number; }
+  bool has_passed(Mark mark) override;
   bool drain() noexcept override;
   std::byte* open_ring(Index bytes) override;
   void close_ring(std::byte* ring, Index bytes) noexcept override;
@@ -28,8 +29,8 @@ class OpenclDriver final : public Driver {
   void pin(std::byte* ring, Index bytes);
   void unpin(std::byte* ring) noexcept;
 
-  // The number of the last mark that the queue has passed.
-  std::uint64_t passed(QueueId queue);
+  // The number of the queue's next mark, if it has now passed that. A later failure so cannot hide it.
+  std::optional<std::uint64_t> pass_next(QueueId queue);
   bool has_marks_ahead() const;
 
   // Sets going the kernels that no mark has followed.

@@ -56,10 +56,10 @@ void Server::fail(const std::exception& error) {
 bool Server::publish() {
   bool is_news = false;
   for (size_t queue = 0; queue < queue_count; ++queue) {
-    const std::uint64_t passed = driver_.passed(static_cast<QueueId>(queue));
-    if (passed == board_.passed.at(queue)) continue;
-    board_.passed.at(queue) = passed;
-    is_news = true;
+    while (const auto passed = driver_.pass_next(static_cast<QueueId>(queue))) {
+      board_.passed.at(queue) = *passed;
+      is_news = true;
+    }
   }
   return is_news;
 }

@@ -137,7 +137,7 @@ bool WorkerProcess::is_stopped() const try {
 // A worker in another namespace has no number here.
 void WorkerProcess::kill() const {
   if (const pid_t process = holder_of_lock(file_.get(), Party::worker).value_or(0); process > 0)
-    ::kill(-process, SIGKILL);
+    ::kill(process, SIGKILL);
 }
 
 }  // namespace offblas

@@ -14,6 +14,5 @@ def check_readme_example(prefix, directory):
     assert set(re.findall(r"/\S*/liboffblas\w*\.so", outcome.stdout)) == {
         f"{prefix}/lib/liboffblas.so",
         f"{prefix}/lib/offblas/liboffblas_engine.so",
-        f"{prefix}/lib/offblas/liboffblas_exit_gate.so",
     }
     assert "Chosen: " in run(prefix / "bin/offblas", "info", cwd=directory).stdout

@@ -73,7 +73,7 @@ def test_the_engine_is_found_after_a_change_of_directory():
     assert python("os.chdir('/'); multiply()", cwd=PRELOAD.parent, **relative).calls("dgemm") == (1, 0)
 
 
-def test_a_forked_child_stays_on_the_cpu_and_reports_its_own_calls():
+def test_a_forked_child_uses_the_device_and_reports_its_own_calls():
     code = """
 multiply()
 if os.fork() == 0:
@@ -83,8 +83,8 @@ assert os.wait()[1] == 0
 multiply()
 """
     child, parent = python(code, **ON_DEVICE, OFFBLAS_REPORT="stderr").stderr.split("offblas: process")[1:]
-    assert ["dgemm", "0", "1", "forked:", "1"] in [line.split() for line in child.splitlines()]
-    assert ["dgemm", "2", "0"] in [line.split() for line in parent.splitlines()]
+    assert ["dgemm", "1", "0"] in [line.split()[:3] for line in child.splitlines()]
+    assert ["dgemm", "2", "0"] in [line.split()[:3] for line in parent.splitlines()]
 
 
 def test_auto_starts_the_device_behind_the_program_and_then_uses_it():

@@ -36,4 +36,4 @@ def test_pips_numpy_and_scipy_each_forward_to_their_own_library(pip_python):
         "scipy does without numpy",
         "scipy needs scipy",
     ]
-    assert outcome.reasons("dgemm") == {"small": 2}
+    assert outcome.reasons("dgemm") == {"small": 4}  # With those of the two children that live.

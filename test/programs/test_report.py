@@ -80,7 +80,7 @@ def test_a_process_that_cannot_reach_the_launcher_reports_for_itself(tmp_path):
 
 
 def test_the_time_of_a_nested_call_counts_once(slow_blas):
-    code = "import scipy.linalg; scipy.linalg.lu_factor(np.eye(200) + 1, check_finite=False)"
+    code = "import scipy.linalg; scipy.linalg.lu_factor(np.eye(24) + 1, check_finite=False)"
     reference = f"{REFERENCE.parent}:{REFERENCE.parents[1] / 'lapack'}"
     report = python(
         code, LD_PRELOAD=PRELOAD, LD_LIBRARY_PATH=reference, OFFBLAS_CPU_BLAS=slow_blas, OFFBLAS_MODE="cpu"

@@ -115,7 +115,7 @@ multiply()
 
 def test_a_new_worker_is_tried_a_few_times():
     code = """
-fail("Kernel", 1, FOR_EVER, OUT_OF_MEMORY), getrf(lapack, 9, 9)
+fail("NDRangeKernel", 1, FOR_EVER, OUT_OF_MEMORY), getrf(lapack, 9, 9)
 fail("-", 0, 0, 0), getrf(lapack, 9, 9)
 fail("clEnqueueWrite", 1, FOR_EVER, INVALID_QUEUE)
 for _ in range(6): getrf(lapack, 9, 9)

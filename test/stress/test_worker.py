@@ -16,7 +16,7 @@ from support import BUILD, OFFBLAS, ON_DEVICE, ON_DEVICE_FLAGS, PRELUDE, environ
 
 # The holder of the second lock on a worker's file is that worker.
 WORKERS = """
-import fcntl, struct
+import fcntl, os, struct
 def workers():
     files = [int(n) for n in os.listdir("/proc/self/fd") if "offblas-worker" in os.path.realpath(f"/proc/self/fd/{n}")]
     locks = [fcntl.fcntl(file, fcntl.F_GETLK, struct.pack("hhlli", fcntl.F_WRLCK, 0, 1, 1, 0)) for file in files]
@@ -37,18 +37,17 @@ check, *arguments = CASES["{case}"]
 check(lapack, *arguments)
 start = time.monotonic()
 check(lapack, *arguments)
-first = control.worker
-assert first > 0
+(first,) = workers()
 def strike():
     for _ in range(2):  # LLVM's handler takes the first SIGSEGV, and counts on the fault to come again.
         with contextlib.suppress(ProcessLookupError): os.kill(first, {number}), time.sleep(0.002)
 threading.Timer(random.Random({seed}).random() * (time.monotonic() - start), strike).start()
-while control.worker == first: check(lapack, *arguments)
+while workers() in ([first], []): check(lapack, *arguments)
 check(lapack, *arguments)
 wait_for_end(first)
 """
     for seed in range(RUNS):
-        outcome = script(code.format(case=case, seed=seed, number=int(number)), timeout=120)
+        outcome = script(WORKERS + code.format(case=case, seed=seed, number=int(number)), timeout=120)
         (line,) = outcome.stderr.splitlines()
         assert "the CPU takes over: its worker process" in line
         assert outcome.calls("d" + case)[0] >= 3 >= outcome.calls("d" + case)[1]
@@ -75,11 +74,13 @@ own = lambda name: open(f"/proc/{worker}/{name}").read()
 assert not any("passwd" in os.path.realpath(f"/proc/{worker}/fd/{n}") for n in os.listdir(f"/proc/{worker}/fd"))
 assert "liboffblas" not in own("maps") and os.getsid(worker) == worker
 assert not int(own("status").split("SigIgn:")[1].split()[0], 16) >> signal.SIGUSR1 - 1 & 1
-switches = lambda: [own(f"task/{task}/status").split("voluntary")[1:] for task in os.listdir(f"/proc/{worker}/task")]
+# A driver may have a thread of its own that ticks.
+ran = lambda task: int(own(f"task/{task}/schedstat").split()[0])
+state = lambda: (own("status").split("voluntary")[1:], sum(map(ran, os.listdir(f"/proc/{worker}/task"))))
 time.sleep(0.5)
-before = switches()
+switches, nanoseconds = state()
 time.sleep(0.5)
-assert switches() == before
+assert state()[0] == switches and state()[1] - nanoseconds < 1e6
 """
     assert python(WORKERS + code, **ON_DEVICE).calls("dgemm") == (1, 0)
 
