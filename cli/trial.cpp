@@ -122,7 +122,7 @@ class Trials {
       problem.predict();
       const auto once = [&] {
         return seconds_for([&] {
-          if (const auto failure = pipeline.run(problem.operation(), {}))
+          if (const auto failure = pipeline.run(problem.operation()))
             throw std::runtime_error(failure->cause.data());
         });
       };

@@ -7,6 +7,10 @@ namespace offblas {
 
 constexpr int launches_per_chore = 8;
 
+// Of the largest operand, what a packed factor and the other scratch buffers are likely to reach.
+constexpr Index packed_share = 4;
+constexpr Index other_share = 16;
+
 Queue::Queue(Device& device, Index scratch_bytes, QueueId id) : device_(device), id_(id) {
   reset_scratch(scratch_bytes);
 }
@@ -34,8 +38,10 @@ Index Queue::scratch_in_use() const {
 BufferId Queue::scratch(Scratch use, Index bytes) {
   Buffer& buffer = scratch_[use];
   if (bytes > buffer.bytes()) {
+    const bool packs = use == Scratch::left || use == Scratch::right;
+    const Index likely = std::max(bytes, expected_bytes_ / (packs ? packed_share : other_share));
     const Index roomy =
-        std::min(static_cast<Index>(std::bit_ceil(static_cast<size_t>(bytes))), scratch_limit_);
+        std::min(static_cast<Index>(std::bit_ceil(static_cast<size_t>(likely))), scratch_limit_);
     buffer = {};
     buffer = Buffer(device_.driver(), std::max(bytes, roomy));
   }

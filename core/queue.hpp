@@ -56,6 +56,9 @@ class Queue {
   // The contents last until the next request for the same use.
   BufferId scratch(Scratch use, Index bytes);
 
+  // Allocating takes milliseconds. So a buffer that has to grow is made large enough for what is to come.
+  void expect_operands(Index bytes) { expected_bytes_ = bytes; }
+
   // Frees the scratch buffers, and sets their limit anew.
   void reset_scratch(Index scratch_bytes);
 
@@ -67,6 +70,7 @@ class Queue {
   Device& device_;
   QueueId id_;
   Index scratch_limit_ = 0;
+  Index expected_bytes_ = 0;
   std::map<Scratch, Buffer> scratch_;
   Buffer alarm_;
   std::int32_t last_ticket_ = 0;

@@ -7,6 +7,8 @@
 
 namespace offblas {
 
+inline constexpr Index huge_page = 2 << 20;
+
 inline Index address_of(const void* place) { return reinterpret_cast<Index>(place); }
 
 inline std::byte* bytes_at(Index address) {

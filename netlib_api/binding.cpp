@@ -95,6 +95,16 @@ void find_lapack(Binding& binding, const Symbol& symbol, const void* caller) {
   binding.converts = binding.flavour != symbol.flavour && binding.wide != has_wide_integers(symbol.flavour);
 }
 
+auto thread_count_of(const Library& library) -> int (*)() {
+  for (const char* name :
+       {"flexiblas_get_num_threads", "openblas_get_num_threads", "openblas_get_num_threads64_",
+        "scipy_openblas_get_num_threads", "scipy_openblas_get_num_threads64_", "MKL_Get_Max_Threads",
+        "bli_thread_get_num_threads"}) {
+    if (void* function = library.find(name)) return reinterpret_cast<int (*)()>(function);
+  }
+  return nullptr;
+}
+
 Binding resolve(Symbol& symbol, const void* caller) {
   const InsideCpuBlas probing;
   const SymbolName name = symbol_name(symbol.routine.data(), symbol.interface, symbol.flavour);
@@ -107,6 +117,8 @@ Binding resolve(Symbol& symbol, const void* caller) {
   if (binding.passes_through) return binding;
   binding.next_checks = binding.next != nullptr && !replaces_libblas;
   find_gemm(binding, binding.flavour);
+  if (std::string_view(symbol.routine.data()).ends_with("copy"))
+    binding.thread_count = thread_count_of(binding.library);
   binding.routine = symbol.routine.data();
   if (this_process().settings.report[0] != '\0') binding.report_key = key_of(binding.routine);
   binding.forwards_at_once = binding.next != nullptr && binding.report_key == 0 && !binding.converts;

@@ -5,6 +5,7 @@
 
 #include "core/cost.hpp"
 #include "netlib_api/cpu_blas.hpp"
+#include "netlib_api/long_copy.hpp"
 #include "netlib_api/stopwatch.hpp"
 #include "offload/front/plain_loops.hpp"
 
@@ -79,9 +80,14 @@ bool dispatch(const Binding& binding, const Operation& op, Forward forward) {
   const Stopwatch stopwatch(binding);
   const double work = flops(op);
   if (work == 0) return dispatch_empty(binding, forward);
-  const bool forwards = binding.next != nullptr;
-  const Route taken = route(binding, stopwatch, op, hurdle(binding, work),
-                            [&] { forwards ? forward.function(forward.state) : run_on_cpu(binding, op); });
+  bool forwards = binding.next != nullptr;
+  auto serially = [&] { forwards ? forward.function(forward.state) : run_on_cpu(binding, op); };
+  const Route allowed = hurdle(binding, work);
+  const Route taken = route(binding, stopwatch, op, allowed, [&] {
+    const Map* map = std::get_if<Map>(&op);
+    if (map == nullptr || allowed == Route::cpu_mode || !is_long_copy(*map)) return serially();
+    if (copy_long(binding, *map, Forward(serially))) forwards = false;
+  });
   stopwatch.stop(op, taken);
   return forwards && taken != Route::device;
 }

@@ -6,6 +6,7 @@
 
 #include "netlib_api/conversion.hpp"
 #include "netlib_api/faults.hpp"
+#include "netlib_api/long_copy.hpp"
 #include "netlib_api/results.hpp"
 #include "netlib_api/work_bound.hpp"
 
@@ -59,8 +60,9 @@ struct BasicEntry<interface, describe, Description, List<P...>, List<Extra...>,
         is_small = Bound::template of<in_c>(decoder, passed...) < least_flops &&
                    (binding->next_checks || is_plain(decoder, passed...));
       } else {
-        const double work = flops(described(decoder, passed...));
-        is_small = decoder.faults() == 0 && work > 0 && work < least_flops;
+        const Description description = described(decoder, passed...);
+        const double work = flops(description);
+        is_small = decoder.faults() == 0 && work > 0 && work < least_flops && !is_long_copy(description);
       }
       if (is_small) return forward(*binding, passed..., extra...);
     }

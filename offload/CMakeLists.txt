@@ -7,9 +7,9 @@ front_code(offload_front)
 
 add_library(
   offload STATIC
-  engine/default_device.cpp engine/execution.cpp engine/job_thread.cpp engine/session.cpp
+  engine/default_device.cpp engine/execution.cpp engine/experience.cpp engine/job_thread.cpp engine/session.cpp
   routing/broker.cpp routing/core_use.cpp routing/overlap.cpp routing/router.cpp routing/workload.cpp
-  run/pipeline.cpp run/placement.cpp run/residency.cpp run/task_run.cpp run/tiling.cpp)
+  run/block_run.cpp run/gauge.cpp run/pipeline.cpp run/placement.cpp run/residency.cpp run/task_run.cpp run/tiling.cpp)
 target_link_libraries(offload PUBLIC host_cache offload_common)
 
 # The program may bring an older libstdc++ than ours, and the worker gets the program's search path.
@@ -17,8 +17,8 @@ add_library(offblas_engine MODULE engine/engine.cpp)
 target_link_libraries(offblas_engine PRIVATE offload -static-libstdc++ -static-libgcc)
 product_library(offblas_engine lib/offblas ${CMAKE_CURRENT_SOURCE_DIR}/engine/engine.map)
 
-add_executable(offblas-worker worker/main.cpp)
-target_link_libraries(offblas-worker PRIVATE opencl_driver offload_common -static-libstdc++ -static-libgcc)
+add_executable(offblas-worker worker/main.cpp worker/warm_up.cpp)
+target_link_libraries(offblas-worker PRIVATE host_cache opencl_driver offload_common -static-libstdc++ -static-libgcc)
 set_target_properties(offblas-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/offblas SKIP_BUILD_RPATH ON)
 install(TARGETS offblas-worker DESTINATION lib/offblas)
 add_dependencies(offblas_engine offblas-worker)

@@ -1,5 +1,8 @@
 // Building an operation's programs ahead of it. Any that this overlooks is built when it is launched.
+#include <fmt/format.h>
+
 #include "core/blas/routines.hpp"
+#include "core/untyped.hpp"
 
 namespace offblas {
 namespace {
@@ -34,6 +37,12 @@ Programs programs_for(const Operation& op) {
     list.emplace_back(program, program == Program::sum_slices ? Types{types.output, types.output} : types);
   }
   return list;
+}
+
+std::string name_of(const Programs::value_type& program) {
+  return fmt::format("{} {} {}{}", OFFBLAS_VERSION, static_cast<int>(program.first),
+                     element_letters[static_cast<size_t>(program.second.input)],
+                     element_letters[static_cast<size_t>(program.second.output)]);
 }
 
 void prepare(Device& device, const Programs& programs) {

@@ -38,6 +38,9 @@ OpenclDriver::OpenclDriver(const Survey& survey, size_t index, std::filesystem::
 }
 
 std::vector<BuiltKernel> OpenclDriver::build(const std::string& /*label*/, const std::string& source) try {
+  std::unique_lock lock(kernels_mutex_);
+  if (const auto ready = built_.find(source); ready != built_.end()) return ready->second;
+  lock.unlock();
   std::vector<cl::Kernel> handles;
   compile(context_, info_, source, kernel_cache_).createKernels(&handles);
   std::vector<BuiltKernel> built;
@@ -47,12 +50,12 @@ std::vector<BuiltKernel> OpenclDriver::build(const std::string& /*label*/, const
       throw BuildError("a kernel needs too many registers for its work-group size");
     built.push_back({handle.getInfo<CL_KERNEL_FUNCTION_NAME>(), {}, static_cast<Index>(group_size)});
   }
-  const std::lock_guard lock(kernels_mutex_);
+  lock.lock();
   for (size_t number = 0; number < built.size(); ++number) {
     built[number].id = KernelId{++kernels_built_};
     kernels_[built[number].id] = {handles[number], built[number].group_size};
   }
-  return built;
+  return built_[source] = built;
 } catch (const cl::Error& error) {
   throw BuildError(explain(error));
 }
@@ -67,6 +70,9 @@ void OpenclDriver::obey(const Allocate& command) {
 void OpenclDriver::obey(const Unload& command) {
   const std::lock_guard lock(kernels_mutex_);
   kernels_.erase(command.kernel);
+  std::erase_if(built_, [&](const auto& program) {
+    return std::ranges::count(program.second, command.kernel, &BuiltKernel::id) > 0;
+  });
 }
 
 void OpenclDriver::obey(const Launch& command) {

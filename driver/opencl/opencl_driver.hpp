@@ -75,6 +75,7 @@ class OpenclDriver final : public Driver {
 
   std::mutex kernels_mutex_;
   std::map<KernelId, Loaded> kernels_;
+  std::map<std::string, std::vector<BuiltKernel>> built_;  // By source.
   std::uint32_t kernels_built_ = 0;
 };
 

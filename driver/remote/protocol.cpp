@@ -3,6 +3,8 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <system_error>
@@ -34,14 +36,25 @@ std::optional<pid_t> holder_of_lock(int file, Party party) {
   return lock.l_pid;
 }
 
+// Past RLIMIT_FSIZE, the kernel would send a signal too.
+void extend_file(int file, Index bytes) {
+  struct stat status {};
+  if (fstat(file, &status) == 0 && status.st_size >= bytes) return;
+  rlimit limit{};
+  getrlimit(RLIMIT_FSIZE, &limit);
+  errno = EFBIG;
+  if (static_cast<rlim_t>(bytes) > limit.rlim_cur || ftruncate(file, bytes) != 0)
+    throw std::system_error(errno, std::generic_category(), "making shared memory");
+}
+
 void Letter::write(std::string_view text) {
   if (text.size() > text_.size())
     throw std::length_error("a letter between a program and its worker is too long");
   size_ = text.copy(text_.data(), text.size());
 }
 
-SharedMemory::SharedMemory(int file, Index offset, Index bytes) : bytes_(bytes) {
-  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, offset);
+SharedMemory::SharedMemory(int file, Index offset, Index bytes, int flags) : bytes_(bytes) {
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | flags, file, offset);
   if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "mapping shared memory");
   madvise(memory, bytes, MADV_DONTFORK);
   memory_ = static_cast<std::byte*>(memory);

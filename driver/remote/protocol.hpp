@@ -55,6 +55,7 @@ struct Greeting {
   size_t index = 0;
   bool unmatched = false;  // As in DeviceChoice.
   DeviceInfo device;
+  double start_seconds = 0;
 };
 
 struct BuildResult {
@@ -100,10 +101,17 @@ struct Board {
   Letter build;
 };
 
+// The rings follow it, in the order in which they are opened.
+inline constexpr Index board_bytes = 1 << 20;
+static_assert(sizeof(Board) <= board_bytes);
+
+// Makes the file at least so long. Throws std::system_error.
+void extend_file(int file, Index bytes);
+
 // Owns part of the file, mapped. A forked child does not get it.
 class SharedMemory {
  public:
-  SharedMemory(int file, Index offset, Index bytes);
+  SharedMemory(int file, Index offset, Index bytes, int flags = 0);
   SharedMemory(SharedMemory&& other) noexcept
       : memory_(std::exchange(other.memory_, nullptr)), bytes_(other.bytes_) {}
   SharedMemory& operator=(SharedMemory&&) = delete;

@@ -20,6 +20,7 @@ class Proxy final : public Driver {
 
   // Waits for the worker to start. Unless that has opened a device, nothing else may be asked.
   const Greeting& await_greeting();
+  const Greeting& greeting() const { return greeting_; }
   const Board& board() const { return board_; }
 
   const DeviceInfo& info() const override { return greeting_.device; }

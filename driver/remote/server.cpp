@@ -28,7 +28,19 @@ void Server::obey(Command command) {
   driver_.send(command);
 }
 
+void Server::prepare_rings(Index bytes) {
+  extend_file(workers_descriptor, board_bytes + 2 * bytes);
+  for (const Index offset : {board_bytes, board_bytes + bytes})
+    driver_.pin(prepared_.try_emplace(offset, workers_descriptor, offset, bytes).first->second.data(), bytes);
+}
+
 void Server::obey(const MapRing& message) {
+  if (const auto ready = prepared_.find(message.offset);
+      ready != prepared_.end() && ready->second.bytes() == message.bytes) {
+    rings_.emplace(message.ring, std::move(prepared_.extract(ready).mapped()));
+    return;
+  }
+  for (const auto& [offset, unwanted] : std::exchange(prepared_, {})) driver_.unpin(unwanted.data());
   const auto ring = rings_.try_emplace(message.ring, workers_descriptor, message.offset, message.bytes).first;
   driver_.pin(ring->second.data(), message.bytes);
 }

@@ -12,6 +12,9 @@ class Server {
  public:
   Server(Board& board, OpenclDriver& driver) : board_(board), driver_(driver) {}
 
+  // Pins the first two rings ahead of the program, for the case that it wants them of this size.
+  void prepare_rings(Index bytes);
+
   // Each needs a thread of its own, so that calls go on while another's kernels compile. `chore` is run now
   // and then while there are messages.
   [[noreturn]] void serve_messages(const std::function<void()>& chore);
@@ -29,6 +32,7 @@ class Server {
   Board& board_;
   OpenclDriver& driver_;
   std::map<std::byte*, SharedMemory> rings_;  // By their addresses in the program.
+  std::map<Index, SharedMemory> prepared_;    // By their offsets.
 };
 
 }  // namespace offblas

@@ -3,7 +3,6 @@
 
 #include <fmt/format.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <csignal>
@@ -16,24 +15,12 @@
 namespace offblas {
 namespace {
 
-constexpr Index board_bytes = 1 << 20;
-static_assert(sizeof(Board) <= board_bytes);
-
 // Out of the way of the numbers that shell scripts choose.
 constexpr int least_spare_descriptor = 100;
 
-// Past RLIMIT_FSIZE, the kernel would send a signal too.
-void resize(int file, Index bytes) {
-  rlimit limit{};
-  getrlimit(RLIMIT_FSIZE, &limit);
-  errno = EFBIG;
-  if (static_cast<rlim_t>(bytes) > limit.rlim_cur || ftruncate(file, bytes) != 0)
-    throw std::system_error(errno, std::generic_category(), "making shared memory");
-}
-
 Descriptor new_file() {
   Descriptor file(memfd_create("offblas-worker", MFD_CLOEXEC));
-  resize(file.get(), board_bytes);
+  extend_file(file.get(), board_bytes);
   return file;
 }
 
@@ -58,6 +45,30 @@ std::uint64_t key_of(char* const* environment) {
       key += std::hash<std::string_view>{}(entry);
   }
   return key;
+}
+
+struct Spare {
+  Board& board() const { return *reinterpret_cast<Board*>(memory.data()); }
+
+  int descriptor;
+  SharedMemory memory;
+};
+
+// One that lives, has these settings, and has not been taken.
+std::optional<Spare> find_spare(char* const* environment) {
+  const char* value = variable_in(environment, spare_variable);
+  int number = -1;
+  ino_t inode = 0;
+  struct stat status {};
+  // Only a file in memory can be asked for its seals.
+  if (value == nullptr || std::sscanf(value, "%d %lu", &number, &inode) != 2 || fstat(number, &status) != 0 ||
+      status.st_ino != inode || status.st_size < board_bytes || fcntl(number, F_GET_SEALS) < 0 ||
+      !holder_of_lock(number, Party::worker))
+    return {};
+  Spare spare{number, SharedMemory(number, 0, board_bytes)};
+  if (spare.board().owner != Board::Owner::nobody || spare.board().environment_key != key_of(environment))
+    return {};
+  return spare;
 }
 
 }  // namespace
@@ -93,36 +104,29 @@ void WorkerProcess::leave_spare(const std::filesystem::path& program) {
   setenv(spare_variable, fmt::format("{} {}", inherited, inode).c_str(), 1);
 }
 
+std::optional<Board::Stage> WorkerProcess::stage_of_spare(char* const* environment) {
+  const auto spare = find_spare(environment);
+  return spare ? std::optional(spare->board().stage.load()) : std::nullopt;
+}
+
 std::unique_ptr<WorkerProcess> WorkerProcess::take_spare(char* const* environment) {
-  const char* value = variable_in(environment, spare_variable);
-  int number = -1;
-  ino_t inode = 0;
-  struct stat status {};
-  // Only a file in memory can be asked for its seals.
-  if (value == nullptr || std::sscanf(value, "%d %lu", &number, &inode) != 2 || fstat(number, &status) != 0 ||
-      status.st_ino != inode || status.st_size != board_bytes || fcntl(number, F_GET_SEALS) < 0)
-    return nullptr;
-  const SharedMemory memory(number, 0, board_bytes);
-  Board& board = *reinterpret_cast<Board*>(memory.data());
-  auto nobody = Board::Owner::nobody;
-  if (board.owner != nobody || board.environment_key != key_of(environment) ||
-      !take_lock(number, Party::program))
-    return nullptr;
-  if (!holder_of_lock(number, Party::worker) ||
-      !board.owner.compare_exchange_strong(nobody, Board::Owner::program)) {
-    release_lock(number, Party::program);
+  const auto spare = find_spare(environment);
+  if (!spare || !take_lock(spare->descriptor, Party::program)) return nullptr;
+  if (auto nobody = Board::Owner::nobody;
+      !spare->board().owner.compare_exchange_strong(nobody, Board::Owner::program)) {
+    release_lock(spare->descriptor, Party::program);
     return nullptr;
   }
-  board.owner.wake_all();
-  fcntl(number, F_SETFD, FD_CLOEXEC);
-  return std::make_unique<WorkerProcess>(Descriptor(number));
+  spare->board().owner.wake_all();
+  fcntl(spare->descriptor, F_SETFD, FD_CLOEXEC);
+  return std::make_unique<WorkerProcess>(Descriptor(spare->descriptor));
 }
 
 std::pair<SharedMemory, Index> WorkerProcess::extend(Index bytes) {
   const Index offset = file_bytes_;
   const Index page = getpagesize();
-  resize(file_.get(), file_bytes_ += (bytes + page - 1) / page * page);
-  return {SharedMemory(file_.get(), offset, bytes), offset};
+  extend_file(file_.get(), file_bytes_ += (bytes + page - 1) / page * page);
+  return {SharedMemory(file_.get(), offset, bytes, MAP_POPULATE), offset};
 }
 
 // Its state follows its name.

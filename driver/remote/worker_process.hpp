@@ -28,6 +28,7 @@ class WorkerProcess {
 
   // Null if there is none, it has been taken or has ended, or its settings are not those of `environment`.
   static std::unique_ptr<WorkerProcess> take_spare(char* const* environment);
+  static std::optional<Board::Stage> stage_of_spare(char* const* environment);
 
   explicit WorkerProcess(Descriptor file);
 

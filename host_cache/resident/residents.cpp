@@ -21,7 +21,6 @@ constexpr Index first_credit = 4;
 // Scanning small pages takes 3 ms a GiB, four times what a kernel needs to read them. The helpers are
 // woken for 0.2 ms of that or more.
 constexpr double least_shared_scan = 64 << 20;
-constexpr Index huge_page = 2 << 20;
 
 // Looking for unseen writers takes a microsecond for each of the process's mappings and descriptors. So that
 // a call costs the same however many there are, each proof and each sweep pays for looking at so many.

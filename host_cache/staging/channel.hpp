@@ -20,6 +20,7 @@ class Channel {
   ~Channel() { close_ring(); }
 
   Index usual_bytes() const { return usual_bytes_; }
+  Index bytes_sent() const { return bytes_sent_; }
   Index bytes_moved() const { return bytes_moved_; }
 
   // Starts counting parcels afresh. Until the next time, the ring is larger than usual if `least_bytes` is.

@@ -6,6 +6,7 @@
 
 #include "database/files.hpp"
 #include "host_cache/resident/blind_spot.hpp"
+#include "offload/run/gauge.hpp"
 
 namespace offblas {
 namespace {
@@ -13,6 +14,11 @@ namespace {
 // The device is off for good after so many failed workers, with no long calm between them.
 constexpr int most_failed_workers = 5;
 constexpr std::chrono::minutes long_calm(10);
+
+constexpr double seconds_to_open_a_session = 0.03;
+
+// What one thread can copy into a ring.
+constexpr double staged_bytes_per_second = 4e9;
 
 // Whether the main thread has ended, and so have all others but the one that asks.
 bool is_last_thread() {
@@ -26,6 +32,7 @@ bool is_last_thread() {
 DefaultDevice::DefaultDevice(const Front& front, DeviceUse& use)
     : front_(front),
       use_(use),
+      experience_(kernel_cache_directory(front.settings.environment)),
       runner_("offblas", [this] { return give_back(); }),
       builder_("offblas-build", [] { return false; }) {
   if (front.settings.memory && *front.settings.memory < least_memory_cap) obstacle_ = Route::memory_cap;
@@ -96,6 +103,7 @@ void DefaultDevice::open() try {
   auto proxy = start_worker();
   if (!proxy) return;
   auto fresh = std::make_shared<Session>(std::move(proxy), front_.settings, use_, may_keep_operands_);
+  experience_.meet(fresh->device(), fresh->proxy().greeting().start_seconds);
   const std::lock_guard lock(mutex_);
   session_ = std::move(fresh);
 } catch (const std::exception& error) {
@@ -159,24 +167,39 @@ Route DefaultDevice::start(Types types, double patience_seconds) {
   return supports(session_->proxy().info(), types) ? Route::device : Route::no_fp64;
 }
 
+void DefaultDevice::build(Session& open, const Programs::value_type& program) try {
+  offblas::prepare(open.device(), {program});
+  experience_.note_compiled(program);
+  if (!experience_.has_link_rate()) {
+    const double staging = staged_bytes_per_second * (open.copy_threads() + 1);
+    gauge(open, "link", [&] { return std::min(gauge_link(open.device()), staging); });
+  }
+  if (const std::string name = experience_.missing_rate(program); !name.empty())
+    gauge(open, name, [&] {
+      return gauge_kernel(open.device(), program.first, program.second, open.room().total_bytes);
+    });
+} catch (const std::exception& error) {
+  note(open, Failure(error));
+  throw;
+}
+
+void DefaultDevice::note(const Session& open, const Failure& failure) {
+  failure.kind == Failure::Kind::other ? give_up_on(&open, failure) : announce(failure);
+}
+
 Route DefaultDevice::prepare(const Programs& programs, double patience_seconds) {
   std::vector<BackgroundJob> jobs;
   std::unique_lock lock(mutex_);
   if (session_ == nullptr) return Route::device_failed;
+  const size_t before = preparations_.size();
   for (const auto& program : programs) {
-    const auto build = [this, program, known = std::weak_ptr(session_)] {
-      const SessionPointer open = known.lock();
-      try {
-        if (open != nullptr) offblas::prepare(open->device(), {program});
-      } catch (const std::exception& error) {
-        const Failure failure(error);
-        failure.kind == Failure::Kind::build ? announce(failure) : give_up_on(open.get(), failure);
-        throw;
-      }
+    const auto work = [this, program, known = std::weak_ptr(session_)] {
+      if (const SessionPointer open = known.lock()) build(*open, program);
     };
-    if (!preparations_.contains(program)) preparations_[program] = in_background(build);
+    if (!preparations_.contains(program)) preparations_[program] = in_background(work);
     jobs.push_back(preparations_[program]);
   }
+  if (preparations_.size() > before) in_background([this] { experience_.save(); });
   lock.unlock();
   try {
     for (const BackgroundJob& job : jobs) {
@@ -189,9 +212,32 @@ Route DefaultDevice::prepare(const Programs& programs, double patience_seconds) 
   return Route::device;
 }
 
-DeviceRates DefaultDevice::rates(Types types) const {
-  const SessionPointer open = session();
-  return open != nullptr ? open->rates(types) : good_gpu;
+double DefaultDevice::seconds_until_ready(const Programs& programs) {
+  const std::lock_guard lock(mutex_);
+  double seconds = 0;
+  for (const auto& program : programs) {
+    const auto job = preparations_.find(program);
+    if (job == preparations_.end() || !job->second.is_over(0))
+      seconds += experience_.seconds_to_build(program);
+  }
+  if (session_ != nullptr) return seconds;
+  double starting = experience_.seconds_to_start();
+  if (start_) {
+    starting -= std::chrono::duration<double>(std::chrono::steady_clock::now() - start_->beginning).count();
+  } else if (const auto spare = WorkerProcess::stage_of_spare(front_.settings.environment)) {
+    starting = *spare == Board::Stage::greeted ? 0 : starting / 2;
+  }
+  return seconds + std::max(starting, 0.0) + seconds_to_open_a_session;
+}
+
+// A spare stops compiling once it is taken.
+void DefaultDevice::anticipate(Types types) {
+  const auto is_compiled = [&](Program program) { return experience_.has_compiled({program, types}); };
+  constexpr std::array of_lapack{Program::invert, Program::lu_panel, Program::cholesky_panel,
+                                 Program::qr_panel};
+  if (is_compiled(Program::gemm) && (std::ranges::all_of(of_lapack, is_compiled) ||
+                                     !WorkerProcess::stage_of_spare(front_.settings.environment)))
+    start(types, 0);
 }
 
 bool DefaultDevice::may_keep_operands() const {

@@ -1,6 +1,7 @@
 // The implicit device of the process: starting its worker, compiling for it, and running calls on it.
 #pragma once
 
+#include "offload/engine/experience.hpp"
 #include "offload/engine/session.hpp"
 #include "offload/front/engine.hpp"
 
@@ -23,8 +24,13 @@ class DefaultDevice {
   // Route::device, or why no call can go there. Once it is anything else, it stays.
   Route obstacle() const { return obstacle_; }
 
-  // Those of a good GPU until it is open.
-  DeviceRates rates(Types types) const;
+  DeviceRates rates(Types types) const { return experience_.rates(types); }
+
+  // How long start() and prepare() are likely to take from now. Zero once they are over.
+  double seconds_until_ready(const Programs& programs);
+
+  // There is a sign of large calls to come. This starts the device, if its kernels are compiled.
+  void anticipate(Types types);
 
   // Finds out, once, whether operands can be resident. Until then they are taken to be able to.
   void look_for_obstacles();
@@ -48,11 +54,21 @@ class DefaultDevice {
   void give_up_on(const Session* session, const Failure& failure);
   bool give_back();
 
-  // Runs `work` on the device's thread. `op` is what it does.
-  std::optional<Failure> attempt(Session& session, const auto& op, const Cpu& cpu, auto&& work);
+  // On the runner. `work` is as for Session::attempt, which this adds the failure's consequences to.
+  std::optional<Failure> attempt(Session& open, double modelled_seconds, double footprint, Gains* gains,
+                                 auto&& work);
+  void serve_line(Session& open);
+
+  // These wait for the runner.
+  std::optional<Failure> run(const SessionPointer& open, const Operation& block, const Residency& residency,
+                             Gains* gains);
+  void gauge(Session& open, const std::string& name, const std::function<double()>& rate);
+
+  void note(const Session& open, const Failure& failure);
+  void build(Session& open, const Programs::value_type& program);
 
   // As execute(), once `changed_host` is set: from then on, the CPU does what the device cannot.
-  Route execute(Session& session, const Operation& op, const Cpu& cpu, const Residency& residency,
+  Route execute(const SessionPointer& open, const Operation& op, const Cpu& cpu, const Residency& residency,
                 bool& changed_host);
 
   const Front& front_;
@@ -64,6 +80,7 @@ class DefaultDevice {
   std::atomic<bool> has_announced_ = false;
   std::once_flag looked_for_obstacles_;
 
+  Experience experience_;
   JobThread runner_;
   JobThread builder_;                  // It starts workers too.
   std::uint64_t skipped_devices_ = 0;  // The builder's.

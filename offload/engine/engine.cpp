@@ -55,7 +55,13 @@ void learn(const Op& op, const Cpu& cpu, double seconds) noexcept {
   }
 }
 
-constexpr Engine engine{offer<Operation>, learn<Operation>, offer<Task, Progress>, learn<Task>};
+bool copy(const Map& op, int threads) noexcept {
+  const Guest guest;
+  Broker* broker = the_broker();
+  return broker != nullptr && broker->copy(op, threads);
+}
+
+constexpr Engine engine{offer<Operation>, learn<Operation>, offer<Task, Progress>, learn<Task>, copy};
 
 }  // namespace
 

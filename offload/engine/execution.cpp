@@ -4,27 +4,59 @@
 
 namespace offblas {
 
-std::optional<Failure> DefaultDevice::attempt(Session& open, const auto& op, const Cpu& cpu, auto&& work) {
+std::optional<Failure> DefaultDevice::attempt(Session& open, double modelled_seconds, double footprint,
+                                              Gains* gains, auto&& work) {
   std::optional<Failure> failure;
-  const auto note = [&] {
-    failure->kind == Failure::Kind::other ? give_up_on(&open, *failure) : announce(*failure);
-  };
   try {
-    open.proxy().rouse();
-    runner_.run([&] {
-      if (session().get() != &open) throw WorkerLost("the device failed in another call");
-      failure = open.attempt(effort_of(op), types_of(op), cpu.gains, std::ref(work));
-      if (failure) note();
-    });
+    if (session().get() != &open) throw WorkerLost("the device failed in another call");
+    failure = open.attempt(modelled_seconds, footprint, gains, std::ref(work));
   } catch (const std::exception& error) {  // Nothing has run.
     failure.emplace(error);
-    note();
   }
+  if (failure) note(open, *failure);
   return failure;
 }
 
-Route DefaultDevice::execute(Session& open, const Operation& op, const Cpu& cpu, const Residency& residency,
-                             bool& changed_host) {
+// Each request summons this once. It may have joined an earlier run by then.
+void DefaultDevice::serve_line(Session& open) {
+  WaitingLine& line = open.line();
+  const WaitingLine::Place* first = line.take_first();
+  if (first == nullptr) return;
+  Request& request = first->request;
+  const auto failure = attempt(open, first->modelled_seconds, traffic(request.block), nullptr,
+                               [&](Pipeline& pipeline) { return pipeline.run(request, line); });
+  if (failure) line.fail(*failure);
+}
+
+std::optional<Failure> DefaultDevice::run(const SessionPointer& open, const Operation& block,
+                                          const Residency& residency, Gains* gains) {
+  Request request{block, residency};
+  try {
+    open->proxy().rouse();
+    JobThread::await(
+        open->line().enter({request, gains, modelled_seconds(effort_of(block), rates(types_of(block)))},
+                           [&] { runner_.post([this, open] { serve_line(*open); }); }));
+  } catch (const std::exception& error) {  // Nothing has run.
+    note(*open, request.failure.emplace(error));
+  }
+  return std::move(request.failure);
+}
+
+void DefaultDevice::gauge(Session& open, const std::string& name, const std::function<double()>& rate) {
+  runner_.run([&] {
+    attempt(open, 0, 0, nullptr, [&](Pipeline& pipeline) -> std::optional<Failure> {
+      try {
+        experience_.note_rate(name, rate());
+        return {};
+      } catch (const std::exception& error) {
+        return pipeline.fail(error);
+      }
+    });
+  });
+}
+
+Route DefaultDevice::execute(const SessionPointer& open, const Operation& op, const Cpu& cpu,
+                             const Residency& residency, bool& changed_host) {
   // Until host memory has changed, a failure can hand the whole call back, to be forwarded as it came.
   Route handed_back = Route::device;
   bool has_failed = false;
@@ -40,23 +72,21 @@ Route DefaultDevice::execute(Session& open, const Operation& op, const Cpu& cpu,
   const auto run_block = [&](const Operation& block, bool fits) {
     if (handed_back != Route::device) return;
     if (!fits || has_failed) return leave_to_the_cpu(block, fits ? Route::device_failed : Route::memory_cap);
-    const auto failure = attempt(open, block, cpu, [&](Pipeline& pipeline) {
-      // Parts of a call that has to stream through would only push each other out.
-      return pipeline.run(block, &block == &op ? residency : Residency{});
-    });
+    // Parts of a call that has to stream through would only push each other out.
+    const auto failure = run(open, block, &block == &op ? residency : Residency{}, cpu.gains);
     has_failed = failure && !failure->allows_another_try();
     if (failure && !failure->changed_host) return try_again(block);
     changed_host = true;
     if (failure) std::ranges::for_each(failure->unfinished, try_again);
   };
-  for_each_block(op, open.room(), std::ref(run_block));
+  for_each_block(op, open->room(), std::ref(run_block));
   return handed_back;
 }
 
 Route DefaultDevice::execute(const Operation& op, const Cpu& cpu, const Residency& residency) {
   const SessionPointer open = session();
   bool changed_host = false;
-  return open != nullptr ? execute(*open, op, cpu, residency, changed_host) : Route::device_failed;
+  return open != nullptr ? execute(open, op, cpu, residency, changed_host) : Route::device_failed;
 }
 
 Route DefaultDevice::execute(const Task& task, const Cpu& cpu, const Residency& residency,
@@ -66,9 +96,19 @@ Route DefaultDevice::execute(const Task& task, const Cpu& cpu, const Residency& 
   Task rest = task;
   for (bool is_first = true; open != nullptr; is_first = false) {
     if (!fits(rest, open->room())) return hand_back(Route::memory_cap);
-    const auto failure = attempt(*open, rest, cpu, [&](Pipeline& pipeline) {
+    std::optional<Failure> failure;
+    const auto work = [&](Pipeline& pipeline) {
       return pipeline.run(rest, is_first ? residency : Residency{}, progress);
-    });
+    };
+    try {
+      open->proxy().rouse();
+      runner_.run([&] {
+        failure = attempt(*open, modelled_seconds(effort_of(rest), rates(types_of(rest))), traffic(rest),
+                          cpu.gains, work);
+      });
+    } catch (const std::exception& error) {  // Nothing has run.
+      note(*open, failure.emplace(error));
+    }
     if (!failure || progress.is_complete) return Route::device;
     // Of the tasks with panels that can stall, only QR commits columns before its last.
     const bool can_resume = failure->kind == Failure::Kind::stall && progress.strands < task.list.rows();

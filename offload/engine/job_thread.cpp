@@ -55,12 +55,11 @@ BackgroundJob JobThread::post(std::function<void()> job) {
   return posted;
 }
 
-void JobThread::run(std::function<void()> job) {
-  const BackgroundJob posted = post(std::move(job));
-  if (!spin_until([&] { return posted.end.wait_for(std::chrono::seconds(0)) == std::future_status::ready; },
+void JobThread::await(const std::shared_future<void>& end) {
+  if (!spin_until([&] { return end.wait_for(std::chrono::seconds(0)) == std::future_status::ready; },
                   patience))
-    posted.is_over(endless);
-  posted.end.get();
+    BackgroundJob{end}.is_over(endless);
+  end.get();
 }
 
 }  // namespace offblas

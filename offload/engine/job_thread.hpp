@@ -20,8 +20,9 @@ class JobThread {
 
   BackgroundJob post(std::function<void()> job);
 
-  // Posts, waits, and rethrows.
-  void run(std::function<void()> job);
+  // Waits for what this thread is about to finish, and rethrows.
+  static void await(const std::shared_future<void>& end);
+  void run(std::function<void()> job) { await(post(std::move(job)).end); }
 
  private:
   void serve();

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "host_cache/host_limits.hpp"
+#include "offload/run/ring_size.hpp"
 
 namespace offblas {
 namespace {
@@ -18,25 +19,6 @@ constexpr std::chrono::seconds retreat_time(30);
 constexpr double least_patience_seconds = 30;
 constexpr double least_patience_with_a_cpu = 600;
 constexpr double patience_in_modelled_times = 100;
-
-// Of the memory that a container leaves, for each of the two rings.
-constexpr Index ring_share = 4;
-
-// For a device that nobody has measured, the guess is low for FP64, which most GPUs ration.
-DeviceRates rates_of(const Device& device, char precision) {
-  const DeviceInfo& info = device.info();
-  const auto measured_or = [&](Family family, double guess) {
-    const auto choices = device.database().choices(family, precision);
-    return choices.empty() || choices.front().entry->rate <= 0 ? guess : choices.front().entry->rate;
-  };
-  const bool gpu = info.identity.type == "gpu";
-  const double per_cycle = precision == 'd' || precision == 'z' ? (gpu ? 3 : 4) : (gpu ? 64 : 8);
-  const double cycles = static_cast<double>(info.compute_units * std::max(info.megahertz, Index{500})) * 1e6;
-  const Link& link = device.database().link();
-  return {link.latency_seconds, link.bytes_per_second,
-          measured_or(Family::gemv_fast, info.shares_host_memory ? 2e10 : 2e11),
-          measured_or(Family::gemm, per_cycle * cycles)};
-}
 
 Link link_for(const Device& device, const Ranks& ranks) {
   Link link = device.database().link();
@@ -54,12 +36,12 @@ Session::Session(std::unique_ptr<Proxy> proxy, const Settings& settings, DeviceU
       use_(use),
       spare_host_bytes_(spare_host_bytes(GroupLimits())),
       device_(*proxy_, all_sources(settings.environment)),
-      pipeline_(device_, memory_cap(), spare_host_bytes_ / ring_share / settings.ranks.local_count,
+      pipeline_(device_, memory_cap(), most_ring_bytes(settings.ranks.local_count),
                 link_for(device_, settings.ranks), use.cache,
                 {.enabled = may_keep_operands,
                  .verifies = settings.cache == CacheMode::verify,
-                 .keeps_changing = settings.mode == Mode::device}) {
-  for (const char precision : precisions) rates_[precision] = rates_of(device_, precision);
+                 .keeps_changing = settings.mode == Mode::device}),
+      line_([this] { record_use(nullptr); }) {
   use_.pinned_bytes = pipeline_.pinned_bytes();
   use_.cap_bytes = pipeline_.memory_cap();
 }
@@ -97,15 +79,15 @@ void Session::recover(Failure& failure, double footprint) {
   retreat_end_ = std::chrono::steady_clock::now() + retreat_time;
 }
 
-std::optional<Failure> Session::attempt(const Effort& effort, Types types, Gains* gains,
+std::optional<Failure> Session::attempt(double modelled_seconds, double footprint, Gains* gains,
                                         const std::function<std::optional<Failure>(Pipeline&)>& work) {
   proxy_->set_patience(
       (device_.info().identity.type == "cpu" ? least_patience_with_a_cpu : least_patience_seconds) +
-      patience_in_modelled_times * modelled_seconds(effort, rates(types)));
+      patience_in_modelled_times * modelled_seconds);
   std::optional<Failure> failure = work(pipeline_);
   record_use(gains);
   if (failure) {
-    recover(*failure, effort.bytes);
+    recover(*failure, footprint);
   } else {
     failures_in_a_row_ = 0;
     pipeline_.set_memory_cap(use_.cap_bytes = memory_cap());  // Other ranks come and go.

@@ -1,13 +1,10 @@
 // One worker, and all that lasts as long as it does: the kernels, the buffers and the resident operands.
 #pragma once
 
-#include <set>
-
 #include "core/blas/routines.hpp"
 #include "driver/remote/proxy.hpp"
 #include "offload/engine/job_thread.hpp"
-#include "offload/front/record.hpp"
-#include "offload/run/pipeline.hpp"
+#include "offload/engine/waiting_line.hpp"
 
 namespace offblas {
 
@@ -25,14 +22,16 @@ class Session {
   // These are safe from any thread.
   Proxy& proxy() const { return *proxy_; }
   Device& device() { return device_; }
-  const DeviceRates& rates(Types types) const { return rates_.at(precision_of(types.input)); }
+  WaitingLine& line() { return line_; }
   Room room() const { return pipeline_.room(); }
   const Residents& residents() const { return pipeline_.residents(); }
 
   // The rest is for one thread. `work` returns what the pipeline does. After a failure of the kind `other`,
   // nothing more may run.
-  std::optional<Failure> attempt(const Effort& effort, Types types, Gains* gains,
+  std::optional<Failure> attempt(double modelled_seconds, double footprint, Gains* gains,
                                  const std::function<std::optional<Failure>(Pipeline&)>& work);
+
+  int copy_threads() const { return pipeline_.copy_threads(); }
 
   // Gives back what is no longer needed. Returns whether there may be more of that later.
   bool give_back();
@@ -48,7 +47,7 @@ class Session {
   Index spare_host_bytes_;
   Device device_;
   Pipeline pipeline_;
-  std::map<char, DeviceRates> rates_;
+  WaitingLine line_;
 
   Index recorded_up_ = 0;
   Index recorded_down_ = 0;

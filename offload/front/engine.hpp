@@ -27,6 +27,9 @@ struct Engine {
   // The same for a task. What a failed device leaves of it is the caller's to finish.
   Route (*offer_task)(const Task&, const Cpu&, Progress&) noexcept;
   void (*learn_task)(const Task&, const Cpu&, double seconds) noexcept;
+
+  // Copies a vector on at most so many threads, unless this gives false.
+  bool (*copy)(const Map&, int threads) noexcept;
 };
 
 struct Front {

@@ -53,9 +53,8 @@ struct DeviceRates {
 // What is assumed until a device has started, and by the report's estimate.
 inline constexpr DeviceRates good_gpu{1e-4, 2e10, 1e12, 1e13};
 
-// Starting a driver and compiling a routine's kernels each take about this long.
+// Starting a driver takes up to this long.
 inline constexpr double start_seconds = 0.75;
-inline constexpr double compile_seconds = 0.75;
 
 inline double modelled_seconds(const Effort& effort, const DeviceRates& rates, double resident_bytes = 0) {
   const double moving = (effort.bytes - resident_bytes) / rates.link_bytes_per_second;

@@ -128,6 +128,8 @@ bool may_have_a_device(const Settings& settings) {
 
 void read_settings(Settings& settings) {
   settings.environment = copy_of_environment();
+  if (const char* threads = std::getenv("OMP_NUM_THREADS"); threads != nullptr && std::atoi(threads) > 0)
+    settings.openmp_threads = std::atoi(threads);
   settings.ranks = read_ranks([](const char* name) -> const char* { return std::getenv(name); });
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     const std::string_view text = *entry;

@@ -25,6 +25,7 @@ struct Settings {
   Text report{};
   std::array<char, 128> ledger{};  // From `offblas run`.
   Ranks ranks;
+  std::optional<int> openmp_threads;
   char* const* environment = nullptr;  // As it was when these were read.
 };
 

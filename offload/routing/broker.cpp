@@ -1,20 +1,37 @@
-// In `auto`, start-up and compilation happen behind calls that go on to the CPU.
+// In `auto`, a call waits for start-up and compilation only where that is faster than the CPU.
 #include "offload/routing/broker.hpp"
 
+#include <unistd.h>
+
 #include "core/lapack/lapack.hpp"
-#include "host_cache/host_limits.hpp"
 #include "offload/routing/overlap.hpp"
 
 namespace offblas {
 namespace {
 
-// A program may end just as the device has started. So either one call repays that, or those before it have
-// lost as much. An operand that keeps coming back unchanged is better evidence of more to come.
-constexpr double least_seconds_at_stake = start_seconds;
+// A call waits for the device if that is faster even with a CPU this much faster than it seems.
+constexpr double doubt = 1.4;
+constexpr double least_seconds_worth_waiting = 0.02;
+
+// Otherwise the work goes on behind the calls, and slows them. A program may end just as it is done, so
+// earlier calls must have lost a few times what it takes. An operand that keeps coming back unchanged is
+// better evidence.
+constexpr double losses_for_a_start = 3;
+constexpr double least_seconds_at_stake = 0.09;
+constexpr double most_seconds_at_stake = start_seconds;
 constexpr double least_seconds_lost_by_an_operand = 0.3;
 
-// Kernels that were compiled before load quickly, so a call waits for new ones for this share of its saving.
+// A call that is not worth the whole wait still gives it this share of its saving.
 constexpr double share_spent_on_loading = 0.2;
+
+// Timing the CPU BLAS leaves its threads spinning on every core for a tenth of a second, just as staging
+// needs them. So a call that the device wins even against cores at their peak goes there without that.
+constexpr double most_flops_of_a_core = 1e11;  // In double precision.
+constexpr double least_unbeatable_flops = 1e10;
+constexpr double unbeatable_margin = 1.25;
+
+// A copy across so much memory is NumPy's, and a LAPACK call follows.
+constexpr Index least_bytes_of_a_sign = 128 << 20;
 
 // Operands are only followed in calls that they could bring down to this share of their time.
 constexpr double most_resident_share = 0.75;
@@ -23,17 +40,6 @@ constexpr double least_undisturbed_seconds = 0.015;
 
 // A LAPACK routine on the CPU may call back, and is still one caller.
 [[gnu::tls_model("initial-exec")]] thread_local const Cpu* outermost_call = nullptr;
-
-double patience_for_starting(double cpu_seconds, bool has_no_spare_core) {
-  constexpr double usual_seconds = start_seconds + compile_seconds;
-  if (cpu_seconds >= usual_seconds) return cpu_seconds;
-  // A driver that starts beside a BLAS on every core slows both down by more than waiting for it takes.
-  return has_no_spare_core ? usual_seconds : 0;
-}
-
-double patience_for_kernels(double saving) {
-  return saving >= compile_seconds ? saving : share_spent_on_loading * saving;
-}
 
 double total_bytes(const Inputs& inputs) {
   double total = 0;
@@ -49,7 +55,11 @@ Broker::Broker(const Front& front, DeviceUse& use)
     : settings_(front.settings),
       device_(front, use),
       while_idle_(may_have_a_device(settings_) ? Route::too_little_work : Route::no_device),
-      core_use_(GroupLimits().processors) {}
+      core_use_(limits_.processors),
+      copy_threads_(
+          std::min({allowed_processors(), limits_.processors,
+                    static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)) / settings_.ranks.local_count})),
+      next_stake_(least_seconds_at_stake) {}
 
 // A call that is no deeper in the stack than the outermost one shows that the thread has left that by
 // longjmp.
@@ -97,7 +107,7 @@ Broker::Plan Broker::plan_for(const Workload& load, const Cpu& cpu, double cpu_s
   }
   const double held_bytes = total_bytes(held);
   const double seconds = seconds_with(held_bytes);
-  plan.bid = bid_with(held_bytes);
+  plan.bid = bid_with(plan.resident_bytes = held_bytes);
   for (const Input& input : held) reuse_.repay(input.operand, seconds_with(0) - seconds);
   if (seconds_with(total_bytes(plan.inputs)) >= most_resident_share * seconds) return plan;
 
@@ -115,11 +125,53 @@ Broker::Plan Broker::plan_for(const Workload& load, const Cpu& cpu, double cpu_s
   return plan;
 }
 
-bool Broker::repays_starting(double seconds_ahead, double seconds_lost) {
-  if (std::max(seconds_at_stake_.load(), seconds_ahead) >= least_seconds_at_stake) return true;
+bool Broker::repays_starting(double seconds_lost) {
+  if (seconds_at_stake_ >= next_stake_) {
+    next_stake_ = std::clamp(losses_for_a_start * device_.seconds_until_ready({}), least_seconds_at_stake,
+                             most_seconds_at_stake);
+    if (seconds_at_stake_ >= next_stake_) return true;
+  }
   if (seconds_lost < least_seconds_lost_by_an_operand) return false;
   device_.look_for_obstacles();
   return device_.may_keep_operands();
+}
+
+// The least that the call could take on the CPU, if the device is sure to take less. Otherwise zero.
+double Broker::seconds_beyond_any_cpu(const auto& op, const Workload& load, const Cpu& cpu) {
+  if (load.flops < least_unbeatable_flops || callers_ > 1 || is_narrow(load.types.input) ||
+      router_.knows_cpu(load, cpu) || while_idle_ == Route::no_device)
+    return 0;
+  const double cores = std::min(static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)), limits_.processors);
+  const double peak = cores * most_flops_of_a_core * (is_double(load.types.input) ? 1 : 2);
+  const double least = load.flops / (peak * load.cpu_efficiency);
+  const double wait = device_.seconds_until_ready(programs_for(op));
+  const double on_device =
+      router_.device_seconds(load, cpu, {modelled_seconds(load, device_.rates(load.types))});
+  return least > unbeatable_margin * (wait + on_device) ? least : 0;
+}
+
+// Nothing if the device is not to start.
+std::optional<double> Broker::patience_for_starting(const auto& op, const Workload& load, const Plan& plan) {
+  const bool is_untouched = !device_.has_ever_started();
+  const bool has_no_spare_core = is_untouched && core_use_.is_full();
+  const double own_seconds = plan.cpu_seconds / callers_;
+  if (own_seconds >= least_seconds_worth_waiting && while_idle_ != Route::no_device) {
+    const double wait = device_.seconds_until_ready(programs_for(op));
+    // A start that has gone on for a while has its patience counted from its beginning.
+    if (wait + modelled_seconds(load, device_.rates(load.types)) < own_seconds / doubt)
+      return own_seconds + (is_untouched ? 0 : start_seconds);
+  }
+  if (is_untouched && !repays_starting(plan.seconds_lost)) return {};
+  // A driver that starts beside a BLAS on every core slows both down by more than waiting for it takes.
+  return has_no_spare_core ? 2 * start_seconds : 0;
+}
+
+Route Broker::await_kernels(const Programs& programs, double saving, const Plan& plan) {
+  const double wait = device_.seconds_until_ready(programs);
+  if (doubt * wait <= saving) return device_.prepare(programs, saving);
+  const bool is_due = seconds_at_stake_ >= std::min(wait, most_seconds_at_stake) ||
+                      plan.seconds_lost >= least_seconds_lost_by_an_operand;
+  return is_due ? device_.prepare(programs, share_spent_on_loading * saving) : Route::device_starting;
 }
 
 template <class Op>
@@ -128,29 +180,28 @@ Route Broker::choose(const Op& op, const Workload& load, const Cpu& cpu, Plan& p
     const Route route = device_.start(load.types, endless);
     if (route != Route::device) return route;
     plan = forced_plan(load);
-    if (cpu.gains != nullptr) plan.cpu_seconds = router_.cpu_seconds(load, cpu);
     return route;
   }
-  const double cpu_seconds = router_.cpu_seconds(load, cpu);
-  const double own_seconds = cpu_seconds / callers_;
+  const double unbeatable = seconds_beyond_any_cpu(op, load, cpu);
+  const double cpu_seconds = unbeatable > 0 ? unbeatable : router_.cpu_seconds(load, cpu);
   plan = plan_for(load, cpu, cpu_seconds);
-  plan.cpu_seconds = cpu_seconds;
-  const bool is_untouched = !device_.has_ever_started();
-  const bool has_no_spare_core = is_untouched && core_use_.is_full();
-  if (is_untouched && !repays_starting(saving_with_a_good_gpu(load, own_seconds), plan.seconds_lost))
-    return while_idle_;
-  const bool was_open = device_.is_open();
-  if (const Route route = device_.start(load.types, patience_for_starting(cpu_seconds, has_no_spare_core));
-      route != Route::device)
-    return route;
-  if (!was_open) plan.bid.modelled_seconds = modelled_seconds(load, device_.rates(load.types));
+  plan.cpu_seconds = unbeatable > 0 ? doubt * unbeatable : cpu_seconds;
+  const auto patience = device_.is_open() ? 0 : patience_for_starting(op, load, plan);
+  if (!patience) return while_idle_;
+  if (const Route route = device_.start(load.types, *patience); route != Route::device) return route;
 
-  const bool is_wanted = plan.admits() || router_.prefers_device(load, cpu, plan.bid);
+  // Starting and building may each show what the device's rates are.
+  const auto is_wanted = [&] {
+    plan.bid.modelled_seconds = modelled_seconds(load, device_.rates(load.types), plan.resident_bytes);
+    return plan.admits() || unbeatable > unbeatable_margin * plan.bid.modelled_seconds ||
+           router_.prefers_device(load, cpu, plan.bid);
+  };
+  const bool was_wanted = is_wanted();
   // An operand that is on its way to residence should find the kernels ready.
-  if (!is_wanted && plan.seconds_lost < least_seconds_lost_by_an_operand) return Route::cpu_is_faster;
-  const double saving = is_wanted ? cpu_seconds - plan.bid.modelled_seconds : 0;
-  const Route route = device_.prepare(programs_for(op), patience_for_kernels(saving));
-  return is_wanted ? route : Route::cpu_is_faster;
+  if (!was_wanted && plan.seconds_lost < least_seconds_lost_by_an_operand) return Route::cpu_is_faster;
+  const Route route =
+      await_kernels(programs_for(op), was_wanted ? plan.cpu_seconds - plan.bid.modelled_seconds : 0, plan);
+  return was_wanted && (route != Route::device || is_wanted()) ? route : Route::cpu_is_faster;
 }
 
 template <class Op>
@@ -178,12 +229,11 @@ Route Broker::serve(const Op& op, const Cpu& cpu, auto&& execute) {
   backlog_seconds_ -= plan.bid.modelled_seconds;
   if (route != Route::device) return route;
   leave(cpu);
-  if (cpu.gains != nullptr && plan.cpu_seconds > 0) {
-    const std::chrono::duration<double> waited = start - arrival;
-    cpu.gains->saved_nanoseconds += static_cast<Index>((plan.cpu_seconds - (waited + taken).count()) * 1e9);
-  }
   try {
     if (alone && !plan.admits()) router_.learn_device(load, cpu, plan.bid, taken.count());
+    const std::chrono::duration<double> waited = start - arrival;
+    if (const double cpu_seconds = cpu.gains != nullptr ? router_.cpu_seconds(load, cpu) : 0; cpu_seconds > 0)
+      cpu.gains->saved_nanoseconds += static_cast<Index>((cpu_seconds - (waited + taken).count()) * 1e9);
   } catch (const std::bad_alloc&) {
     // The lesson is lost.
   }
@@ -197,6 +247,18 @@ Route Broker::offer(const Operation& op, const Cpu& cpu) {
 Route Broker::offer(const Task& task, const Cpu& cpu, Progress& progress) {
   return serve(task, cpu,
                [&](const Residency& residency) { return device_.execute(task, cpu, residency, progress); });
+}
+
+// With other threads in large calls, the cores are theirs.
+bool Broker::copy(const Map& op, int threads) try {
+  if (copy_threads_ < 2 || callers_ > (outermost_call != nullptr ? 1 : 0) || operands_overlap(op))
+    return false;
+  const bool is_a_sign = std::max(extent_of(op.x).size(), extent_of(op.y).size()) >= least_bytes_of_a_sign;
+  if (is_a_sign && while_idle_ != Route::no_device && !has_anticipated_.exchange(true))
+    device_.anticipate(types_of(op));
+  return copier_.run(op, std::min(threads, copy_threads_));
+} catch (const std::exception&) {
+  return false;
 }
 
 void Broker::learn(const Workload& load, const Cpu& cpu, double seconds) {

@@ -1,7 +1,9 @@
 // Deciding where each large call runs, when to start the device, and which operands to keep on it.
 #pragma once
 
+#include "host_cache/host_limits.hpp"
 #include "host_cache/resident/reuse.hpp"
+#include "host_cache/staging/row_copier.hpp"
 #include "offload/engine/default_device.hpp"
 #include "offload/routing/core_use.hpp"
 #include "offload/routing/router.hpp"
@@ -17,13 +19,15 @@ class Broker {
   Route offer(const Operation& op, const Cpu& cpu);
   Route offer(const Task& task, const Cpu& cpu, Progress& progress);
   void learn(const Workload& load, const Cpu& cpu, double seconds);
+  bool copy(const Map& op, int threads);
 
  private:
   struct Plan {
     Bid bid{};
     Inputs inputs;            // Those that are resident, are to be, or count as misses.
     double seconds_lost = 0;  // By the operand that has lost most for not being resident.
-    double cpu_seconds = 0;   // Zero if that is not known.
+    double resident_bytes = 0;
+    double cpu_seconds = 0;  // Zero if that is not known.
 
     bool admits() const { return std::ranges::any_of(inputs, &Input::admit); }
   };
@@ -37,14 +41,22 @@ class Broker {
   int leave(const Cpu& call);
   Plan forced_plan(const Workload& load);
   Plan plan_for(const Workload& load, const Cpu& cpu, double cpu_seconds);
-  bool repays_starting(double seconds_ahead, double seconds_lost);
+  double seconds_beyond_any_cpu(const auto& op, const Workload& load, const Cpu& cpu);
+  bool repays_starting(double seconds_lost);
+  std::optional<double> patience_for_starting(const auto& op, const Workload& load, const Plan& plan);
+  Route await_kernels(const Programs& programs, double saving, const Plan& plan);
 
   const Settings& settings_;
   DefaultDevice device_;
   Route while_idle_;  // The reason to give until there is enough work to start a device.
   Router router_;
   Reuse reuse_;
+  GroupLimits limits_;
   CoreUse core_use_;
+  RowCopier copier_;
+  int copy_threads_;
+  std::atomic<bool> has_anticipated_ = false;
+  std::atomic<double> next_stake_;  // At which starting is considered again.
   std::atomic<int> callers_ = 0;
   std::atomic<double> backlog_seconds_ = 0;
   std::atomic<double> seconds_at_stake_ = 0;  // What a good GPU would have saved so far.

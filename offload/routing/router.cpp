@@ -75,7 +75,7 @@ double Router::known_cpu_seconds(const Workload& load, const Cpu& cpu) {
   const Pace& pace = history(load, cpu).cpu;
   if (pace.samples > 0) return load.flops * pace.seconds_per_unit;
   const double rate = peak(load, cpu).flops_per_second;
-  return rate > 0 ? load.flops / rate : 0;
+  return rate > 0 ? load.flops / (rate * load.cpu_efficiency) : 0;
 }
 
 double Router::cpu_seconds(const Workload& load, const Cpu& cpu) {
@@ -90,6 +90,11 @@ double Router::cpu_seconds(const Workload& load, const Cpu& cpu) {
     }
   }
   return known_cpu_seconds(load, cpu);
+}
+
+bool Router::knows_cpu(const Workload& load, const Cpu& cpu) {
+  const std::lock_guard lock(mutex_);
+  return history(load, cpu).cpu.samples > 0 || peak(load, cpu).probed;
 }
 
 double Router::device_seconds(const Workload& load, const Cpu& cpu, const Bid& bid) {

@@ -24,6 +24,9 @@ class Router {
   // Zero if nothing is known. Before a very large call, this times a small one to find out.
   double cpu_seconds(const Workload& load, const Cpu& cpu);
 
+  // Whether cpu_seconds() has anything to go by without that.
+  bool knows_cpu(const Workload& load, const Cpu& cpu);
+
   // The model, corrected by earlier calls of this shape.
   double device_seconds(const Workload& load, const Cpu& cpu, const Bid& bid);
 

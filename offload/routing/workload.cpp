@@ -19,6 +19,19 @@ bool has_interleaved_members(const View& view) {
          storage.member_stride < (storage.member_cols - 1) * storage.col_stride + view.window.rows.size();
 }
 
+// Of OpenBLAS on 16 cores, at sizes of some thousands. Panels hold the factorisations back, and QR's most.
+double cpu_efficiency_of(const Task& task) {
+  switch (task.kind) {
+    case Task::Kind::qr:
+    case Task::Kind::form_q: return 0.3;
+    case Task::Kind::lu:
+    case Task::Kind::cholesky: return 0.7;
+    case Task::Kind::lu_solve:
+    case Task::Kind::cholesky_solve: return 0.8;
+    default: return 0.5;
+  }
+}
+
 void survey_operands(const auto& op, Workload& load) {
   Inputs outputs;  // They come first.
   for_each_operand(op, [&](const View& view, Access access) {
@@ -46,7 +59,8 @@ Workload::Workload(const Operation& op) : Effort(effort_of(op)), types(types_of(
   survey_operands(op, *this);
 }
 
-Workload::Workload(const Task& task) : Effort(effort_of(task)), types(types_of(task)) {
+Workload::Workload(const Task& task)
+    : Effort(effort_of(task)), types(types_of(task)), cpu_efficiency(cpu_efficiency_of(task)) {
   survey_operands(task, *this);
 }
 

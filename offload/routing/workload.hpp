@@ -35,6 +35,7 @@ struct Workload : Effort {
 
   std::uint64_t shape = 0;  // The same for calls that differ by less than a factor of 1.4 in each size.
   Types types;
+  double cpu_efficiency = 1;  // The share of its GEMM rate at which a CPU library does this kind of work.
   Inputs inputs;
 };
 

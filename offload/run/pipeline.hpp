@@ -10,6 +10,27 @@
 
 namespace offblas {
 
+// A block that a thread wants run.
+struct Request {
+  const Operation& block;
+  const Residency& residency;
+  Index bytes_moved = 0;
+  std::optional<Failure> failure{};
+};
+
+// The requests that are waiting.
+class Line {
+ public:
+  // The first, if there is one and it suits.
+  virtual Request* take_if(const std::function<bool(const Request&)>& suits) = 0;
+
+  // Its whole result is in host memory.
+  virtual void finish(Request& request) = 0;
+
+ protected:
+  ~Line() = default;
+};
+
 // For one thread at a time.
 class Pipeline {
  public:
@@ -22,8 +43,14 @@ class Pipeline {
 
   // The block or the task must fit room(). A task says what is unfinished through `progress`.
   // After a failure, replicas may be incomplete: retreat() must follow, or nothing may run again.
-  std::optional<Failure> run(const Operation& block, const Residency& residency);
+  // Others from the line may join a request, so that their transfers run beside its kernels. Each is
+  // finished, or gets the failure, with what is left of it.
+  std::optional<Failure> run(Request& first, Line& line);
+  std::optional<Failure> run(const Operation& block);
   std::optional<Failure> run(const Task& task, const Residency& residency, Progress& progress);
+
+  // For other work on the device that has thrown.
+  Failure fail(const std::exception& error) noexcept;
 
   // After a lack of memory: frees all that is kept, and leaves room for at most `bytes`.
   void retreat(Index bytes);
@@ -36,6 +63,7 @@ class Pipeline {
   Residents& residents() { return residents_; }
   const Residents& residents() const { return residents_; }
 
+  int copy_threads() const { return static_cast<int>(copiers_.threads()); }
   Index bytes_up() const { return up_.bytes_moved(); }
   Index bytes_down() const { return down_.bytes_moved(); }
   Index pinned_bytes() const { return up_.usual_bytes() + down_.usual_bytes(); }
@@ -48,12 +76,12 @@ class Pipeline {
   Index chunk_bytes_for(double traffic) const;
 
   void begin_transfers(bool in_line, Index least_ring_bytes = 0);
+  void expect(const std::vector<Operand>& operands);
   Index operand_bytes() const;
 
   // Waits until nothing runs or touches host memory, and drops what has not arrived.
   // Returns whether the device has confirmed that.
   bool drain() noexcept;
-  Failure fail(const std::exception& error) noexcept;
 
   Driver& driver_;
   Index memory_cap_;

@@ -158,6 +158,7 @@ bool Pipeline::TaskRun::move_data() {
 void Pipeline::TaskRun::to_completion(const Residency& residency) {
   pipeline_.begin_transfers(false, least_ring_bytes(task_));
   std::vector<Operand> operands = operands_of(task_);
+  pipeline_.expect(operands);
   operands.insert(operands.begin(), {status_view_, {true, true}});
   operands[number_of(task_.a)].view = stored_a_;
   const Index workspace = BufferPool::allotment(workspace_bytes(task_));

@@ -11,6 +11,7 @@
 #include "driver/remote/server.hpp"
 #include "driver/remote/sharers.hpp"
 #include "offload/front/settings.hpp"
+#include "offload/worker/warm_up.hpp"
 
 namespace offblas {
 namespace {
@@ -20,7 +21,7 @@ using Owner = Board::Owner;
 constexpr std::chrono::seconds life_of_a_spare(60);
 
 // A kernel that is nearly compiled is worth having in the cache for the program's next run.
-constexpr std::chrono::seconds grace_for_a_build(1);
+constexpr std::chrono::milliseconds grace_for_builds(1400);
 
 // With any linker that a driver has started, and with none of its exit handlers.
 [[noreturn]] void end() {
@@ -41,8 +42,16 @@ void leave_the_programs_ways() {
   prctl(PR_SET_TIMERSLACK, 1000);                     // Naps are short.
 }
 
+[[noreturn]] void end_after_builds(const Board& board) {
+  const auto limit = std::chrono::steady_clock::now() + grace_for_builds;
+  while ((board.is_building == 1 || is_warming_up()) && std::chrono::steady_clock::now() < limit)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  end();
+}
+
 void end_unless_taken(Board& board) {
-  if (auto nobody = Owner::nobody; board.owner.compare_exchange_strong(nobody, Owner::expired)) end();
+  if (auto nobody = Owner::nobody; board.owner.compare_exchange_strong(nobody, Owner::expired))
+    end_after_builds(board);
 }
 
 void end_with_the_program(Board& board) {
@@ -52,8 +61,7 @@ void end_with_the_program(Board& board) {
     board.owner.sleep_while(Owner::nobody, expiry - now);
   end_unless_taken(board);
   take_lock(workers_descriptor, Party::program, true);
-  board.is_building.sleep_while(1, grace_for_a_build);
-  end();
+  end_after_builds(board);
 }
 
 void end_with_the_launcher(Board& board) {
@@ -89,6 +97,7 @@ std::unique_ptr<OpenclDriver> open_device(Board& board, const Survey& survey, co
 }
 
 [[noreturn]] void serve(Board& board) {
+  const auto beginning = std::chrono::steady_clock::now();
   board.stage.announce(Board::Stage::running);
   std::thread(end_with_the_program, std::ref(board)).detach();
   if (board.owner == Owner::nobody) std::thread(end_with_the_launcher, std::ref(board)).detach();
@@ -104,11 +113,17 @@ std::unique_ptr<OpenclDriver> open_device(Board& board, const Survey& survey, co
   const Sharers sharers(settings.ranks.local_count > 1 ? greeting.device.card : "");
   const auto count_sharers = [&] { board.sharers = sharers.count().value_or(choice.sharers); };
   count_sharers();
-  board.greeting.write(encode(greeting));
-  board.stage.announce(Board::Stage::greeted);
-  if (!driver) end();
+  greeting.start_seconds =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - beginning).count();
+  const auto greet = [&] {
+    board.greeting.write(encode(greeting));
+    board.stage.announce(Board::Stage::greeted);
+  };
+  if (!driver) greet(), end();
 
   Server server(board, *driver);
+  if (board.owner == Owner::nobody) warm_up(*driver, server, board, greeting, settings.ranks.local_count);
+  greet();
   std::thread([&] { server.serve_builds(); }).detach();
   server.serve_messages(count_sharers);
 }

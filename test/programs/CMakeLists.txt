@@ -1,6 +1,6 @@
 add_library(hide_blas MODULE hide_blas.cpp)
 add_library(mend_pdlacon MODULE mend_pdlacon.cpp)
-foreach(topic command layers libblas names numpy report run settings)
+foreach(topic command layers libblas long_copies names numpy report run settings)
   python_test(programs.${topic} test_${topic}.py)
 endforeach()
 

@@ -1,7 +1,9 @@
 """A checked call of each kind of routine, small enough to repeat for every fault."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from lapack import residuals
-from lapack.library import np, wide
+from lapack.library import Lapack, np, wide
 
 
 def blas(lapack, name, arguments, expected):
@@ -11,6 +13,12 @@ def blas(lapack, name, arguments, expected):
     right = expected(*map(wide, (a, b, c)))
     lapack(name, *arguments(a, b, c, np.full(1, 0.5)))
     assert np.allclose(c, right, rtol=1e-11, atol=1e-11)
+
+
+def in_four_threads(lapack):
+    """Their calls share the pipeline, so one failure meets several."""
+    check, *arguments = CASES["gemm"]
+    list(ThreadPoolExecutor(4).map(lambda _: check(Lapack(lapack.precision), *arguments), range(4)))
 
 
 def axpy(lapack):
@@ -44,6 +52,7 @@ CASES = {
         lambda a, b, c, s: (*"LLNN", 260, 600, s, a, c),
         lambda a, b, c: np.linalg.solve(np.tril(a), c) / 2,
     ),
+    "threads": (in_four_threads,),
     "axpy": (axpy,),
     "gemv": (resident_gemv,),
     "gesv": (residuals.gesv, 160, 250),

@@ -20,8 +20,10 @@ struct Control {
   Text source;  // If set, only the builds of sources that hold it count.
 
   // These stand in for what the driver says, if they are set.
-  Text driver, version, uuid;
+  Text name, driver, version, uuid;
   long poses_as_nvidia;  // With compute capability 0, and a kernel's failure in every later event.
+
+  long launch_microseconds;  // Added to every launch.
 
   std::atomic<long> calls, buffers, buffer_bytes, events, workers, worker;
 };

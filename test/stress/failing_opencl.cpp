@@ -84,6 +84,7 @@ Word command(Function function, const Words& words, size_t event = 0) {
 // A kernel that fails as it runs does nothing, and OpenCL promises only that its own event says so.
 Word launch(Function function, const Words& words) {
   if (control.poses_as_nvidia != 0 && words[8] != 0) std::abort();  // There, a launch is to have no event.
+  if (control.launch_microseconds > 0) usleep(control.launch_microseconds);
   if (!fails("running a kernel")) return command(function, words, 8);
   if (control.poses_as_nvidia != 0) {
     objects().lasting_error = control.error;
@@ -147,6 +148,7 @@ Word answer(const Words& words, const void* value, size_t bytes) {
 Word inspect(Function function, const Words& words) {
   const auto say = [&](const char* text) { return answer(words, text, std::strlen(text) + 1); };
   const Word query = static_cast<unsigned>(words[1]);
+  if (control.name[0] != '\0' && query == CL_DEVICE_NAME) return say(control.name.data());
   if (control.driver[0] != '\0' && query == CL_DRIVER_VERSION) return say(control.driver.data());
   if (control.version[0] != '\0' && query == CL_DEVICE_VERSION) return say(control.version.data());
   if (control.uuid[0] != '\0' && query == CL_DEVICE_UUID_KHR)

@@ -72,6 +72,28 @@ def test_a_kernel_may_fail_while_the_commands_after_it_succeed(case, stride):
     assert failures > 0
 
 
+@pytest.mark.parametrize("fault", ["one_error", "memory_runs_short", "killed"])
+def test_a_failure_may_meet_the_calls_of_several_threads(fault):
+    failures, _ = sweep("threads", fault, 97)
+    assert failures > 0
+
+
+def test_one_calls_uploads_go_on_beside_anothers_kernels():
+    """The kernels are slow. Both calls are then on the device before the first has ended."""
+    code = """
+import threading, time
+from stress.cases import CASES
+check, *arguments = CASES["gemm"]
+check(lapack, *arguments)
+alone, control.launch_microseconds = control.buffer_bytes, 2000
+threads = [threading.Thread(target=check, args=(Lapack("d"), *arguments)) for _ in range(3)]
+for thread in threads: thread.start()
+for thread in threads: thread.join()
+assert control.buffer_bytes > alone + 260 * 600 * 8
+"""
+    assert script(code, OFFBLAS_CACHE="off").calls("dgemm") == (4, 0)
+
+
 def test_on_nvidias_driver_the_marker_after_a_tile_shows_that_a_kernel_failed():
     failures, _ = sweep("gemm", "one_kernel_on_nvidia", 1)
     assert failures > 0

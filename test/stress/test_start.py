@@ -1,10 +1,12 @@
 """When `auto` starts the device, beside a CPU BLAS whose product takes 0.4 s, or 1.6 s if it is large."""
 
+import json
 import sys
 
 import pytest
 from stress.test_device_faults import script
-from support import LIBBLAS, SOURCE, run
+from stress.test_files import DRIVERS_CACHE
+from support import LIBBLAS, OFFBLAS, SOURCE, run
 
 PRODUCT = f"""
 blas, a, c = ctypes.CDLL("{LIBBLAS}"), np.ones((256, 256)), np.ones((256, 256))
@@ -14,15 +16,22 @@ def product():
 """
 
 
-@pytest.fixture(scope="module")
-def settings(tmp_path_factory):
-    library = tmp_path_factory.mktemp("slow") / "blas.so"
+@pytest.fixture
+def settings(tmp_path):
+    """With a cache of its own, in which nothing has been measured."""
+    library = tmp_path / "blas.so"
     source = """
 #include <unistd.h>
 void dgemm_() {}
 void cblas_dgemm(int layout, int trans_a, int trans_b, int m) { usleep(m > 256 ? 1600000 : 400000); }"""
     run("cc", "-x", "c", "-", "-shared", "-fPIC", "-o", library, stdin=source)
-    return {"OFFBLAS_MODE": "auto", "OFFBLAS_DEVICE": 0, "OFFBLAS_CPU_BLAS": library}
+    return {
+        "OFFBLAS_MODE": "auto",
+        "OFFBLAS_DEVICE": 0,
+        "OFFBLAS_CPU_BLAS": library,
+        "XDG_CACHE_HOME": tmp_path,
+        **DRIVERS_CACHE,
+    }
 
 
 def test_two_calls_that_would_only_repay_it_together_leave_the_device_alone(settings):
@@ -57,3 +66,58 @@ __attribute__((constructor)) static void multiply(void) {
     code = f"import ctypes; ctypes.CDLL('{tmp_path}/eager.so')"
     outcome = run(sys.executable, "-c", code, timeout=120, **settings | {"OFFBLAS_MODE": "device"})
     assert outcome.calls("dgemm") == (2, 0)
+
+
+UNKNOWN = "control.name = b'A card that nobody has tuned'\n"
+UNTIL_IT_IS_JUDGED = """
+path = os.environ["XDG_CACHE_HOME"] + "/offblas/measurements.json"
+while not os.path.exists(path) or "gemm d" not in open(path).read(): product()
+for _ in range(2): product()
+"""
+
+
+def measurements(directory):
+    kept = json.loads((directory / "offblas/measurements.json").read_text())
+    assert kept["version"] == 1
+    return kept["devices"][0]
+
+
+def test_an_unknown_device_with_fast_doubles_measures_itself_and_gains_at_once_in_the_next_run(settings, tmp_path):
+    assert script(PRODUCT + UNKNOWN + UNTIL_IT_IS_JUDGED, **settings).calls("dgemm")[0] >= 2
+    kept = measurements(tmp_path)
+    assert kept["device"].startswith("A card that nobody has tuned")
+    assert min(kept["start_seconds"], kept["rates"]["link"], kept["rates"]["gemm d"]) > 0
+    # The first call shows the CPU's speed, and the second waits for the device.
+    slower = PRODUCT.replace("256", "257")
+    outcome = script(slower + UNKNOWN + "product(), product()", **settings)
+    assert (outcome.calls("dgemm"), outcome.reasons("dgemm")) == ((1, 1), {"too_little_work": 1})
+    assert measurements(tmp_path)["rates"] == kept["rates"]
+
+
+def test_an_unknown_device_with_slow_doubles_is_left_alone_for_them(settings, tmp_path):
+    slow = PRODUCT + UNKNOWN + "control.launch_microseconds = 150000\n"
+    outcome = script(slow + UNTIL_IT_IS_JUDGED, **settings)
+    assert outcome.calls("dgemm")[0] == 0 < outcome.reasons("dgemm")["cpu_is_faster"]
+    assert measurements(tmp_path)["rates"]["gemm d"] < 1e7
+    assert script(slow + "for _ in range(4): product()", **settings).calls("dgemm") == (0, 4)
+
+
+@pytest.mark.parametrize("text", ["", '{"version": 2}', '{"version": 1, "devices": [{"rates": 7}]}'])
+def test_measurements_that_cannot_be_read_are_taken_again(text, settings, tmp_path):
+    (tmp_path / "offblas").mkdir(0o700)
+    (tmp_path / "offblas/measurements.json").write_text(text)
+    outcome = script(PRODUCT + UNKNOWN + UNTIL_IT_IS_JUDGED, **settings)
+    assert (outcome.calls("dgemm")[0] > 0, outcome.stderr) == (True, "")
+
+
+def test_a_spare_compiles_the_likely_kernels_while_it_waits(tmp_path):
+    """The simulator is a GPU."""
+    code = f"""
+import json, os, time
+def compiled(path="{tmp_path}/offblas/measurements.json"):
+    return json.load(open(path))["devices"][0]["compiled"] if os.path.exists(path) else []
+while len(compiled()) < 2: time.sleep(0.1)
+"""
+    simulator = {"OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so", "XDG_CACHE_HOME": tmp_path}
+    run(OFFBLAS, "run", "--device", "gpu", "--", sys.executable, "-c", code, timeout=300, **simulator)
+    assert list((tmp_path / "offblas").glob("*.bin"))

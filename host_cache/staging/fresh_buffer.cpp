@@ -1,0 +1,56 @@
+// Only a private mapping of about the matrix's size counts. The advice is for all of it, so as not to split
+// it.
+#include "host_cache/staging/fresh_buffer.hpp"
+
+#include <sys/mman.h>
+
+#include "host_cache/extent.hpp"
+#include "host_cache/resident/memory_map.hpp"
+
+namespace offblas {
+namespace {
+
+constexpr Index most_matrices_in_a_buffer = 3;
+
+// A series that stops early has had no more than this touched in vain.
+constexpr Index bytes_ahead = 32 << 20;
+
+}  // namespace
+
+void FreshBuffer::begin_series(Range target, Index matrix_bytes) {
+  series_ = {target.begin, target.begin + matrix_bytes};
+  untouched_ = {};
+  const Range pages = inner_pages(target);
+  // A huge page may have come with the copies that went before.
+  unsigned char is_present = 1;
+  if (pages.empty() || mincore(bytes_at(pages.end + 2 * huge_page), 1, &is_present) != 0 ||
+      (is_present & 1) != 0)
+    return;
+  const MemoryMap map = read_memory_map();
+  for (const Mapping& mapping : mappings_over(map, pages)) {
+    if (!mapping.is_plain || !mapping.name.empty() || mapping.bytes.end - target.begin < matrix_bytes / 2 ||
+        mapping.bytes.size() > most_matrices_in_a_buffer * matrix_bytes)
+      continue;
+    madvise(bytes_at(mapping.bytes.begin), mapping.bytes.size(), MADV_HUGEPAGE);
+    untouched_ = inner_pages(intersection(series_, mapping.bytes));
+  }
+}
+
+Range FreshBuffer::pages_ahead_of(const Map& copy) {
+  if (copy.y.storage.row_stride != 1) return {};
+  const Range target = extent_of(copy.y);
+  if (target.begin <= last_begin_ || !meet(target, series_)) begin_series(target, extent_of(copy.x).size());
+  last_begin_ = target.begin;
+  if (untouched_.empty() || target.end <= untouched_.begin) return {};
+  const Index first = std::max(untouched_.begin, outer_pages(target).begin);
+  untouched_.begin = std::min(untouched_.end, (first + bytes_ahead) / huge_page * huge_page);
+  return {first, untouched_.begin};
+}
+
+void touch(Range pages) {
+  constexpr int populate_for_writing =
+      23;  // Older headers lack MADV_POPULATE_WRITE, and older kernels refuse it.
+  if (!pages.empty()) madvise(bytes_at(pages.begin), pages.size(), populate_for_writing);
+}
+
+}  // namespace offblas

@@ -1,0 +1,131 @@
+// A GPU is taken for a good one until it has been timed, since only a call that wants it has its kernels
+// built.
+#include "offload/engine/experience.hpp"
+
+#include <fmt/format.h>
+
+namespace offblas {
+namespace {
+
+constexpr double seconds_to_compile = 0.4;
+constexpr double seconds_to_load = 0.004;
+
+std::string rate_name(Family family, char precision) {
+  return fmt::format("{} {}", name_of(family), precision);
+}
+
+DeviceRates guess_for(const Device& device, char precision) {
+  const DeviceInfo& info = device.info();
+  const Link& link = device.database().link();
+  const double cycles = static_cast<double>(info.compute_units * std::max(info.megahertz, Index{500})) * 1e6;
+  const double on_a_cpu = (precision == 'd' || precision == 'z' ? 4 : 8) * cycles;
+  return {link.latency_seconds, link.bytes_per_second,
+          info.shares_host_memory ? 2e10 : good_gpu.memory_bytes_per_second,
+          info.identity.type == "gpu" ? good_gpu.flops_per_second : on_a_cpu};
+}
+
+// A default that was derived from another device says nothing of this one's speed.
+bool is_of_this_device(const Source& source) {
+  return source.users || level_of(source.sheet.device) == Level::device;
+}
+
+}  // namespace
+
+void Experience::update_rates() {
+  const auto known_or = [&](const std::string& name, double guess) {
+    const auto found = known_->rates.find(name);
+    return found != known_->rates.end() ? found->second : guess;
+  };
+  for (const char precision : precisions) {
+    const DeviceRates guess = guesses_.empty() ? good_gpu : guesses_.at(precision);
+    rates_[precision] = {guess.latency_seconds, known_or("link", guess.link_bytes_per_second),
+                         known_or(rate_name(Family::gemv_fast, precision), guess.memory_bytes_per_second),
+                         known_or(rate_name(Family::gemm, precision), guess.flops_per_second)};
+  }
+}
+
+// A spare worker may be adding to the file, so it is read again until a device is open.
+void Experience::recall() {
+  const auto now = std::chrono::steady_clock::now();
+  if (known_ && (!guesses_.empty() || now < last_recall_ + std::chrono::seconds(1))) return;
+  last_recall_ = now;
+  known_ = read_measurements(kernel_cache_, "");
+  update_rates();
+}
+
+DeviceRates Experience::rates(Types types) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = rates_.find(precision_of(types.input));
+  return found != rates_.end() ? found->second : good_gpu;
+}
+
+double Experience::seconds_to_start() {
+  const std::lock_guard lock(mutex_);
+  recall();
+  return known_->start_seconds > 0 ? known_->start_seconds : start_seconds;
+}
+
+bool Experience::has_compiled(const Built& program) {
+  const std::lock_guard lock(mutex_);
+  recall();
+  return known_->compiled.contains(name_of(program));
+}
+
+// GEMM comes with its packing.
+double Experience::seconds_to_build(const Built& program) {
+  return (program.first == Program::gemm ? 2 : 1) *
+         (has_compiled(program) ? seconds_to_load : seconds_to_compile);
+}
+
+void Experience::meet(const Device& device, double start_seconds) {
+  Measurements known = read_measurements(kernel_cache_, device.info().name_with_driver());
+  known.start_seconds = start_seconds;
+  const Database& database = device.database();
+  if (is_of_this_device(database.link_source())) known.rates["link"] = database.link().bytes_per_second;
+  std::map<char, DeviceRates> guesses;
+  for (const char precision : precisions) {
+    guesses[precision] = guess_for(device, precision);
+    for (const Family family : {Family::gemm, Family::gemv_fast}) {
+      const auto choices = database.choices(family, precision);
+      if (!choices.empty() && choices[0].entry->rate > 0 && is_of_this_device(*choices[0].source))
+        known.rates[rate_name(family, precision)] = choices[0].entry->rate;
+    }
+  }
+  const std::lock_guard lock(mutex_);
+  known_ = std::move(known);
+  guesses_ = std::move(guesses);
+  update_rates();
+}
+
+void Experience::note_compiled(const Built& program) {
+  const std::lock_guard lock(mutex_);
+  known_->compiled.insert(name_of(program));
+}
+
+std::string Experience::missing_rate(const Built& program) const {
+  if (program.first != Program::gemm && program.first != Program::gemv_fast) return "";
+  const std::string name = rate_name(program.first == Program::gemm ? Family::gemm : Family::gemv_fast,
+                                     precision_of(program.second.input));
+  const std::lock_guard lock(mutex_);
+  return known_->rates.contains(name) ? "" : name;
+}
+
+bool Experience::has_link_rate() const {
+  const std::lock_guard lock(mutex_);
+  return known_->rates.contains("link");
+}
+
+void Experience::note_rate(const std::string& name, double rate) {
+  const std::lock_guard lock(mutex_);
+  known_->rates[name] = rate;
+  update_rates();
+}
+
+void Experience::save() const {
+  std::unique_lock lock(mutex_);
+  const Measurements news = *known_;
+  lock.unlock();
+  keep_measurements(kernel_cache_, news);
+}
+
+}  // namespace offblas

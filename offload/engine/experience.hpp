@@ -1,0 +1,49 @@
+// What to expect of the device: how fast it is, and how long it takes to get ready. It comes from the
+// database where that has measured the device, and otherwise from this run and earlier ones.
+#pragma once
+
+#include <mutex>
+
+#include "core/blas/routines.hpp"
+#include "database/measurements.hpp"
+#include "offload/front/model.hpp"
+
+namespace offblas {
+
+// Safe from any thread. Until a device is open, it goes by the one that the user had last.
+class Experience {
+ public:
+  using Built = Programs::value_type;
+
+  explicit Experience(std::filesystem::path kernel_cache) : kernel_cache_(std::move(kernel_cache)) {}
+
+  // Those of a good GPU, until it is asked anything else.
+  DeviceRates rates(Types types) const;
+
+  double seconds_to_start();
+  double seconds_to_build(const Built& program);
+  bool has_compiled(const Built& program);
+
+  void meet(const Device& device, double start_seconds);
+  void note_compiled(const Built& program);
+
+  // The name of a rate that is not known, and that this program would show. Empty if there is none.
+  std::string missing_rate(const Built& program) const;
+  bool has_link_rate() const;
+  void note_rate(const std::string& name, double rate);
+
+  void save() const;
+
+ private:
+  void recall();
+  void update_rates();
+
+  std::filesystem::path kernel_cache_;
+  mutable std::mutex mutex_;
+  std::optional<Measurements> known_;
+  std::chrono::steady_clock::time_point last_recall_;
+  std::map<char, DeviceRates> guesses_;  // For the open device.
+  std::map<char, DeviceRates> rates_;
+};
+
+}  // namespace offblas

@@ -1,0 +1,88 @@
+// The driver keeps what it has built by its source, so the program finds it there when it asks for the same.
+#include "offload/worker/warm_up.hpp"
+
+#include <sched.h>
+
+#include <thread>
+
+#include "core/blas/routines.hpp"
+#include "database/files.hpp"
+#include "database/measurements.hpp"
+#include "offload/run/ring_size.hpp"
+
+namespace offblas {
+namespace {
+
+constexpr int builders = 8;
+
+std::atomic<bool> has_errands = false;
+
+// The most wanted first.
+Programs likely_programs(const DeviceInfo& device) {
+  Programs programs;
+  const auto add = [&](Element element, std::initializer_list<Program> some) {
+    const Types types{element, element};
+    for (const Program program : some) {
+      if (supports(device, types)) programs.emplace_back(program, types);
+    }
+  };
+  add(Element::f64, {Program::gemm, Program::invert, Program::sum_slices, Program::by_definition,
+                     Program::lu_panel, Program::cholesky_panel, Program::qr_panel, Program::swap_rows,
+                     Program::assign, Program::gemv_fast, Program::gemv_fast_rotated});
+  add(Element::f32, {Program::gemm, Program::sum_slices, Program::by_definition});
+  return programs;
+}
+
+struct Errands {
+  ~Errands() { has_errands = false; }
+
+  OpenclDriver& driver;
+  const Board& board;
+  std::vector<Source> sources;
+  Programs programs;
+  Measurements known;
+  std::atomic<size_t> next = 0;
+  std::mutex mutex;
+};
+
+// Once the worker is taken, a compiler that crashed here would take a program's call with it.
+void build_each(const std::shared_ptr<Errands>& errands) try {
+  const sched_param none{};
+  sched_setscheduler(0, SCHED_IDLE, &none);
+  Device device(errands->driver, errands->sources);
+  for (size_t number = 0; (number = errands->next++) < errands->programs.size();) {
+    const auto& program = errands->programs[number];
+    const bool is_compiled = errands->known.compiled.contains(name_of(program));
+    if (!is_compiled && errands->board.owner == Board::Owner::program) continue;
+    prepare(device, {program});
+    const std::lock_guard lock(errands->mutex);
+    if (!is_compiled)
+      keep_measurements(kernel_cache_directory(),
+                        {errands->known.device, errands->known.start_seconds, {}, {name_of(program)}});
+  }
+} catch (const std::exception&) {
+  // The program meets the same, if it needs that kernel.
+}
+
+}  // namespace
+
+bool is_warming_up() { return has_errands; }
+
+void warm_up(OpenclDriver& driver, Server& server, const Board& board, const Greeting& greeting,
+             int ranks) try {
+  const DeviceInfo& device = driver.info();
+  const std::shared_ptr<Errands> errands(
+      new Errands{driver, board, all_sources(), likely_programs(device),
+                  read_measurements(kernel_cache_directory(), device.name_with_driver())});
+  has_errands = true;
+  errands->known.start_seconds = greeting.start_seconds;
+  // A CPU's compiler takes several times as long, and would take it from the program.
+  for (int builder = 0; builder < builders && device.identity.type == "gpu"; ++builder)
+    std::thread(build_each, errands).detach();
+  const Link link = Database(errands->sources, device.identity, device.limits).link();
+  server.prepare_rings(ring_bytes(chunk_bytes_within(most_ring_bytes(ranks), link)));
+} catch (const std::exception&) {
+  // The rest is done when the program asks for it.
+}
+
+}  // namespace offblas
