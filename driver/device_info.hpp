@@ -23,6 +23,8 @@ struct DeviceInfo {
   bool shares_buffers_between_queues = false;
   // Whether a kernel that fails makes all later commands fail. OpenCL leaves that to the driver.
   bool failures_are_sticky = false;
+  // Whether several threads may compile at once. OpenCL says so, and some drivers crash.
+  bool builds_in_parallel = false;
 
   std::string name_with_driver() const { return reported_name + ", " + platform + " " + driver; }
 };

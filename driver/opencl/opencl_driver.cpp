@@ -38,6 +38,8 @@ OpenclDriver::OpenclDriver(const Survey& survey, size_t index, std::filesystem::
 }
 
 std::vector<BuiltKernel> OpenclDriver::build(const std::string& /*label*/, const std::string& source) try {
+  const auto one_at_a_time =
+      info_.builds_in_parallel ? std::unique_lock<std::mutex>() : std::unique_lock(compiler_mutex_);
   std::unique_lock lock(kernels_mutex_);
   if (const auto ready = built_.find(source); ready != built_.end()) return ready->second;
   lock.unlock();

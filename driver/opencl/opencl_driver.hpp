@@ -73,6 +73,7 @@ class OpenclDriver final : public Driver {
   std::map<BufferId, cl::Buffer> buffers_;
   std::map<std::byte*, cl::Buffer> rings_;
 
+  std::mutex compiler_mutex_;
   std::mutex kernels_mutex_;
   std::map<KernelId, Loaded> kernels_;
   std::map<std::string, std::vector<BuiltKernel>> built_;  // By source.

@@ -106,7 +106,7 @@ DeviceInfo inspect(const cl::Platform& platform, const cl::Device& device) {
     info.limits.compute_capability =
         static_cast<int>(device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() * 10 +
                          device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV>());
-    info.shares_buffers_between_queues = info.failures_are_sticky = true;
+    info.shares_buffers_between_queues = info.failures_are_sticky = info.builds_in_parallel = true;
     info.limits.group_size = 256;  // What this driver says that any kernel may have.
     info.identity.architecture = "sm_" + std::to_string(info.limits.compute_capability);
   } else if (info.identity.vendor == "AMD" && info.identity.type == "gpu") {

@@ -9,7 +9,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Identity, name, architecture, vendor, type)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Limits, group_size, local_bytes, compute_capability)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, reported_name, platform, driver, card, identity, limits,
                                    compute_units, megahertz, memory_bytes, largest_buffer, shares_host_memory,
-                                   has_fp64, shares_buffers_between_queues, failures_are_sticky)
+                                   has_fp64, shares_buffers_between_queues, failures_are_sticky,
+                                   builds_in_parallel)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Greeting, kind, cause, index, unmatched, device, start_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BuiltKernel, name, id, group_size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BuildResult, kernels, failure)

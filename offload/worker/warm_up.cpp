@@ -13,7 +13,7 @@
 namespace offblas {
 namespace {
 
-constexpr int builders = 8;
+constexpr int most_builders = 8;
 
 std::atomic<bool> has_errands = false;
 
@@ -77,8 +77,8 @@ void warm_up(OpenclDriver& driver, Server& server, const Board& board, const Gre
   has_errands = true;
   errands->known.start_seconds = greeting.start_seconds;
   // A CPU's compiler takes several times as long, and would take it from the program.
-  for (int builder = 0; builder < builders && device.identity.type == "gpu"; ++builder)
-    std::thread(build_each, errands).detach();
+  const int builders = device.identity.type != "gpu" ? 0 : device.builds_in_parallel ? most_builders : 1;
+  for (int builder = 0; builder < builders; ++builder) std::thread(build_each, errands).detach();
   const Link link = Database(errands->sources, device.identity, device.limits).link();
   server.prepare_rings(ring_bytes(chunk_bytes_within(most_ring_bytes(ranks), link)));
 } catch (const std::exception&) {
