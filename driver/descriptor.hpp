@@ -18,7 +18,8 @@ class Descriptor {
     file_ = file_at(number_);
   }
 
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)), file_(other.file_) {}
+  Descriptor(Descriptor&& other) noexcept
+      : number_(std::exchange(other.number_, -1)), file_(std::move(other.file_)) {}
   Descriptor& operator=(Descriptor&&) = delete;
 
   ~Descriptor() {

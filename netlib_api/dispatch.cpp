@@ -22,7 +22,7 @@ constexpr double most_flops_unrouted = 3e7;
 constexpr double slack_of_bounds = 1.1;
 
 // Why a call of this size is not offered to the engine, or Route::device if it is.
-Route hurdle(const Binding& binding, double work) {
+Route route_by_size(const Binding& binding, double work) {
   if (this_process().settings.mode == Mode::cpu) return Route::cpu_mode;
   if (work < *binding.least_flops) return Route::small;
   return engine() != nullptr ? Route::device : Route::no_engine;
@@ -82,7 +82,7 @@ bool dispatch(const Binding& binding, const Operation& op, Forward forward) {
   if (work == 0) return dispatch_empty(binding, forward);
   bool forwards = binding.next != nullptr;
   auto serially = [&] { forwards ? forward.function(forward.state) : run_on_cpu(binding, op); };
-  const Route allowed = hurdle(binding, work);
+  const Route allowed = route_by_size(binding, work);
   const Route taken = route(binding, stopwatch, op, allowed, [&] {
     const Map* map = std::get_if<Map>(&op);
     if (map == nullptr || allowed == Route::cpu_mode || !is_long_copy(*map)) return serially();
@@ -100,7 +100,7 @@ bool dispatch(const Binding& binding, const Rearrangement& op, Forward forward) 
   const Map& map = op.map;
   const bool stays_in_place = !map.x.transposed && map.x.storage == map.y.storage;
   const bool only_forwards =
-      binding.next != nullptr && flops(map) > 0 && hurdle(binding, flops(map)) != Route::device;
+      binding.next != nullptr && flops(map) > 0 && route_by_size(binding, flops(map)) != Route::device;
   if (stays_in_place || only_forwards || !map.reads_x() || flops(map) == 0)
     return dispatch(binding, map, forward);
   // Results would land on elements that are still to be read, so the map reads a copy.
@@ -130,7 +130,7 @@ bool dispatch(const Binding& binding, const Task& task, Forward forward, const v
   const double work = flops(task);
   if (work <= 0) return dispatch_empty(binding, forward);
   const auto on_cpu = [&] { forward.function(forward.state); };
-  Route taken = hurdle(binding, work);
+  Route taken = route_by_size(binding, work);
   if (taken != Route::device) {
     on_cpu();
   } else {
@@ -155,7 +155,7 @@ void dispatch_all(const Binding& binding, Index count_of_operations,
     dispatch_empty(binding, forward);
     return;
   }
-  const Route allowed = hurdle(binding, work);
+  const Route allowed = route_by_size(binding, work);
   Route overall = allowed == Route::device ? Route::small : allowed;
   // The first operation decides whether the whole call is forwarded, since part of one cannot be.
   bool forwarded = false;

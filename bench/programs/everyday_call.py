@@ -61,7 +61,7 @@ CALLS: dict[str, Callable[[], tuple[Any, ...]]] = {
 
 call, *arguments = CALLS[name]()
 for _ in range(1 + repeats):
-    results = None
+    results: Any = None  # Frees the last ones, outside the timing.
     start = time.perf_counter()
     results = call(*map(xp.asarray, arguments))
     results = [each if xp is np else each.get() for each in (results if isinstance(results, tuple) else [results])]

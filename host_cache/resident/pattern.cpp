@@ -38,6 +38,15 @@ Range Pattern::run(Index number) const {
                          : Range{within(diagonal + size), column.end};
 }
 
+Index Pattern::first_run_past(Index address) const {
+  Range numbers{0, runs()};
+  while (!numbers.empty()) {
+    const Index middle = numbers.begin + numbers.size() / 2;
+    numbers = run(middle).end <= address ? Range{middle + 1, numbers.end} : Range{numbers.begin, middle};
+  }
+  return numbers.begin;
+}
+
 bool Pattern::includes(const Pattern& other) const {
   if (is_solid() || *this == other) return true;
   if (!fills_hull_ || (other.hull_.count > 1 && other.hull_.spacing % hull_.spacing != 0)) return false;

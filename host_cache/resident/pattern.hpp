@@ -2,8 +2,6 @@
 // The program may do as it likes with those during a call.
 #pragma once
 
-#include <ranges>
-
 #include "host_cache/runs.hpp"
 
 namespace offblas {
@@ -21,11 +19,9 @@ class Pattern {
 
   // Calls `visit` with each stretch of named bytes within `bytes`, in order, until it returns false.
   void for_each_run(Range bytes, auto&& visit) const {
-    const auto numbers = std::views::iota(Index{0}, fills_hull_ ? hull_.count : 2 * box_.cols.size());
-    auto number =
-        std::ranges::partition_point(numbers, [&](Index each) { return run(each).end <= bytes.begin; });
-    for (; number != numbers.end() && run(*number).begin < bytes.end; ++number) {
-      const Range part = intersection(run(*number), bytes);
+    for (Index number = first_run_past(bytes.begin); number < runs() && run(number).begin < bytes.end;
+         ++number) {
+      const Range part = intersection(run(number), bytes);
       if (!part.empty() && !visit(part)) return;
     }
   }
@@ -38,7 +34,9 @@ class Pattern {
   }
 
  private:
+  Index runs() const { return fills_hull_ ? hull_.count : 2 * box_.cols.size(); }
   Range run(Index number) const;
+  Index first_run_past(Index address) const;
 
   Storage storage_;
   Structure structure_;
