@@ -9,7 +9,7 @@ namespace offblas {
 namespace {
 
 constexpr int messages_per_poll = 4;
-constexpr std::chrono::milliseconds patience(1);
+constexpr std::chrono::milliseconds patience(2);
 constexpr std::chrono::microseconds nap(20);
 constexpr std::chrono::milliseconds chore_interval(100);
 

@@ -7,7 +7,9 @@
 namespace offblas {
 namespace {
 
-constexpr double seconds_to_compile = 0.4;
+// As NVIDIA's compiler takes them. A guess that is too low makes a call wait in vain.
+constexpr double seconds_to_compile = 0.7;
+constexpr double seconds_to_compile_gemm = 3;
 constexpr double seconds_to_load = 0.004;
 
 std::string rate_name(Family family, char precision) {
@@ -71,10 +73,9 @@ bool Experience::has_compiled(const Built& program) {
   return known_->compiled.contains(name_of(program));
 }
 
-// GEMM comes with its packing.
 double Experience::seconds_to_build(const Built& program) {
-  return (program.first == Program::gemm ? 2 : 1) *
-         (has_compiled(program) ? seconds_to_load : seconds_to_compile);
+  if (has_compiled(program)) return seconds_to_load;
+  return program.first == Program::gemm ? seconds_to_compile_gemm : seconds_to_compile;
 }
 
 void Experience::meet(const Device& device, double start_seconds) {
