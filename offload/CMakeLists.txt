@@ -17,7 +17,7 @@ add_library(offblas_engine MODULE engine/engine.cpp)
 target_link_libraries(offblas_engine PRIVATE offload -static-libstdc++ -static-libgcc)
 product_library(offblas_engine lib/offblas ${CMAKE_CURRENT_SOURCE_DIR}/engine/engine.map)
 
-add_executable(offblas-worker worker/main.cpp worker/warm_up.cpp)
+add_executable(offblas-worker worker/courtesy.cpp worker/main.cpp worker/warm_up.cpp)
 target_link_libraries(offblas-worker PRIVATE host_cache opencl_driver offload_common -static-libstdc++ -static-libgcc)
 set_target_properties(offblas-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/offblas SKIP_BUILD_RPATH ON)
 install(TARGETS offblas-worker DESTINATION lib/offblas)

@@ -9,6 +9,7 @@
 #include "database/files.hpp"
 #include "database/measurements.hpp"
 #include "offload/run/ring_size.hpp"
+#include "offload/worker/courtesy.hpp"
 
 namespace offblas {
 namespace {
@@ -49,6 +50,7 @@ struct Errands {
 void build_each(const std::shared_ptr<Errands>& errands) try {
   const sched_param none{};
   sched_setscheduler(0, SCHED_IDLE, &none);
+  volunteer_to_halt();
   Device device(errands->driver, errands->sources);
   for (size_t number = 0; (number = errands->next++) < errands->programs.size();) {
     const auto& program = errands->programs[number];
@@ -81,6 +83,9 @@ void warm_up(OpenclDriver& driver, Server& server, const Board& board, const Gre
   for (int builder = 0; builder < builders; ++builder) std::thread(build_each, errands).detach();
   const Link link = Database(errands->sources, device.identity, device.limits).link();
   server.prepare_rings(ring_bytes(chunk_bytes_within(most_ring_bytes(ranks), link)));
+  // Not before: this thread must get at the driver.
+  const auto is_needed = [&board] { return has_errands && board.owner != Board::Owner::program; };
+  if (builders > 0) std::thread([is_needed] { halt_while_cores_are_busy(is_needed); }).detach();
 } catch (const std::exception&) {
   // The rest is done when the program asks for it.
 }

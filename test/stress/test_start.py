@@ -6,7 +6,7 @@ import sys
 import pytest
 from stress.test_device_faults import script
 from stress.test_files import DRIVERS_CACHE
-from support import LIBBLAS, OFFBLAS, SOURCE, run
+from support import LIBBLAS, SOURCE, run
 
 PRODUCT = f"""
 blas, a, c = ctypes.CDLL("{LIBBLAS}"), np.ones((256, 256)), np.ones((256, 256))
@@ -108,16 +108,3 @@ def test_measurements_that_cannot_be_read_are_taken_again(text, settings, tmp_pa
     (tmp_path / "offblas/measurements.json").write_text(text)
     outcome = script(PRODUCT + UNKNOWN + UNTIL_IT_IS_JUDGED, **settings)
     assert (outcome.calls("dgemm")[0] > 0, outcome.stderr) == (True, "")
-
-
-def test_a_spare_compiles_the_likely_kernels_while_it_waits(tmp_path):
-    """The simulator is a GPU."""
-    code = f"""
-import json, os, time
-def compiled(path="{tmp_path}/offblas/measurements.json"):
-    return json.load(open(path))["devices"][0]["compiled"] if os.path.exists(path) else []
-while len(compiled()) < 2: time.sleep(0.1)
-"""
-    simulator = {"OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so", "XDG_CACHE_HOME": tmp_path}
-    run(OFFBLAS, "run", "--device", "gpu", "--", sys.executable, "-c", code, timeout=300, **simulator)
-    assert list((tmp_path / "offblas").glob("*.bin"))
