@@ -76,9 +76,10 @@ std::vector<BuiltKernel> Proxy::build(const std::string& label, const std::strin
       board_.is_building.sleep_while(1, 2 * look_interval);
     }
   } catch (const WorkerLost&) {
-    crashes.add_one();
+    if (board_.obeyed == board_.sent) crashes.add_one();  // Otherwise a command may have killed it.
     throw;
   }
+  crashes.forget();
   BuildResult result = decode_build_result(board_.build.read());
   if (!result.failure.empty()) throw BuildError(result.failure);
   return std::move(result.kernels);

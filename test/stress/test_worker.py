@@ -201,6 +201,13 @@ def test_the_next_device_is_tried_if_one_cannot_start(error):
     assert (outcome.calls("dscal"), outcome.report["device_index"], outcome.stderr) == ((1, 0), 1, "")
 
 
+def test_a_death_in_a_command_is_not_blamed_on_the_kernel_that_is_asked_for_next(tmp_path):
+    """The upload kills the worker, and the program has asked for its kernel before it notices."""
+    code = "for _ in range(3): fail('clEnqueueWrite', 1, 1, 9), scale()\nfail('-', 0, 0, 0), scale()"
+    assert script(SCALE + code, XDG_CACHE_HOME=tmp_path).calls("dscal") == (1, 3)
+    assert not list((tmp_path / "offblas").glob("*.crashes"))
+
+
 def test_a_device_below_opencl_1_2_is_passed_over():
     assert script(SCALE + "control.version = b'OpenCL 1.1 Mesa'; scale()").reasons("dscal") == {"no_device": 1}
 
