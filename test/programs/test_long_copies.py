@@ -3,16 +3,24 @@
 import pytest
 from support import PRELOAD, REFERENCE, python, run
 
-# The library behind ours is slow, so that the threads always win, and counts the calls that reach it.
+# The library behind ours counts the calls that reach it, and puts the clock on an hour with each. So the threads
+# always win, however busy this machine is.
 SLOW_COPIES = """
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 int calls;
+int clock_gettime(clockid_t clock, struct timespec* now) {
+  const int failed = syscall(SYS_clock_gettime, clock, now);
+  now->tv_sec += 3600 * calls;
+  return failed;
+}
 void dgemm_() {}
 int openblas_get_num_threads(void) { return atoi(getenv("THREADS")); }
 #define COPY(name) void name(void* n, void* x, void* incx, void* y, void* incy) { \\
-  ++calls, usleep(20000); ((void (*)())dlsym(dlopen(REFERENCE, RTLD_NOW), #name))(n, x, incx, y, incy); }
+  ++calls; ((void (*)())dlsym(dlopen(REFERENCE, RTLD_NOW), #name))(n, x, incx, y, incy); }
 COPY(scopy_) COPY(dcopy_) COPY(ccopy_) COPY(zcopy_)
 """
 COPYING = f"""
@@ -48,7 +56,7 @@ def is_threaded(dtype, n, incx, incy, shift=None):
 def settings(tmp_path_factory):
     library = tmp_path_factory.mktemp("slow") / "blas.so"
     run("cc", "-x", "c", "-", f'-DREFERENCE="{REFERENCE}"', "-shared", "-fPIC", "-o", library, stdin=SLOW_COPIES)
-    return {"LD_PRELOAD": PRELOAD, "OFFBLAS_CPU_BLAS": library, "THREADS": 2}
+    return {"LD_PRELOAD": f"{PRELOAD} {library}", "OFFBLAS_CPU_BLAS": library, "THREADS": 2}
 
 
 @pytest.mark.parametrize("dtype", "fdFD")
@@ -62,10 +70,10 @@ assert not is_threaded("{dtype}", 1600, step, 0)
 assert not is_threaded("{dtype}", 1499, step, 1)
 assert is_threaded("{dtype}", 1700, step, step, shift=1)
 assert not is_threaded("{dtype}", 1700, -step, step, shift=step)
-names = [open(f"/proc/self/task/{{task}}/comm").read() for task in os.listdir("/proc/self/task")]
-assert "offblas-copy\\n" in names
+while os.system(f"grep -qs offblas-copy /proc/{{os.getpid()}}/task/*/comm") != 0:
+    assert is_threaded("{dtype}", 1501, step, 1)
 """
-    python(COPYING + code, **settings, OFFBLAS_REPORT=report)
+    python(COPYING + code, **settings, OFFBLAS_REPORT=report, timeout=120)
 
 
 @pytest.mark.parametrize(

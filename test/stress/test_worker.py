@@ -17,10 +17,14 @@ from support import BUILD, OFFBLAS, ON_DEVICE, ON_DEVICE_FLAGS, PRELUDE, environ
 # The holder of the second lock on a worker's file is that worker.
 WORKERS = """
 import fcntl, os, struct
-def workers():
-    files = [int(n) for n in os.listdir("/proc/self/fd") if "offblas-worker" in os.path.realpath(f"/proc/self/fd/{n}")]
-    locks = [fcntl.fcntl(file, fcntl.F_GETLK, struct.pack("hhlli", fcntl.F_WRLCK, 0, 1, 1, 0)) for file in files]
-    return [process for *_, process in (struct.unpack("hhlli", lock) for lock in locks) if process]
+def worker_at(file):
+    try:
+        if "offblas-worker" not in os.readlink(f"/proc/self/fd/{file}"): return 0
+        lock = fcntl.fcntl(file, fcntl.F_GETLK, struct.pack("hhlli", fcntl.F_WRLCK, 0, 1, 1, 0))
+        return struct.unpack("hhlli", lock)[-1]
+    except OSError:  # The library closes a dead worker's file on a thread of its own.
+        return 0
+def workers(): return [process for process in map(worker_at, map(int, os.listdir("/proc/self/fd"))) if process]
 """
 SCALE = "def scale(): x = np.ones(99); lapack('scal', 99, x[:1] * 3, x, 1); assert (x == 3).all()\n"
 RUNS = int(os.environ.get("RUNS", "2"))
