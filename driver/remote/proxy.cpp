@@ -67,7 +67,12 @@ std::vector<BuiltKernel> Proxy::build(const std::string& label, const std::strin
   if (crashes.are_too_many()) throw BuildError("the driver's compiler has crashed on this kernel before");
   const std::lock_guard lock(building_);
   Vigil vigil;
-  watch(vigil, most_seconds_building);  // One that is dead already is not the compiler's doing.
+  // A worker that is dead already, or dies of a command that is on its way, is not the compiler's doing.
+  const auto has_obeyed = [&, sent = board_.sent.load()] {
+    watch(vigil, most_seconds_building);
+    return board_.obeyed >= sent;
+  };
+  poll_until(has_obeyed, has_obeyed);
   board_.build.write(source);
   board_.is_building.announce(1);
   try {

@@ -36,14 +36,14 @@ def test_a_signal_at_any_moment_leaves_the_result_right(case, number):
     code = """
 import contextlib, random, threading, time
 from stress.cases import CASES
-from stress.processes import wait_for_end
+from stress.processes import is_running, wait_for_end
 check, *arguments = CASES["{case}"]
 check(lapack, *arguments)
 start = time.monotonic()
 check(lapack, *arguments)
 (first,) = workers()
 def strike():
-    for _ in range(2):  # LLVM's handler takes the first SIGSEGV, and counts on the fault to come again.
+    while is_running(first):  # LLVM's handler takes the first SIGSEGV, and counts on the fault to come again.
         with contextlib.suppress(ProcessLookupError): os.kill(first, {number}), time.sleep(0.002)
 threading.Timer(random.Random({seed}).random() * (time.monotonic() - start), strike).start()
 while workers() in ([first], []): check(lapack, *arguments)
