@@ -56,7 +56,7 @@ void print_parameters(const DeviceInfo& device) {
              name_of(link.origin.kind), link.bytes_per_second / 1e9, link.latency_seconds * 1e6);
   for (const std::string_view name : family_names) {
     std::map<std::string, std::string> precisions_by_source;
-    for (const char precision : precisions) {
+    for (const char precision : precisions_of(family_named(name))) {
       const auto choices = database.choices(family_named(name), precision);
       const std::string source = choices.empty() ? "nothing fits this device"
                                                  : fmt::format("{}, {}, {}", describe(*choices[0].source),

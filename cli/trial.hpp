@@ -7,13 +7,6 @@
 
 namespace offblas {
 
-struct Exercises {
-  std::vector<Case> checked;  // Small and odd, and checked whole.
-  std::vector<Case> timed;    // Checked in samples. The first gives the rate.
-};
-
-Exercises exercises_for(const Entry& entry, const DeviceInfo& device);
-
 // Answers these requests:
 //   {"do": "describe"}                                      the device
 //   {"do": "build", "sheet": text}                          makes the sheet's one entry the candidate

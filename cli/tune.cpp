@@ -140,7 +140,9 @@ class Tuner {
                           std::ranges::count(options_.precisions, std::string(1, precision)) > 0;
       if (!listed || (!has_fp64_ && (precision == 'd' || precision == 'z'))) continue;
       for (const std::string_view name : family_names) {
-        if (wants(name)) jobs.push_back({family_named(name), precision});
+        const Family family = family_named(name);
+        if (wants(name) && precisions_of(family).find(precision) != std::string_view::npos)
+          jobs.push_back({family, precision});
       }
     }
     std::ranges::stable_sort(jobs, std::greater{}, &Job::weight);
@@ -200,7 +202,7 @@ class Tuner {
   void tune_kernel(const Job& job, double seconds) {
     const double end = progress_.elapsed() + seconds;
     const std::string name = fmt::format("{} {}", name_of(job.family), job.precision);
-    const char* unit = job.family == Family::gemm || job.family == Family::invert ? "GFLOP/s" : "GB/s";
+    const char* unit = counts_flops(job.family) ? "GFLOP/s" : "GB/s";
     Search search(job.family, job.precision, limits_, seeds(job));
     Sheet news;
     size_t tried = 0;

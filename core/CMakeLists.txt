@@ -2,5 +2,6 @@ add_library(
   core STATIC
   device.cpp queue.cpp
   blas/elementwise.cpp blas/gemm.cpp blas/prepare.cpp blas/product.cpp blas/triangular.cpp
-  lapack/cholesky.cpp lapack/inverse.cpp lapack/lapack.cpp lapack/lu.cpp lapack/panel.cpp lapack/qr.cpp)
+  lapack/algorithm.cpp lapack/cholesky.cpp lapack/inverse.cpp lapack/lu.cpp lapack/panel.cpp lapack/qr.cpp
+  lapack/band_solver.cpp lapack/eigen.cpp lapack/merge_plan.cpp lapack/svd.cpp lapack/two_sided.cpp)
 target_link_libraries(core PUBLIC kernels driver)

@@ -4,53 +4,23 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/lapack/panel_shape.hpp"
 #include "kernels/sources.hpp"
 
 namespace offblas {
 namespace {
 
-Family family_of(Program program) {
-  static_assert(static_cast<Family>(Program::invert) == Family::invert);
-  if (program == Program::pad_narrow) return Family::pad;
-  return program <= Program::invert ? static_cast<Family>(program) : Family::copy;
-}
-
 std::vector<std::string_view> files_of(Program program, const Tuning& tuning) {
-  switch (program) {
-    case Program::axpy: return {"run.cl", "axpy.cl"};
-    case Program::dot: return {"run.cl", "reduce.cl"};
-    case Program::gemv: return {"gemv_slice.cl", "gemv.cl"};
-    case Program::gemv_fast: return {"run.cl", "gemv_slice.cl", "gemv_fast.cl"};
-    case Program::gemv_fast_rotated: return {"run.cl", "gemv_slice.cl", "gemv_fast_rotated.cl"};
-    case Program::ger: return {"run.cl", "ger.cl"};
-    case Program::gemm:
-      if (tuning.variant == "mma") return {"gemm_tile.cl", "mma_fragments.cl", "gemm_mma.cl"};
-      return {"gemm_tile.cl", "gemm_portable.cl"};
-    case Program::copy: return {"run.cl", "copy.cl"};
-    case Program::transpose: return {"tile.cl", "transpose.cl"};
-    case Program::pad:
-    case Program::pad_narrow: return {"tile.cl", "pad.cl"};
-    case Program::invert: return {"invert.cl"};
-    case Program::sum_slices: return {"sum_slices.cl"};
-    case Program::unpack: return {"unpack.cl"};
-    case Program::assign: return {"assign.cl"};
-    case Program::lu_panel: return {"panel.cl", "lu_panel.cl"};
-    case Program::qr_panel: return {"panel.cl", "qr_panel.cl"};
-    case Program::cholesky_panel: return {"cholesky_panel.cl"};
-    case Program::swap_rows: return {"swap_rows.cl"};
-    case Program::by_definition: break;
-  }
-  return {"by_definition.cl"};
+  std::vector<std::string_view> files;
+  std::ranges::remove_copy(recipe_of(program).files, std::back_inserter(files), "");
+  if (program != Program::gemm) return files;
+  if (tuning.variant == "mma") files.emplace_back("mma_fragments.cl");
+  files.emplace_back(tuning.variant == "mma" ? "gemm_mma.cl" : "gemm_portable.cl");
+  return files;
 }
 
 std::string source_of(Program program, Types types, const Entry& entry, const DeviceInfo& device) {
   auto macros = entry.tuning.parameters;
-  if (program >= Program::lu_panel) {
-    const PanelShape shape = panel_shape(program, device);
-    macros = {{"group_size", shape.group_size}, {"row_lanes", shape.row_lanes}, {"panel_cols", shape.cols}};
-  }
-  macros.erase("groups_per_unit");  // It shapes the launch, not the code.
+  for (const std::string_view name : launch_parameters) macros.erase(std::string(name));
   macros["input"] = static_cast<int>(types.input);
   macros["output"] = static_cast<int>(types.output);
   macros["compute_capability"] = device.limits.compute_capability;
@@ -87,7 +57,7 @@ Kernels Device::build(Key key, const Entry& entry) const {
 }
 
 Kernels Device::build_the_best(Key key) const {
-  const Family family = family_of(key.first);
+  const Family family = recipe_of(key.first).family;
   const char precision = precision_of(key.second.input);
   if (imposed_ && imposed_->family == family && imposed_->precision == precision)
     return build(key, *imposed_);

@@ -5,34 +5,11 @@
 #include <mutex>
 
 #include "core/operation.hpp"
+#include "core/program.hpp"
 #include "database/database.hpp"
 #include "driver/driver.hpp"
 
 namespace offblas {
-
-// A unit of compilation. Most are a family; the others borrow the parameters of `copy` or `pad`.
-enum class Program : std::uint8_t {
-  axpy,
-  dot,
-  gemv,
-  gemv_fast,
-  gemv_fast_rotated,
-  ger,
-  gemm,
-  copy,
-  transpose,
-  pad,
-  invert,
-  sum_slices,
-  by_definition,
-  unpack,
-  assign,
-  pad_narrow,  // Leaves 16-bit elements as they are, for the matrix units.
-  lu_panel,    // These four have a PanelShape.
-  qr_panel,
-  cholesky_panel,
-  swap_rows
-};
 
 constexpr char precision_of(Element element) { return "hhsdcz"[static_cast<size_t>(element)]; }
 

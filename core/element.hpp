@@ -30,6 +30,10 @@ constexpr bool is_complex(Element element) { return element >= Element::c32; }
 constexpr bool is_double(Element element) { return element == Element::f64 || element == Element::c64; }
 constexpr bool is_narrow(Element element) { return element < Element::f32; }
 
+constexpr Element real_part_of(Element element) {
+  return element == Element::c32 ? Element::f32 : element == Element::c64 ? Element::f64 : element;
+}
+
 // The type that sums of `element` are kept in.
 constexpr Element widened(Element element) { return is_narrow(element) ? Element::f32 : element; }
 

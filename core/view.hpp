@@ -166,6 +166,22 @@ constexpr View unit(View triangle) {
   return triangle;
 }
 
+// These three give the symmetric counterpart for real elements.
+constexpr View with_real_diagonal(View triangle) {
+  if (is_complex(triangle.element())) triangle.structure.diagonal = Diagonal::real;
+  return triangle;
+}
+
+constexpr View symmetric(View triangle) {
+  triangle.structure.mirror = Mirror::plain;
+  return triangle;
+}
+
+constexpr View hermitian(View triangle) {
+  triangle.structure.mirror = Mirror::conjugate;
+  return with_real_diagonal(triangle);
+}
+
 // A lower triangle without its diagonal, if that is a unit one.
 constexpr View written_part(View view) {
   if (view.structure.diagonal == Diagonal::unit)

@@ -21,6 +21,11 @@ std::map<Family, Variants> make_variants() {
   const Parameter item_cols{"item_cols", {1, 2, 4, 8, 16, 32}};
   const Parameter tile_size{"tile_size", {8, 16, 32, 64}};
   const auto portable = [](const ParameterSpace& space) { return Variants{{"portable", space}}; };
+  const ParameterSpace panel{{"group_size", {32, 64, 128, 256}},
+                             {"row_lanes", {8, 16, 32, 64}},
+                             {"panel_cols", {16, 32, 64}},
+                             {"least_group_rows", {64, 128, 256}},
+                             {"most_groups", {32, 64, 128}}};
   return {
       {Family::axpy, portable({group_size, vector_width})},
       {Family::dot, portable({group_size, vector_width, groups_per_unit})},
@@ -52,6 +57,14 @@ std::map<Family, Variants> make_variants() {
       {Family::transpose, portable({tile_size, item_cols})},
       {Family::pad, portable({tile_size, item_cols})},
       {Family::invert, portable({{"block_size", {16, 32, 64, 128, 256}}, {"item_cols", {1, 2, 4, 8, 16}}})},
+      {Family::symv,
+       portable({{"tile_size", {16, 32, 64, 128}}, {"row_lanes", {1, 4, 8, 16, 32, 64}}, item_cols})},
+      {Family::two_sided,
+       portable({group_size, {"row_lanes", {8, 16, 32, 64, 128}}, {"panel_depth", {16, 32, 64, 128}}})},
+      {Family::secular, portable({group_size})},
+      {Family::lu_panel, portable(panel)},
+      {Family::qr_panel, portable(panel)},
+      {Family::cholesky_panel, portable({{"panel_cols", {16, 32}}, {"unrolled_rows", {0, 1}}})},
   };
 }
 
@@ -102,6 +115,15 @@ Needs mma_gemm_needs(char precision, const Tuning& t, const Limits& limits) {
               t["warp_rows"] * t["warp_cols"] / 32 * sizes_of(precision).real <= 512};
 }
 
+// The rest of a work-group lies along the columns.
+Needs panel_needs(const Tuning& t, int local_bytes) {
+  const int group_size = t["group_size"];
+  return {group_size, local_bytes,
+          std::max({t["row_lanes"], t["panel_cols"], t["most_groups"]}) <= group_size &&
+              group_size / t["row_lanes"] <= std::min(t["panel_cols"], 8) &&
+              group_size / t["panel_cols"] <= t["row_lanes"]};
+}
+
 Needs needs_of(Family family, char precision, const Tuning& t, const Limits& limits) {
   const Sizes sizes = sizes_of(precision);
   const auto with_runs = [&](int local_bytes_each) {
@@ -120,6 +142,21 @@ Needs needs_of(Family family, char precision, const Tuning& t, const Limits& lim
               t["tile_size"] * (t["tile_size"] + 1) * sizes.value, t["item_cols"] <= t["tile_size"]};
     case Family::invert:
       return {t["block_size"], t["block_size"] * std::max(t["item_cols"], 2) * sizes.value + 4};
+    case Family::symv: {
+      const int col_lanes = t["tile_size"] / t["item_cols"];
+      return {t["row_lanes"] * col_lanes,
+              (std::max(t["row_lanes"], col_lanes) + 1) * (t["tile_size"] + 1) * sizes.value,
+              std::max(t["item_cols"], t["row_lanes"]) <= t["tile_size"]};
+    }
+    case Family::two_sided:
+      return {t["group_size"], (t["group_size"] + t["panel_depth"]) * sizes.value,
+              std::max(t["row_lanes"], t["panel_depth"]) <= t["group_size"] &&
+                  t["group_size"] / t["panel_depth"] <= t["row_lanes"]};
+    case Family::secular: return {t["group_size"]};
+    case Family::lu_panel: return panel_needs(t, 16 * t["group_size"] + 2 * t["panel_cols"] * sizes.value);
+    case Family::qr_panel: return panel_needs(t, t["panel_cols"] * (t["row_lanes"] + 4) * sizes.value);
+    case Family::cholesky_panel:
+      return {2 * t["panel_cols"], t["panel_cols"] * (t["panel_cols"] + 2) * sizes.value};
     default: return with_runs(0);
   }
 }

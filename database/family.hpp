@@ -22,12 +22,18 @@ enum class Family : std::uint8_t {
   copy,
   transpose,
   pad,
-  invert
+  invert,
+  symv,
+  lu_panel,
+  qr_panel,
+  cholesky_panel,
+  two_sided,
+  secular
 };
 
-inline constexpr auto family_names =
-    std::to_array<std::string_view>({"axpy", "dot", "gemv", "gemv_fast", "gemv_fast_rotated", "ger", "gemm",
-                                     "copy", "transpose", "pad", "invert"});
+inline constexpr auto family_names = std::to_array<std::string_view>(
+    {"axpy", "dot", "gemv", "gemv_fast", "gemv_fast_rotated", "ger", "gemm", "copy", "transpose", "pad",
+     "invert", "symv", "lu_panel", "qr_panel", "cholesky_panel", "two_sided", "secular"});
 
 constexpr std::string_view name_of(Family family) { return family_names.at(static_cast<size_t>(family)); }
 
@@ -36,6 +42,21 @@ Family family_named(std::string_view name);
 
 // A precision is one of these letters. `h` serves both kinds of 16-bit element.
 inline constexpr std::string_view precisions = "hsdcz";
+
+constexpr bool is_for_lapack(Family family) { return family >= Family::lu_panel; }
+
+// Whether its rate is in flops, and not in bytes.
+constexpr bool counts_flops(Family family) {
+  return family == Family::gemm || family == Family::invert || is_for_lapack(family);
+}
+
+constexpr std::string_view precisions_of(Family family) {
+  return family == Family::secular ? "sd" : family >= Family::symv ? "sdcz" : precisions;
+}
+
+// These shape a launch, and leave the code as it is.
+inline constexpr auto launch_parameters =
+    std::to_array<std::string_view>({"groups_per_unit", "least_group_rows", "most_groups"});
 
 // A variant of a family, and a value for each of its parameters.
 struct Tuning {

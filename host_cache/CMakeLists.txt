@@ -3,6 +3,6 @@ add_library(
   buffer_pool.cpp host_limits.cpp thread_starter.cpp
   resident/blind_spot.cpp resident/claims.cpp resident/memory_map.cpp resident/pattern.cpp resident/replica.cpp
   resident/residents.cpp resident/reuse.cpp resident/write_tracker.cpp
-  staging/channel.cpp staging/copy_pool.cpp staging/fresh_buffer.cpp staging/image.cpp
+  staging/backup.cpp staging/channel.cpp staging/copy_pool.cpp staging/fresh_buffer.cpp staging/image.cpp
   staging/row_copier.cpp staging/staging_copy.cpp)
 target_link_libraries(host_cache PUBLIC core Threads::Threads)

@@ -1,12 +1,42 @@
-// Gives the stored part of a matrix the values of a view, with each column times a weight if there are any.
+// Moving and measuring whole matrices for LAPACK's algorithms.
 
+#define FOR_OWN_ELEMENT(view, i, j)        \
+  const long j = item_index() / view.rows; \
+  const long i = item_index() - j * view.rows
+
+// Gives the stored part of a matrix the values of a view times 2 to the `exponent`, with each column times a
+// weight if there are any.
 KERNEL(GROUP_SIZE)
 assign(global Value* to_data, View to, global const Value* from_data, View from,
-       global const Value* weight_data, View weights, int is_weighted) {
-  const long j = item_index() / to.rows;
-  const long i = item_index() - j * to.rows;
+       global const Value* weight_data, View weights, int is_weighted, int exponent) {
+  FOR_OWN_ELEMENT(to, i, j);
   if (j >= to.cols || !is_stored(to, i, j)) return;
-  const Value value = element(from_data, from, i, j);
+  Value value = element(from_data, from, i, j);
+  if (exponent != 0) value = shifted(value, exponent);
   to_data[address(to, i, j)] =
       is_weighted ? multiply(value, dense_element(weight_data, weights, j, 0)) : value;
+}
+
+// Column j becomes the column of a real matrix that element j of `order` names.
+KERNEL(GROUP_SIZE)
+gather(global Value* to_data, View to, global const Real* from_data, View from, global const Real* order_data,
+       View order) {
+  FOR_OWN_ELEMENT(to, i, j);
+  if (j >= to.cols) return;
+  to_data[address(to, i, j)] = ONE * from_data[address(from, i, (long)order_data[address(order, j, 0)])];
+}
+
+// Each work-group lists the largest exponent in its share of a matrix, or a NaN if that is not all finite.
+KERNEL(GROUP_SIZE) measure(global const Value* data, View a, global Real* list_data, View list) {
+  local int largest;
+  if (get_local_id(0) == 0) largest = NO_EXPONENT;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  int own = NO_EXPONENT;
+  for (long index = item_index(); index < a.rows * a.cols; index += get_num_groups(0) * GROUP_SIZE) {
+    const Value value = element(data, a, index % a.rows, index / a.rows);
+    own = max(own, is_finite(value) ? exponent_of(value) : INT_MAX);
+  }
+  atomic_max(&largest, own);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (get_local_id(0) == 0) list_data[address(list, get_group_id(0), 0)] = largest == INT_MAX ? NAN : largest;
 }

@@ -3,7 +3,7 @@
 #define SOLVER_ITEMS (2 * PANEL_COLS)
 
 // A GPU keeps a row in registers that way. PoCL would take minutes to compile it.
-#if GROUP_SIZE >= 256
+#if UNROLLED_ROWS
 #define ON_GPUS_UNROLLED UNROLLED
 #else
 #define ON_GPUS_UNROLLED _Pragma("nounroll")

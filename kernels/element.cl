@@ -76,6 +76,8 @@ typedef Value Output;
 #endif
 
 #define ZERO ((Value)(0))
+#define EPSILON BY_PRECISION(FLT_EPSILON, DBL_EPSILON)
+#define LEAST_NORMAL BY_PRECISION(FLT_MIN, DBL_MIN)
 
 #if COMPLEX
 #define ONE ((Value)(1, 0))
@@ -109,6 +111,21 @@ INLINE bool is_finite(Value x) { return isfinite(x); }
 INLINE Value divide(Value a, Value b) { return a / b; }
 #define multiply(a, b) ((a) * (b))  // A macro, so that it fuses with the addition that follows.
 #endif
+
+#define NO_EXPONENT (-4000)  // Of zero.
+
+INLINE Value shifted(Value value, int exponent) {
+#if COMPLEX
+  return (Value)(ldexp(value.x, exponent), ldexp(value.y, exponent));
+#else
+  return ldexp(value, exponent);
+#endif
+}
+
+INLINE int exponent_of(Value value) {
+  const Real size = fmax(fabs(real_part(value)), fabs(imaginary_part(value)));
+  return size == 0 ? NO_EXPONENT : clamp(ilogb(size), -1100, 1100);
+}
 
 // A product that is rounded before anything is added to it. NVIDIA's assembler fuses all but its own kind.
 INLINE Real rounded_product(Real a, Real b) {

@@ -4,7 +4,6 @@
 
 #define PARTS (GROUP_SIZE / PANEL_COLS)
 #define OFFERS_AT_ONCE 8
-#define NO_EXPONENT (-4000)
 
 typedef struct {
   Value sums[PANEL_COLS][ROW_LANES + 1];
@@ -16,19 +15,6 @@ typedef struct {
   Value sum;
   int exponent;
 } Scaled;
-
-INLINE Value shifted(Value value, int exponent) {
-#if COMPLEX
-  return (Value)(ldexp(value.x, exponent), ldexp(value.y, exponent));
-#else
-  return ldexp(value, exponent);
-#endif
-}
-
-INLINE int exponent_of(Value value) {
-  const Real size = fmax(fabs(real_part(value)), fabs(imaginary_part(value)));
-  return size == 0 ? NO_EXPONENT : clamp(ilogb(size), -1100, 1100);
-}
 
 // `power` is how often the sums have been divided by their scale.
 INLINE Scaled add_scaled(Scaled a, Scaled b, int power) {

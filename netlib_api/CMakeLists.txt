@@ -1,6 +1,6 @@
 add_library(netlib_api OBJECT binding.cpp cpu_blas.cpp dispatch.cpp exports.cpp extension_gate.cpp faults.cpp
                               libraries.cpp long_copy.cpp signatures.cpp stopwatch.cpp version.cpp)
-add_library(offblas SHARED conversion.cpp cpu_lapack.cpp lapack_call.cpp lapack_exports.cpp preload.cpp)
+add_library(offblas SHARED lapack/call.cpp lapack/conversion.cpp lapack/exports.cpp lapack/remainder.cpp preload.cpp)
 add_library(blas SHARED auxiliary.cpp rotations.cpp thread_controls.cpp)
 set_target_properties(blas PROPERTIES SOVERSION 3)
 product_library(offblas lib ${CMAKE_CURRENT_SOURCE_DIR}/preload.map)

@@ -16,6 +16,11 @@ enum class Uplo { upper = 121, lower };
 enum class Diag { non_unit = 131, unit };
 enum class Side { left = 141, right };
 
+// Only LAPACK has these.
+enum class Job { values = 1, vectors };
+enum class Selection { all = 1, by_value, by_number };
+enum class SvdJob { all = 1, some, overwrite, none };
+
 struct Spelling {
   int first_code;
   std::string_view letters;
@@ -28,6 +33,9 @@ constexpr Spelling spelling_of(CopyTrans /*type*/) { return {111, "NTCR"}; }
 constexpr Spelling spelling_of(Uplo /*type*/) { return {121, "UL"}; }
 constexpr Spelling spelling_of(Diag /*type*/) { return {131, "NU"}; }
 constexpr Spelling spelling_of(Side /*type*/) { return {141, "LR"}; }
+constexpr Spelling spelling_of(Job /*type*/) { return {1, "NV"}; }
+constexpr Spelling spelling_of(Selection /*type*/) { return {1, "AVI"}; }
+constexpr Spelling spelling_of(SvdJob /*type*/) { return {1, "ASON"}; }
 
 // The arguments that failed their checks, a bit for each position in the Fortran call. Bit 0 is the layout.
 using Faults = std::uint32_t;
@@ -58,6 +66,11 @@ struct Stride {
 
 // LAPACK's `lwork`, where -1 asks for the optimal one.
 struct WorkSize {
+  Index value;
+};
+
+// An integer that only some options refer to, so that a C caller may pass a null pointer.
+struct Ordinal {
   Index value;
 };
 

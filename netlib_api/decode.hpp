@@ -22,7 +22,8 @@ concept Option = std::is_enum_v<typename Unchecked<P>::Type>;
 
 template <class P>
 concept Integer = std::is_same_v<P, Index> || std::is_same_v<P, Size> || std::is_same_v<P, Stride> ||
-    std::is_same_v<P, Leading> || std::is_same_v<typename Unchecked<P>::Type, WorkSize>;
+    std::is_same_v<P, Leading> || std::is_same_v<typename Unchecked<P>::Type, WorkSize> ||
+    std::is_same_v<typename Unchecked<P>::Type, Ordinal>;
 
 // An integer's width is only known at run time. In C, one of either width takes a 64-bit register or stack
 // slot, and is forwarded with whatever its upper half holds.
@@ -46,6 +47,8 @@ class Decoder {
       return {decode<Plain>(passed, position), &faults_, position};
     } else if constexpr (Option<P>) {
       return option<P>(passed, position);
+    } else if constexpr (std::is_same_v<P, Ordinal>) {
+      return {passed != nullptr ? integer(passed) : 0};
     } else if constexpr (Integer<P>) {
       const Index value = integer(passed);
       const bool valid = std::is_same_v<P, Size> ? value >= 0 : !std::is_same_v<P, Stride> || value != 0;

@@ -4,8 +4,8 @@
 #include <tuple>
 #include <utility>
 
-#include "netlib_api/conversion.hpp"
 #include "netlib_api/faults.hpp"
+#include "netlib_api/lapack/conversion.hpp"
 #include "netlib_api/long_copy.hpp"
 #include "netlib_api/results.hpp"
 #include "netlib_api/work_bound.hpp"

@@ -84,22 +84,6 @@ constexpr View with_diagonal(Diag diag, const View& triangle) {
   return diag == Diag::unit ? unit(triangle) : triangle;
 }
 
-// These three give the symmetric counterpart for real elements.
-constexpr View with_real_diagonal(View triangle) {
-  if (is_complex(triangle.element())) triangle.structure.diagonal = Diagonal::real;
-  return triangle;
-}
-
-constexpr View symmetric(View triangle) {
-  triangle.structure.mirror = Mirror::plain;
-  return triangle;
-}
-
-constexpr View hermitian(View triangle) {
-  triangle.structure.mirror = Mirror::conjugate;
-  return with_real_diagonal(triangle);
-}
-
 constexpr View applied(Trans trans, const View& view) {
   return trans == Trans::none ? view : trans == Trans::transpose ? transposed(view) : adjoint(view);
 }

@@ -23,7 +23,14 @@ Sizes sizes_of(const Triangular& op) { return {op.b.rows(), op.b.cols()}; }
 Sizes sizes_of(const Map& op) { return {op.y.rows(), op.y.cols() > 1 ? op.y.cols() : 0}; }
 Sizes sizes_of(const Reduction& op) { return {op.x.rows()}; }
 Sizes sizes_of(const Batch& op) { return {op.members, op.c.rows(), op.c.storage.member_cols}; }
-Sizes sizes_of(const Task& task) { return {task.a.rows(), task.a.cols(), task.b.cols()}; }
+
+Sizes sizes_of(const Task& any) {
+  const auto right_sides = [](const auto& task) -> Index {
+    if constexpr (requires { task.b; }) return task.b.cols();
+    return 0;
+  };
+  return {matrix_of(any).rows(), matrix_of(any).cols(), std::visit(right_sides, any)};
+}
 
 Sizes sizes_of(const Operation& op) {
   return std::visit([](const auto& alternative) { return sizes_of(alternative); }, op);
@@ -77,8 +84,8 @@ void Stopwatch::count(const auto& op, Route route, double times) const {
     for (size_t at = 0; at < sizes.size(); ++at) size.example[at] = sizes[at];
   }
 
-  const bool had_its_chance =
-      route == Route::device || route == Route::cpu_is_faster || route == Route::operands_overlap;
+  const bool had_its_chance = route == Route::device || route == Route::cpu_is_faster ||
+                              route == Route::operands_overlap || route == Route::special_input;
   if (had_its_chance || seconds < good_gpu.latency_seconds) return;
   const double saving =
       times * saving_with_a_good_gpu(effort_of(op), seconds / times, resident_bytes(op, *counts_));

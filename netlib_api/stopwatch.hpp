@@ -1,7 +1,7 @@
 // Timing one call for the report.
 #pragma once
 
-#include "core/task.hpp"
+#include "core/lapack/task.hpp"
 #include "netlib_api/binding.hpp"
 
 namespace offblas {

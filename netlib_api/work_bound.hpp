@@ -24,7 +24,9 @@ struct WorkBound {
       std::is_same_v<Description, Map> || std::is_same_v<Description, Rearrangement>;
   static constexpr int loops = is_copy || (is_blas && matrices < 2) ? 2 : 3;
   static constexpr double flops_of_step =
-      ((Complex<std::remove_const_t<std::remove_pointer_t<P>>> || ...) ? 8 : 2) * (is_blas ? 1 : 2);
+      ((Complex<std::remove_const_t<std::remove_pointer_t<P>>> || ...) ? 8 : 2) * (is_blas   ? 1
+                                                                                   : is_copy ? 2
+                                                                                             : 8);
 
   // Only the low half of a size is read. One with more in its high half is merely kept from the device.
   template <bool in_c>

@@ -40,7 +40,7 @@ Programs programs_for(const Operation& op) {
 }
 
 std::string name_of(const Programs::value_type& program) {
-  return fmt::format("{} {} {}{}", OFFBLAS_VERSION, static_cast<int>(program.first),
+  return fmt::format("{} {} {}{}", OFFBLAS_VERSION, recipe_of(program.first).name,
                      element_letters[static_cast<size_t>(program.second.input)],
                      element_letters[static_cast<size_t>(program.second.output)]);
 }

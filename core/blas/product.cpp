@@ -9,15 +9,24 @@ constexpr Index least_rotated_cols = 128;
 constexpr Index least_slice_cols = 32;
 constexpr Index most_slices = 256;
 constexpr Index least_halved_rows = 3000;
+constexpr Index least_symv_tile = 16;
 
 bool has_dense_factors(const Product& op) {
   return std::ranges::all_of(op.terms(),
                              [](const Term& term) { return is_dense(term.a) && is_dense(term.b); });
 }
 
-Program vector_program(const Product& op) {
-  const Term& term = op.slots[0];
-  if (!has_dense_factors(op) || term.a.skips_zeros || term.a.storage.row_stride != 1) return Program::gemv;
+bool is_whole_symmetric(const View& a) {
+  const Structure& structure = a.structure;
+  return structure.mirror != Mirror::none &&
+         std::max(structure.below, structure.above) == Structure::unbounded &&
+         a.window.rows == a.window.cols && a.storage.growth == 0 && !is_narrow(a.element());
+}
+
+Program vector_program(const Term& term) {
+  if (is_whole_symmetric(term.a)) return Program::symv;
+  if (!is_dense(term.a) || !is_dense(term.b) || term.a.skips_zeros || term.a.storage.row_stride != 1)
+    return Program::gemv;
   if (!term.a.transposed) return Program::gemv_fast;
   return term.b.skips_zeros || term.a.cols() < least_rotated_cols ? Program::gemv
                                                                   : Program::gemv_fast_rotated;
@@ -40,24 +49,57 @@ View first_member(View view) {
   return view;
 }
 
-// Away from its diagonal, a symmetric matrix is dense blocks, which the fast kernels can read.
-bool repays_halving(const Product& op) {
+// The kernel takes the stored triangle, whose transpose is the same matrix or its conjugate.
+Slices multiply_symmetric(Queue& queue, View a, const View& x) {
+  if (a.transposed) a = a.structure.mirror == Mirror::conjugate ? adjoint(a) : transposed(a);
+  Kernels& kernels = queue.kernels(Program::symv, {a.element(), a.element()});
+  const Index tiles = divide_up(a.rows(), kernels.tuning()["tile_size"]);
+  BufferId partials = queue.scratch(Scratch::partials, tiles * a.rows() * size_of(a.element()));
+  queue.launch(kernels["symv"], tiles * (tiles + 1) / 2, a, x, partials);
+  return {partials, tiles};
+}
+
+Slices multiply_in_slices(Queue& queue, const Term& term, Program program, Types types) {
+  if (program == Program::symv) return multiply_symmetric(queue, term.a, term.b);
+  const Index rows = term.a.rows();
+  const Index column_bytes = rows * size_of(widened(types.output));
+  Kernels& kernels = queue.kernels(program, types);
+  Kernel& kernel = kernels.by_name.begin()->second;
+  const Tuning& tuning = kernels.tuning();
+  const bool rotated = program == Program::gemv_fast_rotated;
+  const Index run_of_group = kernel.group_size * (program == Program::gemv ? 1 : tuning["vector_width"]);
+  const Index row_groups = divide_up(rows, rotated ? tuning["group_rows"] : run_of_group);
+  const Index wanted = std::min(
+      {divide_up(queue.full_load(kernels), row_groups), most_slices, queue.scratch_limit() / column_bytes});
+  const Index slice_cols = round_up(divide_up(term.a.cols(), std::max(wanted, Index{1})),
+                                    rotated ? run_of_group : least_slice_cols);
+  const Index slices = divide_up(term.a.cols(), slice_cols);
+  BufferId partials = queue.scratch(Scratch::partials, slices * column_bytes);
+  queue.launch(kernel, row_groups * slices, term.a, term.b, slice_cols, partials);
+  return {partials, slices};
+}
+
+// Whether the partial sums would be too many, or the fast kernels could read most of a part of a symmetric
+// matrix as dense blocks.
+bool repays_halving(const Queue& queue, const Product& op) {
   const View& a = op.slots[0].a;
+  if (is_whole_symmetric(a))
+    return a.rows() > least_symv_tile && a.bytes() / least_symv_tile > queue.scratch_limit();
   const bool is_full = std::max(a.structure.below, a.structure.above) == Structure::unbounded;
   return a.structure.mirror != Mirror::none && is_full && !is_narrow(op.c.element()) &&
          a.rows() >= least_halved_rows && !is_dense(unmirrored(a));
 }
 
 void multiply_by_column(Queue& queue, Product op) {
-  if (repays_halving(op)) {
-    const auto both = halves(op.c.rows(), 64);
-    for (const Range rows : both) {
-      for (const Range depth : both) multiply_by_column(queue, depth_part(part(op, rows, {0, 1}), depth));
+  if (repays_halving(queue, op)) {
+    for (const Range rows : halves(op.c.rows(), 16)) {
+      for (const Range depth : halves(op.depth(), 16))
+        multiply_by_column(queue, depth_part(part(op, rows, {0, 1}), depth));
     }
     return;
   }
   op.slots[0].a = unmirrored(op.slots[0].a);
-  multiply_vector(queue, op, vector_program(op));
+  multiply_vector(queue, op, vector_program(op.slots[0]));
 }
 
 }  // namespace
@@ -67,7 +109,7 @@ Program main_program(const Product& op) {
   const Types types = types_of(op);
   if (op.depth() == 1 && types.input == types.output && has_dense_factors(op)) return Program::ger;
   if (op.term_count == 2 || std::min(op.c.rows(), op.c.cols()) > 1) return Program::gemm;
-  return vector_program(op.c.cols() == 1 ? op : transposed(op));
+  return vector_program(op.c.cols() == 1 ? op.slots[0] : transposed(op.slots[0]));
 }
 
 void sum_slices(Queue& queue, BufferId partials, Index slices, Factor alpha, Factor beta, const View& c,
@@ -88,20 +130,13 @@ void multiply_vector(Queue& queue, const Product& op, Program program) {
                       program);
     return;
   }
-  Kernels& kernels = queue.kernels(program, types_of(op));
-  Kernel& kernel = kernels.by_name.begin()->second;
-  const Tuning& tuning = kernels.tuning();
-  const bool rotated = program == Program::gemv_fast_rotated;
-  const Index run_of_group = kernel.group_size * (program == Program::gemv ? 1 : tuning["vector_width"]);
-  const Index row_groups = divide_up(rows, rotated ? tuning["group_rows"] : run_of_group);
-  const Index wanted = std::min(
-      {divide_up(queue.full_load(kernels), row_groups), most_slices, queue.scratch_limit() / column_bytes});
-  const Index slice_cols =
-      round_up(divide_up(op.depth(), std::max(wanted, Index{1})), rotated ? run_of_group : least_slice_cols);
-  const Index slices = divide_up(op.depth(), slice_cols);
-  BufferId partials = queue.scratch(Scratch::partials, slices * column_bytes);
-  queue.launch(kernel, row_groups * slices, term.a, term.b, slice_cols, partials);
-  sum_slices(queue, partials, slices, term.alpha, op.beta, op.c, queue.alarm(false));
+  const Slices slices = multiply_in_slices(queue, term, program, types_of(op));
+  sum_slices(queue, slices.buffer, slices.count, term.alpha, op.beta, op.c, queue.alarm(false));
+}
+
+Slices multiply_in_slices(Queue& queue, const View& a, const View& x) {
+  const Term term{one, a, x};
+  return multiply_in_slices(queue, term, vector_program(term), {a.element(), a.element()});
 }
 
 void run(Queue& queue, const Product& op) {

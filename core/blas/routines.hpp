@@ -20,6 +20,13 @@ inline void run(Queue& queue, const Operation& op) {
 void multiply_matrices(Queue& queue, const Product& op);
 void multiply_vector(Queue& queue, const Product& op, Program program);
 
+// A x, as dense columns that are still to be added up. They last until the next product.
+struct Slices {
+  BufferId buffer;
+  Index count;
+};
+Slices multiply_in_slices(Queue& queue, const View& a, const View& x);
+
 // Packs a factor, given with its depth along the columns, as kernels/pad.cl describes.
 struct Packing {
   Scratch use;

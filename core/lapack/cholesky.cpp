@@ -1,5 +1,5 @@
 // A = L L^H by halving the columns, and solving by the factor.
-#include "core/lapack/lapack.hpp"
+#include "core/lapack/algorithm.hpp"
 
 namespace offblas {
 namespace {
@@ -7,7 +7,7 @@ namespace {
 void factor_columns(Context& context, const View& a, Range cols) {
   if (context.feed.has_stopped()) return;
   Queue& queue = context.queue;
-  const Index width = panel_cols(queue, Program::cholesky_panel);
+  const Index width = panel_cols(queue, Program::cholesky_panel, a.element());
   if (cols.size() > width) {
     const auto [left, right] = halves(cols, width);
     factor_columns(context, a, left);
@@ -26,14 +26,29 @@ void factor_columns(Context& context, const View& a, Range cols) {
   context.feed.deliver(cols.end);
 }
 
+void solve_by_cholesky(Context& context, const Strands& strands) {
+  const View l = cholesky_factor(strands.a);
+  finish_strands(context, strands, [&](const View& some) {
+    solve(context.queue, l, some);
+    solve(context.queue, adjoint(l), some);
+  });
+}
+
 }  // namespace
 
 void factor_cholesky(Context& context, const View& a) { factor_columns(context, a, {0, a.cols()}); }
 
-void solve_by_cholesky(Queue& queue, const View& factor, const View& b) {
-  const View l = factor.transposed ? conjugated(factor) : factor;  // An upper one is the factor of conj(A).
-  solve(queue, l, b);
-  solve(queue, adjoint(l), b);
+Needs Cholesky::needs() const {
+  Needs needs(a, 0, {Program::cholesky_panel}, b.cols());
+  return b.cols() > 0 ? needs.add(a.element(), {Program::invert}) : needs;
 }
+
+void Cholesky::run(Context& context) const {
+  factor_cholesky(context, a);
+  solve_by_cholesky(context, strands());
+}
+
+Needs CholeskySolve::needs() const { return {a, 0, {Program::invert}, b.cols()}; }
+void CholeskySolve::run(Context& context) const { solve_by_cholesky(context, strands()); }
 
 }  // namespace offblas

@@ -1,5 +1,5 @@
 // Inverses from factors, each by solving against the identity.
-#include "core/lapack/lapack.hpp"
+#include "core/lapack/algorithm.hpp"
 
 namespace offblas {
 namespace {
@@ -7,11 +7,10 @@ namespace {
 // A solve is a long chain of launches however few its columns, but works on the zeros above them.
 constexpr Index inverted_cols = 2048;
 
-}  // namespace
-
 // Later columns of the inverse do not depend on earlier columns of L.
 void invert_triangle(Context& context, const View& l, bool is_result) {
   const Index n = l.rows();
+  context.feed.need_a(n);
   for (Index first = 0; first < n; first += inverted_cols) {
     const Range rows{first, n};
     const Range cols{first, std::min(first + inverted_cols, n)};
@@ -23,22 +22,35 @@ void invert_triangle(Context& context, const View& l, bool is_result) {
   }
 }
 
-Index triangle_inversion_elements(Index n) { return Workspace::elements(n, std::min(n, inverted_cols)); }
+Needs needs_with(const View& a, Index cols) {
+  return {a, matrix_bytes(a.element(), a.rows(), cols), {Program::invert, Program::assign}};
+}
+
+}  // namespace
+
+Needs TriangularInverse::needs() const { return needs_with(a, std::min(a.cols(), inverted_cols)); }
+void TriangularInverse::run(Context& context) const { invert_triangle(context, a, true); }
+
+Needs CholeskyInverse::needs() const { return needs_with(a, a.cols()); }
+
+void CholeskyInverse::run(Context& context) const {
+  invert_triangle(context, a, false);
+  const View x = context.workspace.take(a.rows(), a.cols());
+  assign(context.queue, x, a);
+  offblas::run(context.queue, product({one, adjoint(x), x}, zero, a));
+  finish_strands(context, strands());
+}
+
+Needs LuInverse::needs() const { return needs_with(a, a.cols()); }
 
 // X U = I and then Y L = X, which keeps the residual Y A - I small, as LAPACK's order does.
-void invert_by_lu(Context& context, const View& a) {
+void LuInverse::run(Context& context) const {
   invert_triangle(context, transposed(upper(a)), false);
-  const View l = unit(lower(Workspace(context.workspace).take(a.rows(), a.cols())));
+  const View l = unit(lower(context.workspace.take(a.rows(), a.cols())));
   assign(context.queue, l, a);
   assign(context.queue, written_part(unit(lower(a))), identity(a));
   solve(context.queue, transposed(l), transposed(a));
-}
-
-void invert_by_cholesky(Context& context, const View& l) {
-  invert_triangle(context, l, false);
-  const View x = Workspace(context.workspace).take(l.rows(), l.cols());
-  assign(context.queue, x, l);
-  run(context.queue, product({one, adjoint(x), x}, zero, l));
+  finish_strands(context, strands());
 }
 
 }  // namespace offblas

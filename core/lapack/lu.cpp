@@ -1,5 +1,5 @@
 // P A = L U by halving the columns, and solving by the factors.
-#include "core/lapack/lapack.hpp"
+#include "core/lapack/algorithm.hpp"
 
 namespace offblas {
 namespace {
@@ -22,7 +22,7 @@ class Elimination {
         queue_(context.queue),
         a_(a),
         pivots_(pivots),
-        width_(panel_cols(queue_, Program::lu_panel)) {}
+        width_(panel_cols(queue_, Program::lu_panel, a.element())) {}
 
   void factor(Range cols) const {
     if (cols.size() <= width_) {
@@ -54,15 +54,6 @@ class Elimination {
   Index width_;
 };
 
-}  // namespace
-
-void factor_lu(Context& context, const View& a, const View& pivots) {
-  const Elimination elimination(context, a, pivots);
-  const Range square{0, pivots.rows()};
-  elimination.factor(square);
-  if (square.end < a.cols()) elimination.eliminate(square, {square.end, a.cols()});
-}
-
 void solve_by_lu(Queue& queue, const View& factors, const View& pivots, const View& b) {
   const Range rows{0, b.rows()};
   if (factors.transposed) {
@@ -74,6 +65,27 @@ void solve_by_lu(Queue& queue, const View& factors, const View& pivots, const Vi
     solve(queue, unit(lower(factors)), b);
     solve(queue, upper(factors), b);
   }
+}
+
+}  // namespace
+
+Needs Lu::needs() const {
+  Needs needs(a, 0, {Program::invert, Program::lu_panel, Program::swap_rows});
+  return b.cols() == 1 ? needs.add(a.element(), {Program::gemv_fast}) : needs;
+}
+
+void Lu::run(Context& context) const {
+  const Elimination steps(context, a, pivots);
+  const Range square{0, pivots.rows()};
+  steps.factor(square);
+  if (square.end < a.cols()) steps.eliminate(square, {square.end, a.cols()});
+  finish_strands(context, strands(), [&](const View& some) { solve_by_lu(context.queue, a, pivots, some); });
+}
+
+Needs LuSolve::needs() const { return {a, 0, {Program::invert, Program::swap_rows}, b.cols()}; }
+
+void LuSolve::run(Context& context) const {
+  finish_strands(context, strands(), [&](const View& some) { solve_by_lu(context.queue, a, pivots, some); });
 }
 
 }  // namespace offblas

@@ -1,25 +1,23 @@
 // Launching the kernels that factor a panel column by column.
-#include "core/lapack/lapack.hpp"
-#include "core/lapack/panel_shape.hpp"
+#include "core/lapack/algorithm.hpp"
 
 namespace offblas {
 
-Index panel_cols(const Queue& queue, Program program) {
-  return panel_shape(program, queue.device().info()).cols;
+Index panel_cols(const Queue& queue, Program program, Element element) {
+  return queue.kernels(program, {element, element}).tuning()["panel_cols"];
 }
 
 void factor_panel(Context& context, Program program, const View& panel, const View& list, Index first) {
   Queue& queue = context.queue;
-  const DeviceInfo& device = queue.device().info();
-  const PanelShape shape = panel_shape(program, device);
   Kernels& kernels = queue.kernels(program, {panel.element(), panel.element()});
+  const Tuning& shape = kernels.tuning();
   const bool cooperates = queue.device().groups_cooperate();
   const Index most_groups =
-      cooperates ? std::min<Index>(shape.most_groups, device.compute_units) : shape.most_groups;
+      std::min<Index>(shape["most_groups"], cooperates ? queue.device().info().compute_units : INT32_MAX);
   const Index group_rows = round_up(
-      std::max<Index>(divide_up(panel.rows(), most_groups), shape.least_group_rows), shape.row_lanes);
+      std::max<Index>(divide_up(panel.rows(), most_groups), shape["least_group_rows"]), shape["row_lanes"]);
   const Index groups = divide_up(panel.rows(), group_rows);
-  const Index offer_bytes = (shape.cols + 2) * size_of(panel.element());
+  const Index offer_bytes = (shape["panel_cols"] + 2) * size_of(panel.element());
   BufferId offers = queue.scratch(Scratch::partials, 2 * (groups + 1) * offer_bytes);
 
   const auto narrow = [](Index value) { return static_cast<std::int32_t>(value); };

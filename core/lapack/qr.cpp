@@ -1,5 +1,5 @@
-// A = Q R by halving the columns, and applying and forming Q. It is H(1) ... H(k), with H = I - tau v v^H.
-#include "core/lapack/lapack.hpp"
+// A = Q R by halving the columns, and applying and forming Q a group of reflectors at a time.
+#include "core/lapack/algorithm.hpp"
 
 namespace offblas {
 namespace {
@@ -53,7 +53,7 @@ void reflect_columns(Context& context, const View& a, const View& tau, Range don
 }
 
 void factor_columns(Context& context, const View& a, const View& tau, Range cols) {
-  const Index width = panel_cols(context.queue, Program::qr_panel);
+  const Index width = panel_cols(context.queue, Program::qr_panel, a.element());
   if (cols.size() <= width) {
     context.feed.need_a(cols.end);
     factor_panel(context, Program::qr_panel, block(a, {cols.begin, a.rows()}, cols), tau, cols.begin);
@@ -67,9 +67,9 @@ void factor_columns(Context& context, const View& a, const View& tau, Range cols
 
 }  // namespace
 
-Index reflection_elements(Index rows, Index reflectors, Index cols) {
+Index reflection_bytes(Element element, Index rows, Index reflectors, Index cols) {
   const Index count = std::min(reflectors, group);
-  return 2 * Workspace::elements(rows, count) + Workspace::elements(count, count + cols);
+  return 2 * matrix_bytes(element, rows, count) + matrix_bytes(element, count, count + cols);
 }
 
 void apply_q(Context& context, const View& reflectors, const View& tau, const View& c, bool adjoint) {
@@ -87,8 +87,36 @@ void factor_qr(Context& context, const View& a, const View& tau, Index settled) 
   if (square.end < a.cols()) reflect_columns(context, a, tau, square, {square.end, a.cols()});
 }
 
+Needs Qr::needs() const {
+  return {a,
+          reflection_bytes(a.element(), a.rows(), tau.rows(), a.cols()),
+          {Program::invert, Program::qr_panel, Program::assign}};
+}
+
+void Qr::run(Context& context) const {
+  factor_qr(context, a, tau, settled);
+  finish_strands(context, strands());
+}
+
+Needs ApplyQ::needs() const {
+  return {a,
+          reflection_bytes(a.element(), a.rows(), a.cols(), std::min(b.cols(), right_side_cols)),
+          {Program::invert, Program::assign},
+          b.cols()};
+}
+
+void ApplyQ::run(Context& context) const {
+  finish_strands(context, strands(), [&](const View& some) { apply_q(context, a, tau, some, adjoint); });
+}
+
+Needs FormQ::needs() const {
+  return {
+      a, reflection_bytes(a.element(), a.rows(), tau.rows(), a.cols()), {Program::invert, Program::assign}};
+}
+
 // Going backwards, the columns to the left of a group are still those of the identity, and it leaves them so.
-void form_q(Context& context, const View& a, const View& tau) {
+void FormQ::run(Context& context) const {
+  context.feed.need_a(a.cols());
   const auto start_from_identity = [&](Range cols) {
     assign(context.queue, cols_of(a, cols), identity(cols_of(a, cols)));
   };
@@ -99,6 +127,7 @@ void form_q(Context& context, const View& a, const View& tau) {
     start_from_identity(some);
     reflection.apply(block(a, rows, {some.begin, a.cols()}));
   });
+  finish_strands(context, strands());
 }
 
 }  // namespace offblas

@@ -66,11 +66,20 @@ void Channel::transfer(const Piece& piece, std::byte* staged) {
   bytes_moved_ += piece.staged_bytes();
 }
 
-const std::byte* Channel::fetch(BufferId buffer, Index offset, Index bytes) {
+void Channel::transfer_now(BufferId buffer, Index offset, Index bytes) {
   driver_.send(Transfer{queue_, direction_, buffer, ring_, offset, bytes});
   const auto has_arrived = [&, end = driver_.mark(queue_)] { return driver_.has_passed(end); };
   poll_until(has_arrived, has_arrived);
+}
+
+const std::byte* Channel::fetch(BufferId buffer, Index offset, Index bytes) {
+  transfer_now(buffer, offset, bytes);
   return ring_;
+}
+
+void Channel::put(BufferId buffer, Index offset, std::span<const std::byte> bytes) {
+  std::ranges::copy(bytes, ring_);
+  transfer_now(buffer, offset, std::ssize(bytes));
 }
 
 void Channel::start_leg(Transit& transit, bool is_copy) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <span>
 
 #include "driver/driver.hpp"
 #include "host_cache/staging/copy_pool.hpp"
@@ -42,6 +43,9 @@ class Channel {
   // next.
   const std::byte* fetch(BufferId buffer, Index offset, Index bytes);
 
+  // The same on the way up.
+  void put(BufferId buffer, Index offset, std::span<const std::byte> bytes);
+
   // After a failure: waits until nothing touches host memory, and drops what has not arrived.
   void abandon() noexcept;
 
@@ -57,6 +61,7 @@ class Channel {
   void close_ring() noexcept;
   bool find_room(Transit& transit);
   void start_leg(Transit& transit, bool is_copy);
+  void transfer_now(BufferId buffer, Index offset, Index bytes);
   void transfer(const Piece& piece, std::byte* staged);
 
   Driver& driver_;

@@ -109,11 +109,12 @@ Route DefaultDevice::execute(const Task& task, const Cpu& cpu, const Residency& 
     } catch (const std::exception& error) {  // Nothing has run.
       note(*open, failure.emplace(error));
     }
-    if (!failure || progress.is_complete) return Route::device;
+    if (!failure || progress.is_complete) return progress.is_declined ? Route::special_input : Route::device;
     // Of the tasks with panels that can stall, only QR commits columns before its last.
-    const bool can_resume = failure->kind == Failure::Kind::stall && progress.strands < task.list.rows();
+    Qr* qr = failure->kind == Failure::Kind::stall ? std::get_if<Qr>(&rest) : nullptr;
+    const bool can_resume = qr != nullptr && progress.strands < qr->tau.rows();
     if (!failure->allows_another_try() || (progress.strands > 0 && !can_resume)) break;
-    rest.settled = progress.strands;
+    if (can_resume) qr->settled = progress.strands;
   }
   return hand_back(Route::device_failed);
 }

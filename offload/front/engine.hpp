@@ -1,7 +1,7 @@
 // What passes between a front and the engine. They are built and installed together.
 #pragma once
 
-#include "core/task.hpp"
+#include "core/lapack/task.hpp"
 #include "offload/front/record.hpp"
 #include "offload/front/settings.hpp"
 

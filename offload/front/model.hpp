@@ -1,7 +1,7 @@
 // What a call should take on a device. Part of the front, so libc is all that it may use.
 #pragma once
 
-#include "core/task.hpp"
+#include "core/lapack/task.hpp"
 
 namespace offblas {
 
@@ -17,31 +17,24 @@ double traffic(const auto& op) {
   return total;
 }
 
-// A triangle is a chain of launches, a few for each diagonal block.
-inline constexpr double solve_seconds_per_row = 5e-7;
-
-// The time in steps that each wait for the last, however wide the device is.
-inline double chain_seconds(const Operation& op) {
-  const auto* triangular = std::get_if<Triangular>(&op);
-  return triangular != nullptr ? static_cast<double>(triangular->a.rows()) * solve_seconds_per_row : 0;
-}
-
-// A task has more round trips than an operation, and a factorisation settles one column after another.
-inline double chain_seconds(const Task& task) {
-  constexpr double task_seconds = 1e-4;
-  constexpr std::array factoring_seconds_per_col{6e-6, 2e-6, 9e-6};  // LU, Cholesky, QR.
-  const double per_col = task.writes_list() ? factoring_seconds_per_col[static_cast<size_t>(task.kind)]
-                                            : 2 * solve_seconds_per_row;
-  return task_seconds + static_cast<double>(std::min(task.a.rows(), task.a.cols())) * per_col;
-}
-
 struct Effort {
   double flops;
   double bytes;
-  double chain_seconds;
+  double chain_seconds;    // In steps that each wait for the last, however wide the device is.
+  double swept_bytes = 0;  // Read again and again from the device's memory.
 };
 
-Effort effort_of(const auto& op) { return {flops(op), traffic(op), chain_seconds(op)}; }
+inline Effort effort_of(const Operation& op) {
+  const auto* triangular = std::get_if<Triangular>(&op);
+  return {flops(op), traffic(op), triangular != nullptr ? rows_in(triangular->a) * solve_seconds_per_row : 0};
+}
+
+inline Effort effort_of(const Task& task) {
+  constexpr double seconds_of_more_round_trips = 1e-4;
+  const Cost cost = cost_of(task);
+  return {flops(task), traffic(task), seconds_of_more_round_trips + cost.chain_seconds,
+          cost.swept_elements * static_cast<double>(size_of(matrix_of(task).element()))};
+}
 
 struct DeviceRates {
   double latency_seconds;
@@ -60,7 +53,7 @@ inline double modelled_seconds(const Effort& effort, const DeviceRates& rates, d
   const double moving = (effort.bytes - resident_bytes) / rates.link_bytes_per_second;
   const double computing =
       std::max(effort.flops / rates.flops_per_second, effort.bytes / rates.memory_bytes_per_second) +
-      effort.chain_seconds;
+      effort.swept_bytes / rates.memory_bytes_per_second + effort.chain_seconds;
   // The two overlap, except while the pipeline fills and drains.
   return rates.latency_seconds + std::max(moving, computing) + 0.25 * std::min(moving, computing);
 }

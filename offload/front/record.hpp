@@ -22,11 +22,12 @@ enum class Route : std::uint8_t {
   no_fp64,
   memory_cap,
   operands_overlap,
+  special_input,
   device_failed
 };
 
 // As the report spells them.
-inline constexpr std::array<std::array<char, 20>, 13> route_names{{{"device"},
+inline constexpr std::array<std::array<char, 20>, 14> route_names{{{"device"},
                                                                    {"small"},
                                                                    {"cpu_mode"},
                                                                    {"cpu_is_faster"},
@@ -38,6 +39,7 @@ inline constexpr std::array<std::array<char, 20>, 13> route_names{{{"device"},
                                                                    {"no_fp64"},
                                                                    {"memory_cap"},
                                                                    {"operands_overlap"},
+                                                                   {"special_input"},
                                                                    {"device_failed"}}};
 
 using Count = std::atomic<Index>;

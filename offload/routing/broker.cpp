@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "core/lapack/lapack.hpp"
+#include "core/lapack/algorithm.hpp"
 #include "offload/routing/overlap.hpp"
 
 namespace offblas {

@@ -43,6 +43,7 @@ bool operands_overlap(const Operation& op) {
   return output_meets_another(op);
 }
 
-bool operands_overlap(const Task& task) { return output_meets_another(task); }
+// Any other task has read all of its inputs before it writes.
+bool operands_overlap(const Task& task) { return has_strands(task) && output_meets_another(task); }
 
 }  // namespace offblas

@@ -1,7 +1,7 @@
 // Finding calls whose output shares memory with another operand.
 #pragma once
 
-#include "core/task.hpp"
+#include "core/lapack/task.hpp"
 
 namespace offblas {
 

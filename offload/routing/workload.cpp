@@ -19,36 +19,19 @@ bool has_interleaved_members(const View& view) {
          storage.member_stride < (storage.member_cols - 1) * storage.col_stride + view.window.rows.size();
 }
 
-// Of OpenBLAS on 16 cores, at sizes of some thousands. Panels hold the factorisations back, and QR's most.
-double cpu_efficiency_of(const Task& task) {
-  switch (task.kind) {
-    case Task::Kind::qr:
-    case Task::Kind::form_q: return 0.3;
-    case Task::Kind::lu:
-    case Task::Kind::cholesky: return 0.7;
-    case Task::Kind::lu_solve:
-    case Task::Kind::cholesky_solve: return 0.8;
-    default: return 0.5;
-  }
-}
-
 void survey_operands(const auto& op, Workload& load) {
-  Inputs outputs;  // They come first.
   for_each_operand(op, [&](const View& view, Access access) {
     for (const Index size : {view.rows(), view.cols()})
       load.shape = load.shape * 131 + std::bit_width(static_cast<std::uint64_t>(size) * size);
     load.shape = load.shape * 4 + (view.transposed ? 2 : 0) + (view.storage.row_stride != 1 ? 1 : 0);
 
     const Range extent = extent_of(view);
-    if (extent.empty()) return;
+    if (extent.empty() || access.writes) return;
     const Input input{Pattern(view), stored_bytes(view)};
-    if (access.writes) return outputs.add(input);
-    const bool is_disturbed = std::ranges::any_of(
-        outputs, [&](const Input& output) { return meet(output.operand.extent(), extent); });
     const bool is_known = std::ranges::count(load.inputs, input.operand, &Input::operand) > 0;
     const bool is_aligned = (extent.begin & 1) == 0;
     if (extent.size() >= least_resident_bytes && is_aligned && !may_be_two_arrays(view, extent) &&
-        !has_interleaved_members(view) && !is_disturbed && !is_known)
+        !has_interleaved_members(view) && !meets_an_output(op, extent) && !is_known)
       load.inputs.add(input);
   });
 }
@@ -60,7 +43,7 @@ Workload::Workload(const Operation& op) : Effort(effort_of(op)), types(types_of(
 }
 
 Workload::Workload(const Task& task)
-    : Effort(effort_of(task)), types(types_of(task)), cpu_efficiency(cpu_efficiency_of(task)) {
+    : Effort(effort_of(task)), types(types_of(task)), cpu_efficiency(cost_of(task).cpu_efficiency) {
   survey_operands(task, *this);
 }
 

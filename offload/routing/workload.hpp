@@ -1,6 +1,7 @@
 // What routing needs to know of a call.
 #pragma once
 
+#include "host_cache/extent.hpp"
 #include "host_cache/resident/pattern.hpp"
 #include "offload/front/model.hpp"
 
@@ -13,10 +14,23 @@ struct Input {
   bool admit = false;
 };
 
-// On the path of every routed call, so it does not allocate.
+// Whether any output lies across this stretch of memory.
+bool meets_an_output(const auto& op, Range extent) {
+  bool found = false;
+  for_each_operand(op, [&](const View& view, Access access) {
+    found = found || (access.writes && meet(extent_of(view), extent));
+  });
+  return found;
+}
+
+// On the path of every routed call, so it does not allocate. An input for which it has no room is uploaded
+// with each call, like any that is not resident.
 class Inputs {
  public:
-  void add(const Input& input) { items_.at(count_++) = input; }
+  void add(const Input& input) {
+    if (count_ < std::ssize(items_)) items_[count_++] = input;
+  }
+
   void remove_if(auto&& condition) { count_ = std::remove_if(begin(), end(), condition) - begin(); }
 
   Input* begin() { return items_.data(); }

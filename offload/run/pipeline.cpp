@@ -63,6 +63,7 @@ void Pipeline::expect(const std::vector<Operand>& operands) {
 }
 
 void Pipeline::begin_transfers(bool in_line, Index least_ring_bytes) {
+  for (Queue& queue : queues_) queue.set_chore({});
   const bool has_one_queue = in_line || !overlaps_;
   up_.begin(has_one_queue ? QueueId::first : QueueId::up);
   down_.begin(has_one_queue ? QueueId::first : QueueId::down, least_ring_bytes);

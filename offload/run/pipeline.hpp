@@ -1,8 +1,8 @@
 // Runs operations on host memory through the device, with staging, transfers and kernels all overlapping.
 #pragma once
 
+#include "core/lapack/task.hpp"
 #include "core/queue.hpp"
-#include "core/task.hpp"
 #include "host_cache/staging/channel.hpp"
 #include "offload/run/failure.hpp"
 #include "offload/run/placement.hpp"
@@ -72,6 +72,8 @@ class Pipeline {
  private:
   class Run;
   class TaskRun;
+  class StrandRun;
+  class WholeRun;
 
   Index chunk_bytes_for(double traffic) const;
 

@@ -39,7 +39,7 @@ class Lapack:
                 passed.append(argument if isinstance(argument, np.ndarray) else np.array(argument, INTEGER))
                 if passed[-1].ndim == 2:
                     passed.append(np.array(argument.base.shape[0], INTEGER))
-        lengths = [ctypes.c_size_t(1)] * 3
+        lengths = [ctypes.c_size_t(1)] * 4
         getattr(self.library, f"{self.precision}{name}_")(*(ctypes.c_void_p(x.ctypes.data) for x in passed), *lengths)
         for matrix in (each for each in passed if each.ndim == 2):
             assert np.isnan(matrix.base[len(matrix) :]).all(), f"{name} wrote past a column"

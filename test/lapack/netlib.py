@@ -134,10 +134,17 @@ def raise_stack_limit() -> None:
     resource.setrlimit(resource.RLIMIT_STACK, (wanted if hard < 0 else min(wanted, hard), hard))
 
 
-def taken_over(precision: str, verdict: Verdict) -> list[str]:
+TAKEN_OVER = {
+    "lin": "getrf getrs gesv getri potrf potrs posv potri trtrs trtri geqrf orgqr ormqr gelsd gelss",
+    "sep": "syev syevd syevr syevx",
+    "sg": "sygv sygvd sygvx",
+    "svd": "gesvd gesdd",
+}
+
+
+def taken_over(precision: str, names: str, verdict: Verdict) -> list[str]:
     """Prints the device calls of each LAPACK routine, and returns those that had none."""
-    names = "getrf getrs gesv getri potrf potrs posv potri trtrs trtri geqrf orgqr ormqr"
-    names = names.replace("or", "un") if precision in "cz" else names
+    names = names.replace("or", "un").replace("sy", "he") if precision in "cz" else names
     calls = {name: verdict.device_calls[precision + name] for name in names.split()}
     print("    on the device:", ", ".join(f"{name} {count}" for name, count in calls.items()))
     return [name for name, count in calls.items() if count == 0]
@@ -147,6 +154,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description="Run LAPACK's test suite over offblas.")
     parser.add_argument("libblas", type=Path, help="the libblas.so.3 to test")
     parser.add_argument("--preload", action="store_true", help="it is liboffblas.so, with its LAPACK routines")
+    parser.add_argument(
+        "--lapack-only", action="store_true", help="every LAPACK call is on the device, and no BLAS call"
+    )
     parser.add_argument("--min-flops", default="1e4", help="smaller calls stay on the CPU (default: 1e4)")
     parser.add_argument("--only", default="", help="a pattern for the jobs' names, such as ^d.lin")
     parser.add_argument("--root", type=Path, default=SYSTEM, help="the folder that holds blas/ and lapack/")
@@ -162,6 +172,8 @@ def main() -> int:
     if options.preload:
         settings["LD_PRELOAD"] = str(options.libblas.resolve())
         options.libblas = root / "blas/libblas.so.3"
+    if options.lapack_only:
+        settings = {"OFFBLAS_MIN_FLOPS": "0", "LD_PRELOAD": f"{options.libblas} {settings['LD_PRELOAD']}"}
     total = Verdict()
     with ThreadPoolExecutor(options.jobs) as pool:
         verdicts = pool.map(lambda job: run_job(job, options.libblas, root, settings, options.timeout), jobs)
@@ -169,8 +181,8 @@ def main() -> int:
             calls = verdict.device_calls.total() if verdict.device_calls else "unknown"  # A killed job has no report.
             print(f"{job.name:8} {verdict.passed:7} passed {verdict.failed:3} missed {calls:9} device calls")
             print("".join(f"    {line}\n" for line in verdict.faults + verdict.misses), end="", flush=True)
-            if options.preload and job.name.endswith(".lin"):
-                total.faults += taken_over(job.name[0], verdict)
+            if options.preload and job.name[2:] in TAKEN_OVER:
+                total.faults += taken_over(job.name[0], TAKEN_OVER[job.name[2:]], verdict)
             total.passed += verdict.passed
             total.failed += verdict.failed
             total.faults += verdict.faults + (verdict.misses if job.name[0] == "d" and verdict.failed else [])

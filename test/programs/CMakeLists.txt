@@ -9,6 +9,6 @@ foreach(topic hosts mpi packages python)
   python_test(programs.${topic} test_${topic}.py)
 endforeach()
 set_tests_properties(programs.mpi PROPERTIES PROCESSORS 2) # Its ranks spin while they wait.
-foreach(topic clone conda)
+foreach(topic clone conda their_suites)
   python_test(programs.${topic} test_${topic}.py CONFIGURATIONS long)
 endforeach()

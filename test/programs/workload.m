@@ -11,3 +11,8 @@ assert(gram, by_sums(a', a) + n * eye(n), 1e-10);
 assert(by_sums(gram + a, (gram + a) \ b), b, 1e-10);
 upper = chol(gram);
 assert(by_sums(upper', upper), gram, 1e-10);
+
+[vectors, values] = eig(gram);
+assert(by_sums(gram, vectors), vectors .* diag(values)', 1e-10);
+[u, s, v] = svd(a);
+assert(by_sums(u, diag(s) .* v'), a, 1e-10);

@@ -6,7 +6,11 @@ from support import offblas_run, run
 
 HERE = Path(__file__).parent
 # Only routines that the program calls itself: what LAPACK calls depends on whose it is.
-PYTHON_ROUTINES = {"numpy": {"dgemm", "dsyrk", "dgemv"}, "scipy": {"dgemm", "dtrsm"}, "sklearn": {"dgemm", "dsyrk"}}
+PYTHON_ROUTINES = {
+    "numpy": {"dgemm", "dsyrk", "dgemv", "dsyevd", "dgesdd", "dgelsd"},
+    "scipy": {"dgemm", "dtrsm", "dsygvd"},
+    "sklearn": {"dgemm", "dsyrk", "dgelsd", "dgesdd", "dsyevr"},
+}
 
 
 def check_python(interpreter, library, **variables):
@@ -16,12 +20,12 @@ def check_python(interpreter, library, **variables):
 
 
 def check_r(rscript):
-    assert offblas_run(rscript, HERE / "workload.R").on_device() >= {"dgemm", "dsyrk", "dtrsm"}
+    assert offblas_run(rscript, HERE / "workload.R").on_device() >= {"dgemm", "dsyrk", "dtrsm", "dsyevr", "dgesdd"}
 
 
 def check_octave(octave, **variables):
     outcome = offblas_run(octave, "--norc", "--no-history", HERE / "workload.m", **variables)
-    assert outcome.on_device() >= {"dgemm", "dsyrk"}
+    assert outcome.on_device() >= {"dgemm", "dsyrk", "dsyev", "dgesvd"}
 
 
 def check_c(directory, integer, libraries, **variables):

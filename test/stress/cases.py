@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from lapack import residuals
+from lapack import residuals, spectra
 from lapack.library import Lapack, np, wide
 
 
@@ -68,4 +68,10 @@ CASES = {
     "wide_geqrf": (residuals.geqrf, 60, 800),
     "orgqr": (residuals.orgqr, 400, 150, 70),
     "ormqr": (residuals.ormqr, 400, 150, 70, "R", True),
+    "syevd": (spectra.syev, 230),
+    "sygvd": (spectra.sygv, 170, 1, "vd", "V", "U"),
+    "gesdd": (spectra.svd, 900, 70, "random", "O"),
+    "gelss": (spectra.lstsq, 700, 30, 90, None, "gelss"),
+    "small_syevr": (spectra.syev, 20, "random", "vr"),
+    "small_gelsd": (spectra.lstsq, 30, 10),
 }

@@ -35,6 +35,7 @@ LAPACK = [
 
 # Accumulating, resident, in place, and the factorisations, each with the default run's stride.
 OF_EACH_KIND = {"gemm": 53, "gemv": 53, "trsm": 71, "gesv": 73, "posv": 199, "geqrf": 199}
+OF_EACH_KIND |= {"small_syevr": 149, "small_gelsd": 211}
 
 
 def sweep(case, fault, stride, **settings):
@@ -55,6 +56,12 @@ def test_the_cpu_finishes_from_what_was_committed(case):
     # Timing decides how often a task's status comes down, so any stride could miss its few later downloads.
     failures, part_way = sweep(case, "lost_in_download", 1 if case in LAPACK else 4)
     assert failures > part_way > 0
+
+
+@pytest.mark.parametrize("case", ["syevd", "sygvd", "gesdd", "gelss"])
+def test_a_result_that_comes_whole_leaves_the_cpu_its_inputs_whichever_download_fails(case):
+    failures, part_way = sweep(case, "lost_in_download", 1)
+    assert failures > part_way == 0
 
 
 @pytest.mark.parametrize(

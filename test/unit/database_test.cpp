@@ -72,7 +72,7 @@ TEST(Shipped, AnUnknownSmallDeviceHasEveryFamilyInEveryPrecision) {
   const Database database(shipped_sources(), {"New", "", "Newcomer", "gpu"}, {64, 16384, 0});
   EXPECT_GT(database.link().bytes_per_second, 0);
   for (const auto name : family_names) {
-    for (const char precision : precisions)
+    for (const char precision : precisions_of(family_named(name)))
       EXPECT_FALSE(database.choices(family_named(name), precision).empty()) << name;
   }
 }

@@ -3,8 +3,7 @@
 
 #include <set>
 
-#include "cli/resident.hpp"
-#include "cli/trial.hpp"
+#include "cli/exercises.hpp"
 #include "core/blas/routines.hpp"
 
 namespace offblas {
@@ -20,7 +19,6 @@ class ShippedParameters : public testing::TestWithParam<std::string_view> {};
 TEST_P(ShippedParameters, GiveRightResults) {
   OpenclDriver driver = chosen_driver();
   Device device(driver, shipped_sources());
-  Queue queue(device, 1 << 28);
   std::set<std::pair<char, Tuning>> seen;
   for (const Source& source : shipped_sources()) {
     for (const Entry& entry : source.sheet.entries) {
@@ -28,16 +26,14 @@ TEST_P(ShippedParameters, GiveRightResults) {
           !fits(entry.family, entry.precision, entry.tuning, device.info().limits))
         continue;
       Tuning code = entry.tuning;
-      code.parameters.erase("groups_per_unit");
+      for (const std::string_view name : launch_parameters) code.parameters.erase(std::string(name));
       if (!seen.insert({entry.precision, code}).second) continue;
       device.impose(entry);
-      for (const Case& wanted : exercises_for(entry, device.info()).checked) {
-        EXPECT_TRUE(is_right(queue, wanted))
-            << source.file << ": " << wanted.routine << ' ' << describe(entry.tuning);
-      }
+      EXPECT_NO_THROW(Exercises(device, entry, false).check())
+          << source.file << ": " << describe(entry.tuning);
     }
   }
-  EXPECT_GE(seen.size(), precisions.size());
+  EXPECT_GE(seen.size(), precisions_of(family_named(GetParam())).size());
 }
 
 INSTANTIATE_TEST_SUITE_P(Every, ShippedParameters, testing::ValuesIn(family_names),

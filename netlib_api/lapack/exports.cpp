@@ -1,9 +1,11 @@
 // The exported LAPACK routines, which only the preload has.
 #include "netlib_api/export.hpp"
-#include "netlib_api/lapack.hpp"
+#include "netlib_api/lapack/eigen.hpp"
+#include "netlib_api/lapack/linear.hpp"
+#include "netlib_api/lapack/svd.hpp"
 
 #define LAPACK(routine, ...) EXPORT(routine##_, routine, lapack, __VA_ARGS__)
 
 #define STANDING standard
-#define TABLE "netlib_api/lapack.def"
+#define TABLE "netlib_api/lapack/routines.def"
 #include "netlib_api/each_flavour.def"

@@ -1,5 +1,5 @@
 // What remains of a task is brought up to date, and is then a smaller one for the program's own LAPACK.
-#include "netlib_api/cpu_lapack.hpp"
+#include "netlib_api/lapack/remainder.hpp"
 
 #include "core/untyped.hpp"
 #include "host_cache/host_address.hpp"
@@ -8,29 +8,28 @@
 namespace offblas {
 namespace {
 
-using Kind = Task::Kind;
-
 std::byte* corner_of(const View& view) {
   return host_address(view.storage, view.window.rows.begin, view.window.cols.begin);
 }
 
 class Remainder {
  public:
-  Remainder(const Binding& binding, const Task& task, const Scratchpad& work, Index strands)
+  Remainder(const Binding& binding, const Strands& strands, const Scratchpad& work, Index committed)
       : binding_(binding),
-        task_(task),
-        a_(task.a),
+        a_(strands.a),
         work_(work),
-        done_{0, std::min(strands, task.strands_of_a())},
+        done_{0, std::min(committed, strands.of_a())},
         rest_{done_.end, a_.cols()},
-        b_(cols_of(task.b, {strands - done_.end, task.b.cols()})) {}
+        b_(cols_of(strands.b, {committed - done_.end, strands.b.cols()})) {}
 
-  Index finish(Index info) const {
-    if (task_.writes_a() && !rest_.empty()) {
-      const Index later = finish_a();
+  Index finish(const auto& task, Index info) const {
+    if constexpr (requires { finish_a(task); }) {
+      const Index later = rest_.empty() ? 0 : finish_a(task);
       if (info == 0 || info > done_.end) info = later > 0 ? done_.end + later : 0;
     }
-    if (info == 0 && b_.cols() > 0) finish_b();
+    if constexpr (requires { task.b; }) {
+      if (info == 0 && b_.cols() > 0) finish_b(task);
+    }
     return info;
   }
 
@@ -61,20 +60,22 @@ class Remainder {
   }
 
   Index leading() const { return a_.storage.col_stride; }
+  View corner() const { return block(a_, rest_, rest_); }
+
   void solve(const View& triangle, const View& b) const {
     run_on_cpu(binding_, Triangular{Triangular::Action::solve, one, triangle, b});
   }
 
-  void apply_q(Index reflectors, const View& c, bool adjoint) const {
+  void apply_q(const View& tau, const View& c, bool adjoint) const {
     const char trans = adjoint == c.transposed ? 'N' : is_complex(a_.element()) ? 'C' : 'T';
     call("ormqr", "unmqr", c.transposed ? 'R' : 'L', trans, c.window.rows.size(), c.window.cols.size(),
-         reflectors, corner_of(a_), leading(), corner_of(task_.list), corner_of(c), c.storage.col_stride,
+         tau.rows(), corner_of(a_), leading(), corner_of(tau), corner_of(c), c.storage.col_stride,
          work_.memory, work_.elements);
   }
 
   // The columns that are done have the device's later exchanges in them, which the CPU may choose otherwise.
-  Index finish_lu() const {
-    const View& pivots = task_.list;
+  Index finish_a(const Lu& task) const {
+    const View& pivots = task.pivots;
     const Range settled{0, std::min(done_.end, pivots.rows())};
     const Range open{settled.end, pivots.rows()};
     const Range below{settled.end, a_.rows()};
@@ -92,17 +93,18 @@ class Remainder {
     return info;
   }
 
-  Index finish_qr() const {
-    const Index settled = std::min(done_.end, task_.list.rows());
-    apply_q(settled, cols_of(a_, rest_), true);
+  Index finish_a(const Qr& task) const {
+    const Index settled = std::min(done_.end, task.tau.rows());
+    apply_q(rows_of(task.tau, {0, settled}), cols_of(a_, rest_), true);
     const View corner = block(a_, {settled, a_.rows()}, rest_);
     return call("geqrf", "geqrf", corner.rows(), corner.cols(), corner_of(corner), leading(),
-                corner_of(rows_of(task_.list, {settled, settled})), work_.memory, work_.elements);
+                corner_of(rows_of(task.tau, {settled, settled})), work_.memory, work_.elements);
   }
 
   // getri would need a list that exchanges nothing, and no memory can be counted on. So: Y L = inverse(U),
   // for as many columns at a time as the caller's workspace holds.
-  Index finish_lu_inverse(const View& corner) const {
+  Index finish_a(const LuInverse& /*task*/) const {
+    const View corner = this->corner();
     call("trtri", transposed(upper(corner)), 'N');
     const Index n = corner.rows();
     for (Index end = n; end > 0; end -= work_.elements / n) {
@@ -120,44 +122,40 @@ class Remainder {
     return 0;
   }
 
-  Index finish_a() const {
-    const View corner = block(a_, rest_, rest_);
-    switch (task_.kind) {
-      case Kind::lu: return finish_lu();
-      case Kind::qr: return finish_qr();
-      case Kind::cholesky:
-        run_on_cpu(binding_, product({minus_one, block(a_, rest_, done_), adjoint(block(a_, rest_, done_))},
-                                     one, corner));
-        return call("potrf", corner);
-      case Kind::lu_inverse: return finish_lu_inverse(corner);
-      case Kind::cholesky_inverse: return call("potri", corner);
-      case Kind::triangular_inverse:
-        return call("trtri", corner, a_.structure.diagonal == Diagonal::unit ? 'U' : 'N');
-      default:
-        return call("orgqr", "ungqr", a_.rows(), rest_.size(), std::min(rest_.size(), task_.list.rows()),
-                    corner_of(a_), leading(), corner_of(task_.list), work_.memory, work_.elements);
-    }
+  Index finish_a(const Cholesky& /*task*/) const {
+    const View left = block(a_, rest_, done_);
+    run_on_cpu(binding_, product({minus_one, left, adjoint(left)}, one, corner()));
+    return call("potrf", corner());
   }
 
-  void finish_b() const {
-    const Index n = a_.rows();
-    if (task_.kind == Kind::apply_q) return apply_q(a_.cols(), b_, task_.adjoint);
-    if (task_.kind == Kind::lu || task_.kind == Kind::lu_solve) {
-      call("getrs", "getrs",
-           !a_.transposed  ? 'N'
-           : a_.conjugated ? 'C'
-                           : 'T',
-           n, b_.cols(), corner_of(a_), leading(), corner_of(task_.list), corner_of(b_),
-           b_.storage.col_stride);
-    } else {
-      call("potrs", "potrs", a_.transposed ? 'U' : 'L', n, b_.cols(), corner_of(a_), leading(), corner_of(b_),
-           b_.storage.col_stride);
-    }
+  Index finish_a(const CholeskyInverse& /*task*/) const { return call("potri", corner()); }
+
+  Index finish_a(const TriangularInverse& /*task*/) const {
+    return call("trtri", corner(), a_.structure.diagonal == Diagonal::unit ? 'U' : 'N');
+  }
+
+  Index finish_a(const FormQ& task) const {
+    return call("orgqr", "ungqr", a_.rows(), rest_.size(), std::min(rest_.size(), task.tau.rows()),
+                corner_of(a_), leading(), corner_of(task.tau), work_.memory, work_.elements);
+  }
+
+  void finish_b(const ApplyQ& task) const { apply_q(task.tau, b_, task.adjoint); }
+  void finish_b(const Lu& task) const { finish_b(LuSolve{task.a, task.pivots, task.b}); }
+  void finish_b(const Cholesky& task) const { finish_b(CholeskySolve{task.a, task.b}); }
+
+  void finish_b(const LuSolve& task) const {
+    const char trans = !a_.transposed ? 'N' : a_.conjugated ? 'C' : 'T';
+    call("getrs", "getrs", trans, a_.rows(), b_.cols(), corner_of(a_), leading(), corner_of(task.pivots),
+         corner_of(b_), b_.storage.col_stride);
+  }
+
+  void finish_b(const CholeskySolve& /*task*/) const {
+    call("potrs", "potrs", a_.transposed ? 'U' : 'L', a_.rows(), b_.cols(), corner_of(a_), leading(),
+         corner_of(b_), b_.storage.col_stride);
   }
 
   const Binding& binding_;
-  const Task& task_;
-  const View& a_;
+  View a_;
   const Scratchpad& work_;
   Range done_;  // Of A's strands.
   Range rest_;
@@ -200,7 +198,12 @@ void swap_rows(const View& a, const View& pivots, Range rows, bool backwards) {
 Index finish_on_cpu(const Binding& binding, const Task& task, const Scratchpad& work,
                     const Progress& progress) {
   const InsideCpuBlas inside;
-  return Remainder(binding, task, work, progress.strands).finish(progress.info);
+  const auto finish = [&]<class T>(const T& each) {
+    if constexpr (HasStrands<T>)
+      return Remainder(binding, each.strands(), work, progress.strands).finish(each, progress.info);
+    return progress.info;
+  };
+  return std::visit(finish, task);
 }
 
 }  // namespace offblas

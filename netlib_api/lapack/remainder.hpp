@@ -1,7 +1,7 @@
 // The host's share of a task: what a failed device leaves undone, and working with pivots.
 #pragma once
 
-#include "netlib_api/lapack_call.hpp"
+#include "netlib_api/lapack/call.hpp"
 
 namespace offblas {
 

@@ -1,7 +1,7 @@
 // A LAPACK call, once it is checked and described.
 #pragma once
 
-#include "netlib_api/conversion.hpp"
+#include "netlib_api/lapack/conversion.hpp"
 #include "netlib_api/results.hpp"
 
 namespace offblas {
@@ -10,12 +10,22 @@ namespace offblas {
 struct Scratchpad {
   void* memory = nullptr;
   Index elements = 0;
+  bool is_below_documented = false;  // The library may still call it enough.
+};
+
+// The integers that a call gives besides `info`. Each is null if the routine has none, or leaves it alone.
+struct Counts {
+  void* count = nullptr;     // The task's: `m`, or `rank`.
+  void* supports = nullptr;  // `isuppz`.
+  void* failures = nullptr;  // `ifail`.
+  Scratchpad work{};         // `iwork`.
 };
 
 struct LapackCall {
   Task task;
   void* info;
   Scratchpad work{};
+  Counts counts{};
 };
 
 // trtrs is trsm after a look at the diagonal.

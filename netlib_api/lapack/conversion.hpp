@@ -11,12 +11,13 @@ struct IntegerArray {
   Access access{};
 };
 
-using IntegerArrays = std::array<IntegerArray, 2>;
+using IntegerArrays = std::array<IntegerArray, 5>;
 
 // It has no destructor, since the library's xerbla_ may leave by longjmp.
 class Conversion {
  public:
-  // A call that is a query or has a bad argument touches no array but the first, which is `info`.
+  // A call that is a query or has a bad argument touches at most the first element of an output. The first
+  // array is `info`.
   Conversion(bool caller_is_wide, const IntegerArrays& arrays, bool has_work);
 
   // What the library gets in place of an argument.

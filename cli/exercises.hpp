@@ -1,0 +1,31 @@
+// What a family of kernels is checked and timed on, in one precision.
+#pragma once
+
+#include "cli/known_system.hpp"
+#include "cli/resident.hpp"
+
+namespace offblas {
+
+class Exercises {
+ public:
+  Exercises(Device& device, const Entry& entry, bool is_timed);
+
+  // Throws unless the parameters that the device now has give right results.
+  void check();
+
+  // The seconds that all timed exercises take, and the rate of the first.
+  std::pair<double, double> time();
+
+ private:
+  void run(const Operation& op);
+
+  Family family_;
+  Queue queue_;
+  std::deque<ResidentProblem> checked_;  // Small and odd, and checked whole.
+  std::deque<ResidentProblem> timed_;    // Checked in samples.
+  CacheCounts counts_;
+  std::optional<Pipeline> pipeline_;
+  std::deque<KnownSystem> systems_;  // For LAPACK's families, in place of those. The last is timed.
+};
+
+}  // namespace offblas

@@ -1,0 +1,45 @@
+// The small steps that the families share.
+#include "core/lapack/algorithm.hpp"
+
+namespace offblas {
+
+Needs::Needs(const View& a, Index workspace_bytes, std::initializer_list<Program> some, Index right_sides)
+    : workspace_bytes(workspace_bytes) {
+  add(a.element(), {Program::gemm, Program::sum_slices}).add(a.element(), some);
+  if (right_sides == 1) add(a.element(), {Program::gemv_fast, Program::gemv_fast_rotated});
+}
+
+Needs& Needs::add(Element element, std::initializer_list<Program> some) {
+  for (const Program program : some) {
+    const Programs::value_type wanted{program, {element, element}};
+    if (std::ranges::count(programs, wanted) == 0) programs.push_back(wanted);
+  }
+  return *this;
+}
+
+Needs needs_of(const Task& any) {
+  return std::visit([](const auto& task) { return task.needs(); }, any);
+}
+
+void finish_strands(Context& context, const Strands& strands,
+                    const std::function<void(const View&)>& transform) {
+  Feed& feed = context.feed;
+  feed.deliver(strands.of_a());
+  for (Index first = 0; first < strands.b.cols() && !feed.has_stopped(); first += right_side_cols) {
+    const Range cols{first, std::min(first + right_side_cols, strands.b.cols())};
+    feed.need_b(cols.end);
+    transform(cols_of(strands.b, cols));
+    feed.deliver(strands.of_a() + cols.end);
+  }
+}
+
+void assign(Queue& queue, const View& to, const View& from, const std::optional<View>& weights,
+            int exponent) {
+  // Work-items run down the columns of the view.
+  if (to.transposed && !weights) return assign(queue, transposed(to), transposed(from), {}, exponent);
+  queue.launch_items(queue.kernels(Program::assign, {to.element(), to.element()})["assign"], to.window.area(),
+                     to, from, weights.value_or(from), static_cast<std::int32_t>(weights.has_value()),
+                     exponent);
+}
+
+}  // namespace offblas

@@ -1,0 +1,106 @@
+// What the families' algorithms share. Each step enqueues its kernels and returns without waiting for them.
+#pragma once
+
+#include "core/blas/routines.hpp"
+#include "core/lapack/task.hpp"
+#include "core/lapack/workspace.hpp"
+
+namespace offblas {
+
+// What the panel kernels tell the host. It starts as zeros; kernels/panel.cl lays it out alike.
+struct Status {
+  std::int32_t info;
+  std::int32_t stalled;  // The work-groups of a panel waited for each other in vain.
+  std::uint32_t arrivals;
+};
+
+// How a task with strands overlaps its work with the link. For any other, this does nothing.
+class Feed {
+ public:
+  // Each returns once that many leading columns are on the device. Other operands are there before any.
+  virtual void need_a(Index /*cols*/) {}
+  virtual void need_b(Index /*cols*/) {}
+
+  // That many strands are final once the kernels so far have run.
+  virtual void deliver(Index /*strands*/) {}
+
+  // Whether the matrix has turned out not to be positive definite.
+  virtual bool has_stopped() const { return false; }
+
+ protected:
+  ~Feed() = default;
+};
+
+// An algorithm throws this for an input that is for the program's own LAPACK.
+struct Declined : std::exception {};
+
+// How a task without strands takes steps on the host. A transfer waits for all the kernels so far.
+class Host {
+ public:
+  // Throws Declined if a kernel has set `info`.
+  virtual void fetch(BufferId buffer, Index offset, std::span<std::byte> to) = 0;
+  virtual void put(BufferId buffer, Index offset, std::span<const std::byte> from) = 0;
+
+  // This part of an output is to reach host memory at the end.
+  virtual void keep(const View& result) = 0;
+
+ protected:
+  ~Host() = default;
+};
+
+struct Context {
+  Queue& queue;
+  Feed& feed;
+  Workspace workspace;
+  BufferId status;
+  std::uint32_t arrivals = 0;  // What Status will have once the kernels so far have run.
+};
+
+// Every task multiplies matrices, and one with a single right side multiplies by vectors.
+struct Needs {
+  Needs(const View& a, Index workspace_bytes, std::initializer_list<Program> some, Index right_sides = 0);
+  Needs& add(Element element, std::initializer_list<Program> some);
+
+  Index workspace_bytes;
+  Programs programs;
+};
+
+Needs needs_of(const Task& task);
+inline Programs programs_for(const Task& task) { return needs_of(task).programs; }
+
+// Right sides are taken this many at a time, so that the first go down while the last come up.
+inline constexpr Index right_side_cols = 4096;
+
+// Ends a task with strands: delivers A's, and has `transform` work on B's.
+void finish_strands(Context& context, const Strands& strands,
+                    const std::function<void(const View&)>& transform = {});
+
+// Gives the stored part of `to` the values of `from`, zeros and ones included, with each column times its
+// element of `weights`, and all times two to the `exponent`.
+void assign(Queue& queue, const View& to, const View& from, const std::optional<View>& weights = {},
+            int exponent = 0);
+
+inline void solve(Queue& queue, const View& triangle, const View& b) {
+  run(queue, Triangular{Triangular::Action::solve, one, triangle, b});
+}
+
+// The identity, in the place of `view`.
+constexpr View identity(View view) {
+  view.structure = {0, 0, Mirror::none, Diagonal::unit};
+  return view;
+}
+
+// The widest panel of `program`, and factoring one, as kernels/panel.cl describes. It begins at element
+// (`first`, `first`) of its matrix, and its list at element `first` of the whole.
+Index panel_cols(const Queue& queue, Program program, Element element);
+void factor_panel(Context& context, Program program, const View& panel, const View& list, Index first);
+
+// The steps of one family that others build on.
+void factor_cholesky(Context& context, const View& a);
+void factor_qr(Context& context, const View& a, const View& tau, Index settled = 0);
+void apply_q(Context& context, const View& reflectors, const View& tau, const View& c, bool adjoint);
+
+// What the last two take of the workspace, for so many reflectors and columns to apply them to.
+Index reflection_bytes(Element element, Index rows, Index reflectors, Index cols);
+
+}  // namespace offblas

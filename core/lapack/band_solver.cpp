@@ -1,0 +1,204 @@
+// Values alone come from bisection. With vectors, halves are joined level by level, from single columns up.
+#include "core/lapack/band_solver.hpp"
+
+#include <bit>
+#include <numbers>
+#include <numeric>
+
+#include "core/lapack/host_matrix.hpp"
+
+namespace offblas {
+namespace {
+
+// Up to here, one plain kernel for all the joins of a level beats two products for each.
+constexpr Index widest_plain_mix = 128;
+
+enum NoteColumn : std::uint8_t {
+  offset_note,
+  origin_note,
+  first_row_note,
+  last_row_note,
+  weight_note,
+  note_columns
+};
+
+struct Halves {
+  Index begin;
+  Index middle;
+  Index end;
+};
+
+// The old vectors' values, and their elements in the first and last rows of their half.
+struct Solved {
+  std::vector<double> values;
+  std::vector<double> first_row;
+  std::vector<double> last_row;
+};
+
+// Two halves of a tridiagonal matrix have each given up the size of the element between them from their
+// diagonal. Those of a bidiagonal one have the row between them to themselves.
+Join deflate(const Band& band, bool is_bidiagonal, const Solved& old, Halves halves, double epsilon) {
+  const auto [begin, middle, end] = halves;
+  std::vector<Pole> poles;
+  for (Index at = begin; at < end; ++at)
+    poles.push_back({at, old.values[at], at < middle ? old.last_row[at] : old.first_row[at]});
+  if (poles.size() == 1) return {.deflated = poles};
+  const double beside = middle <= std::ssize(band.beside) ? band.beside[middle - 1] : 0;
+  const double share = 1 / std::numbers::sqrt2;
+  for (Pole& pole : poles) {
+    if (pole.source < middle) pole.weight *= is_bidiagonal ? band.diagonal[middle - 1] : share;
+    if (pole.source >= middle) pole.weight *= is_bidiagonal ? beside : std::copysign(share, beside);
+  }
+  return is_bidiagonal ? deflate_singular_values(poles, middle - 1 - begin, epsilon)
+                       : deflate_eigenvalues(poles, 2 * std::abs(beside), epsilon);
+}
+
+void write_down(const Join& join, Halves halves, HostMatrix& plan) {
+  const auto set = [&](Index row, PlanColumn first, auto... values) {
+    auto column = static_cast<Index>(first);
+    (plan.set(row, column++, static_cast<double>(values)), ...);
+  };
+  for (Index row = halves.begin; row < halves.end; ++row)
+    set(row, PlanColumn::begin, halves.begin, halves.middle, halves.end, join.poles.size(),
+        join.rotations.size());
+  Index row = halves.begin;
+  for (const Pole& pole : join.poles) set(row++, PlanColumn::source, pole.source, pole.value, pole.weight);
+  for (const Pole& pole : join.deflated) set(row++, PlanColumn::source, pole.source);
+  row = halves.begin;
+  for (const Rotation& turn : join.rotations)
+    set(row++, PlanColumn::kept, turn.kept, turn.cleared, turn.cosine, turn.sine, turn.is_two_sided);
+}
+
+void read_values(const Join& join, Index begin, const HostMatrix& plan, const HostMatrix& notes, bool squares,
+                 std::vector<double>& values) {
+  Index column = begin;
+  for (; column < begin + std::ssize(join.poles); ++column) {
+    const Index origin = begin + static_cast<Index>(notes.get(column, origin_note));
+    const double pole = plan.get(origin, static_cast<Index>(PlanColumn::pole));
+    const double offset = notes.get(column, offset_note);
+    values[column] = std::ldexp(squares ? std::sqrt(pole * pole + offset) : pole + offset, join.exponent);
+  }
+  for (const Pole& pole : join.deflated) values[column++] = pole.value;
+}
+
+Kernels& secular_kernels(const Queue& queue, const View& real) {
+  return queue.kernels(Program::secular, {real.element(), real.element()});
+}
+
+}  // namespace
+
+// 2 to the `depth` joins of nearly one size.
+struct BandSolver::Level {
+  Index count() const { return Index{1} << depth; }
+  Index widest() const { return divide_up(size, count()); }
+
+  Halves halves(Index join) const {
+    return {join * size >> depth, (2 * join + 1) * size >> (depth + 1), (join + 1) * size >> depth};
+  }
+
+  Index size;
+  int depth;
+};
+
+BandSolver::BandSolver(Workspace& workspace, Shape shape, Index n, Vectors wanted)
+    : is_bidiagonal_(shape == Shape::bidiagonal), wanted_(wanted), n_(n), size_(is_bidiagonal_ ? n + 1 : n) {
+  const auto square_if = [&](bool needed) { return workspace.take_real(size_, needed ? size_ : 0); };
+  plan_ = wanted == Vectors::none ? workspace.take_real(is_bidiagonal_ ? 2 * n : n, 2)
+                                  : workspace.take_real(size_, static_cast<Index>(PlanColumn::count));
+  notes_ = workspace.take_real(size_, note_columns);
+  order_ = workspace.take_real(n, 1);
+  right_ = square_if(wanted != Vectors::none);
+  left_ = square_if(wanted == Vectors::both);
+  mix_ = square_if(wanted != Vectors::none);
+  spare_ = square_if(wanted != Vectors::none);
+}
+
+// Singular values are the positive eigenvalues of a matrix with zeros on its diagonal, and the two diagonals
+// interleaved beside that.
+std::vector<double> BandSolver::bisect(Queue& queue, Host& host, const Band& band) const {
+  HostMatrix table(plan_);
+  for (Index i = 0; i < n_; ++i) {
+    const double before = i > 0 ? band.beside[i - 1] : 0;
+    is_bidiagonal_ ? table.set(2 * i + 1, 1, band.diagonal[i]) : table.set(i, 0, band.diagonal[i]);
+    table.set(is_bidiagonal_ ? 2 * i : i, 1, before);
+  }
+  table.upload(host);
+  queue.launch_items(secular_kernels(queue, plan_)["bisect"], n_, plan_, order_);
+  std::vector<double> values = HostMatrix(order_).download(host).column(0, n_);
+  for (double& value : values) value = is_bidiagonal_ ? std::abs(value) : value;
+  return values;
+}
+
+void BandSolver::mix(Queue& queue, const Level& level, View& vectors, bool left) {
+  Kernels& kernels = secular_kernels(queue, plan_);
+  queue.launch_items(kernels["form_mix"], size_, plan_, notes_, static_cast<std::int32_t>(is_bidiagonal_),
+                     mix_, static_cast<std::int32_t>(left));
+  if (level.widest() <= widest_plain_mix) {
+    queue.launch_items(kernels["apply_mix"], size_ * level.widest(), plan_, vectors, mix_, spare_);
+  } else {
+    for (Index join = 0; join < level.count(); ++join) {
+      const auto [begin, middle, end] = level.halves(join);
+      for (const Range half : {Range{begin, middle}, Range{middle, end}}) {
+        run(queue, product({one, block(vectors, half, half), block(transposed(mix_), half, {begin, end})},
+                           zero, block(spare_, half, {begin, end})));
+      }
+    }
+  }
+  std::swap(vectors, spare_);
+}
+
+std::vector<double> BandSolver::divide_and_conquer(Queue& queue, Host& host, const Band& band) {
+  Kernels& kernels = secular_kernels(queue, plan_);
+  const auto squares = static_cast<std::int32_t>(is_bidiagonal_);
+  const double epsilon = is_double(plan_.element()) ? 0x1p-52 : 0x1p-23;
+  Solved solved{std::vector(size_, 0.0), std::vector(size_, 1.0), std::vector(size_, 1.0)};
+  for (Index i = 0; i < n_ && !is_bidiagonal_; ++i) {
+    solved.values[i] = band.diagonal[i] - (i > 0 ? std::abs(band.beside[i - 1]) : 0) -
+                       (i + 1 < n_ ? std::abs(band.beside[i]) : 0);
+  }
+  assign(queue, right_, identity(right_));
+  if (wanted_ == Vectors::both) assign(queue, left_, identity(left_));
+
+  for (Level level{size_, static_cast<int>(std::bit_width(static_cast<size_t>(size_ - 1)))};
+       --level.depth >= 0;) {
+    HostMatrix plan(plan_);
+    std::vector<Join> joins;
+    for (Index join = 0; join < level.count(); ++join) {
+      joins.push_back(deflate(band, is_bidiagonal_, solved, level.halves(join), epsilon));
+      write_down(joins.back(), level.halves(join), plan);
+    }
+    plan.upload(host);
+    queue.launch_items(kernels["find_roots"], size_, plan_, notes_, squares);
+    queue.launch_items(kernels["find_true_weights"], size_, plan_, notes_, squares);
+    mix(queue, level, right_, false);
+    if (wanted_ == Vectors::both) mix(queue, level, left_, true);
+    queue.launch_items(kernels["note_ends"], size_, plan_, notes_, squares, right_);
+
+    HostMatrix notes(cols_of(notes_, {0, weight_note}));
+    notes.download(host);
+    for (Index join = 0; join < level.count(); ++join)
+      read_values(joins[join], level.halves(join).begin, plan, notes, is_bidiagonal_, solved.values);
+    solved.first_row = notes.column(first_row_note, size_);
+    solved.last_row = notes.column(last_row_note, size_);
+  }
+  return solved.values;
+}
+
+std::vector<double> BandSolver::solve(Queue& queue, Host& host, const Band& band) {
+  const std::vector<double> found =
+      wanted_ == Vectors::none ? bisect(queue, host, band) : divide_and_conquer(queue, host, band);
+  std::vector<Index> order(n_);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](Index at) { return is_bidiagonal_ ? -found[at] : found[at]; });
+  if (wanted_ != Vectors::none) HostMatrix(order_).set_column(0, order).upload(host);
+  std::vector<double> values(n_);
+  std::ranges::transform(order, values.begin(), [&](Index at) { return found[at]; });
+  return values;
+}
+
+void BandSolver::copy_vectors(Queue& queue, const View& to, bool left, Index first) const {
+  queue.launch_items(queue.kernels(Program::assign, {to.element(), to.element()})["gather"], to.window.area(),
+                     to, left ? left_ : right_, rows_of(order_, {first, n_}));
+}
+
+}  // namespace offblas

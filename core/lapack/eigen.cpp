@@ -1,0 +1,97 @@
+// To a standard problem by B = L L^H, to a tridiagonal one by reflectors, and back with the vectors.
+#include "core/lapack/band_solver.hpp"
+#include "core/lapack/scaling.hpp"
+
+namespace offblas {
+namespace {
+
+using Form = Eigen::Form;
+
+struct Steps {
+  Steps(Workspace& workspace, const Eigen& task)
+      : scaling(workspace),
+        c(workspace.take(task.a.rows(), task.a.rows())),
+        reduction(workspace, c.rows(), c.rows()),
+        solver(workspace, BandSolver::Shape::tridiagonal, c.rows(),
+               task.vectors.window.empty() ? BandSolver::Vectors::none : BandSolver::Vectors::right) {}
+
+  Scaling scaling;
+  View c;
+  TwoSided reduction;
+  BandSolver solver;
+};
+
+void apply(Queue& queue, bool inverse, const View& triangle, const View& x) {
+  run(queue,
+      Triangular{inverse ? Triangular::Action::solve : Triangular::Action::multiply, one, triangle, x});
+}
+
+// C = M A M^H, where M is the inverse of L, or L^H.
+void make_standard(Context& context, const Eigen& task, const View& c) {
+  assign(context.queue, task.factor, task.b);
+  factor_cholesky(context, task.factor);
+  const bool inverse = task.form == Form::a_x_is_lambda_b_x;
+  const View m = inverse ? cholesky_factor(task.factor) : adjoint(cholesky_factor(task.factor));
+  assign(context.queue, c, task.a);
+  apply(context.queue, inverse, m, c);
+  apply(context.queue, inverse, conjugated(m), transposed(c));
+}
+
+// Values are compared as the caller will see them.
+Range chosen_among(const std::vector<double>& values, int exponent, const Eigen& task) {
+  const auto count_up_to = [&](double bound) -> Index {
+    return std::ranges::count_if(values, [&](double scaled) {
+      double value = std::ldexp(scaled, exponent);
+      if (!is_double(task.a.element())) value = static_cast<float>(value);
+      if (std::isinf(value)) throw Declined();
+      return value <= bound;
+    });
+  };
+  return intersection(task.numbers, {count_up_to(task.low), count_up_to(task.high)});
+}
+
+}  // namespace
+
+Needs Eigen::needs() const {
+  const Element element = a.element();
+  Workspace measure(element);
+  const Steps steps(measure, *this);
+  Needs needs(a, measure.used_bytes() + reflection_bytes(element, a.rows(), a.rows(), vectors.cols()),
+              {Program::assign, Program::two_sided, Program::symv}, vectors.cols());
+  needs.add(real_part_of(element), {Program::secular});
+  if (form != Form::standard) needs.add(element, {Program::cholesky_panel, Program::invert});
+  if (form > Form::a_x_is_lambda_b_x) needs.add(element, {Program::copy, Program::by_definition});
+  if (vectors.window.empty()) return needs;
+  return needs.add(element, {Program::invert})
+      .add(real_part_of(element), {Program::assign, Program::gemm, Program::sum_slices});
+}
+
+Index Eigen::run(Context& context, Host& host) const {
+  Queue& queue = context.queue;
+  Steps steps(context.workspace, *this);
+  if (form != Form::standard) {
+    steps.scaling.exponent_of(queue, host, b);
+    make_standard(context, *this, steps.c);
+    host.keep(factor);
+  }
+  const int exponent =
+      steps.scaling.copy(queue, host, lower(steps.c), form == Form::standard ? a : lower(steps.c));
+  const auto found = steps.solver.solve(queue, host, steps.reduction.tridiagonalise(context, host, steps.c));
+  const Range chosen = chosen_among(found, exponent, *this);
+  if (chosen.empty()) return 0;
+  keep_values(host, values, {found.begin() + chosen.begin, found.begin() + chosen.end}, exponent);
+  if (vectors.window.empty()) return chosen.size();
+
+  const View z = cols_of(vectors, {0, chosen.size()});
+  steps.solver.copy_vectors(queue, z, false, chosen.begin);
+  steps.reduction.left().apply(context, z);
+  if (form == Form::b_a_x_is_lambda_x) {
+    apply(queue, false, cholesky_factor(factor), z);
+  } else if (form != Form::standard) {
+    apply(queue, true, adjoint(cholesky_factor(factor)), z);
+  }
+  host.keep(z);
+  return chosen.size();
+}
+
+}  // namespace offblas

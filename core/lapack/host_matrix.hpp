@@ -1,0 +1,68 @@
+// The host's copy of a small matrix on the device, for the steps that an algorithm takes there.
+#pragma once
+
+#include "core/lapack/algorithm.hpp"
+#include "core/untyped.hpp"
+
+namespace offblas {
+
+// Only real parts count.
+class HostMatrix {
+ public:
+  // It starts as zeros. `view` is a dense matrix or a vector, with whole columns.
+  explicit HostMatrix(const View& view)
+      : view_(view),
+        size_(size_of(view.element())),
+        bytes_(((view.cols() - 1) * view.storage.col_stride + view.rows()) * size_) {}
+
+  double get(Index row, Index col = 0) const {
+    return load(&bytes_[place(row, col)], view_.element()).real();
+  }
+  void set(Index row, Index col, double value) { store(&bytes_[place(row, col)], view_.element(), value); }
+
+  std::vector<double> column(Index col, Index rows) const {
+    std::vector<double> values(rows);
+    for (Index row = 0; row < rows; ++row) values[row] = get(row, col);
+    return values;
+  }
+
+  template <class T>
+  HostMatrix& set_column(Index col, const std::vector<T>& values) {
+    for (Index row = 0; row < std::ssize(values); ++row) set(row, col, static_cast<double>(values[row]));
+    return *this;
+  }
+
+  // Whatever is not finite has come from the input, or from an overflow that LAPACK has its own ways with.
+  HostMatrix& download(Host& host) {
+    host.fetch(view_.storage.buffer, offset(), bytes_);
+    for (Index col = 0; col < view_.cols(); ++col) {
+      for (Index row = 0; row < view_.rows(); ++row) {
+        if (!std::isfinite(get(row, col))) throw Declined();
+      }
+    }
+    return *this;
+  }
+
+  void upload(Host& host) const { host.put(view_.storage.buffer, offset(), bytes_); }
+
+ private:
+  Index place(Index row, Index col) const { return (row + col * view_.storage.col_stride) * size_; }
+  Index offset() const {
+    return view_.storage.index(view_.window.rows.begin, view_.window.cols.begin) * size_;
+  }
+
+  View view_;
+  Index size_;
+  std::vector<std::byte> bytes_;
+};
+
+// Makes `values`, times two to the `exponent`, the result that `list` is to hold.
+inline void keep_values(Host& host, const View& list, std::vector<double> values, int exponent) {
+  if (values.empty()) return;
+  for (double& value : values) value = std::ldexp(value, exponent);
+  const View some = rows_of(list, {0, std::ssize(values)});
+  HostMatrix(some).set_column(0, values).upload(host);
+  host.keep(some);
+}
+
+}  // namespace offblas

@@ -1,0 +1,74 @@
+// A = Q R, and applying and forming Q. It is H(1) ... H(k), with H = I - tau v v^H.
+#pragma once
+
+#include "core/lapack/family.hpp"
+
+namespace offblas {
+
+inline constexpr double qr_seconds_per_col = 9e-6;
+
+struct Qr {
+  View a;
+  View tau;
+  Index settled = 0;  // The leading columns that an earlier attempt has finished, with their factors.
+
+  static constexpr void operands(auto& task, auto&& visit) {
+    visit(task.tau, Access{task.settled > 0, true});
+    visit(task.a, in_place);
+  }
+
+  constexpr Cost cost() const { return {2 * elimination(a), 0.3, qr_seconds_per_col * order_of(a)}; }
+  constexpr Strands strands() const { return {.a = a, .settled = settled}; }
+
+  constexpr Parts parts_of(Range cols) const {
+    return {cols_of(a, cols), rows_of(tau, intersection(cols, {0, tau.rows()}))};
+  }
+
+  Needs needs() const;
+  void run(Context& context) const;
+};
+
+// In the place of the reflectors.
+struct FormQ {
+  View a;
+  View tau;
+
+  static constexpr void operands(auto& task, auto&& visit) {
+    visit(task.a, in_place);
+    visit(task.tau, read_only);
+  }
+
+  constexpr Cost cost() const {
+    return {2 * elimination(a, rows_in(tau)) + rows_in(a) * cols_in(a), 0.3,
+            2 * solve_seconds_per_row * order_of(a)};
+  }
+
+  // They count from the right.
+  constexpr Strands strands() const { return {a}; }
+  constexpr Parts parts_of(Range some) const {
+    return {cols_of(a, {a.cols() - some.end, a.cols() - some.begin})};
+  }
+  Needs needs() const;
+  void run(Context& context) const;
+};
+
+// B = Q B, or Q^H B.
+struct ApplyQ {
+  View a;
+  View tau;
+  View b;
+  bool adjoint;
+
+  static constexpr void operands(auto& task, auto&& visit) {
+    visit(task.b, in_place);
+    visit(task.a, read_only);
+    visit(task.tau, read_only);
+  }
+
+  constexpr Cost cost() const { return cost_of_solving(a, b, 0.5); }
+  constexpr Strands strands() const { return {a, b, false}; }
+  Needs needs() const;
+  void run(Context& context) const;
+};
+
+}  // namespace offblas

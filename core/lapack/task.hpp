@@ -1,0 +1,56 @@
+// What a LAPACK routine asks for: a task of one of the families. Unlike an operation, it cannot be cut up.
+#pragma once
+
+#include "core/lapack/cholesky.hpp"
+#include "core/lapack/eigen.hpp"
+#include "core/lapack/inverse.hpp"
+#include "core/lapack/lu.hpp"
+#include "core/lapack/qr.hpp"
+#include "core/lapack/svd.hpp"
+
+namespace offblas {
+
+using Task = std::variant<Lu, LuSolve, Cholesky, CholeskySolve, TriangularInverse, CholeskyInverse, LuInverse,
+                          Qr, FormQ, ApplyQ, Eigen, Svd, LeastSquares>;
+
+template <class T>
+concept HasStrands = requires(const T& task) {
+  task.strands();
+};
+
+// How far a task got on the device.
+struct Progress {
+  Index strands = 0;
+  Index info = 0;   // As LAPACK has it.
+  Index count = 0;  // What the algorithm returned: how many values it found, say.
+  bool is_complete = false;
+  bool is_declined = false;  // The input is one for the program's own LAPACK, and is as it was.
+};
+
+// An empty view stands for an operand that the call does not have.
+constexpr void for_each_operand(Is<Task> auto& any, auto&& visit) {
+  const auto if_present = [&](auto& view, Access access) {
+    if (!view.window.empty()) visit(view, access);
+  };
+  std::visit([&](auto& task) { task.operands(task, if_present); }, any);
+}
+
+constexpr const View& matrix_of(const Task& any) {
+  return std::visit([](const auto& task) -> const View& { return task.a; }, any);
+}
+
+constexpr Cost cost_of(const Task& any) {
+  return std::visit([](const auto& task) { return task.cost(); }, any);
+}
+
+constexpr bool has_strands(const Task& any) {
+  return std::visit([]<class T>(const T& /*task*/) { return HasStrands<T>; }, any);
+}
+
+constexpr Types types_of(const Task& task) { return {matrix_of(task).element(), matrix_of(task).element()}; }
+
+constexpr double flops(const Task& task) {
+  return flops_per_multiply_add(matrix_of(task)) * cost_of(task).multiply_adds;
+}
+
+}  // namespace offblas

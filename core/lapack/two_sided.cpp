@@ -1,0 +1,129 @@
+// A panel of steps, as kernels/two_sided.cl describes them, and then one product for the rest of the matrix.
+#include "core/lapack/two_sided.hpp"
+
+#include "core/lapack/host_matrix.hpp"
+
+namespace offblas {
+namespace {
+
+// Whatever the parameters are.
+constexpr Index most_depth = 128;
+constexpr Index least_row_lanes = 8;
+
+enum StepColumn : std::uint8_t { tau_column, beta_column, diagonal_column, alpha_column, step_columns };
+
+// What is left of the matrix at a panel's first step, as the reflectors of one side see it.
+class Panel {
+ public:
+  Panel(Queue& queue, const View& a, const View& p, const View& q, const View& offers, const View& steps,
+        Index first)
+      : queue_(queue),
+        kernels_(queue.kernels(Program::two_sided, {a.element(), a.element()})),
+        a_(block(a, {first, a.rows()}, {first, a.cols()})),
+        p_(rows_of(p, {first, a.rows()})),
+        q_(rows_of(q, {first, a.cols()})),
+        offers_(offers),
+        steps_(rows_of(steps, {first, steps.rows()})) {}
+
+  void prepare(Index col, Index lead, Index depth) const { launch("prepare", a_.rows(), col, lead, depth); }
+
+  void reflect(Index col, Index lead, Index depth) const {
+    prepare(col, lead, depth);
+    const Slices sums = multiply_in_slices(queue_, adjoint(a_), cols_of(p_, {depth, depth + 1}));
+    launch("finish", std::max(a_.rows(), a_.cols()), col, lead, depth, sums.buffer,
+           static_cast<std::int32_t>(sums.count));
+  }
+
+  // After `steps` on each side.
+  void update_the_rest(Index steps) const {
+    const Range rows{steps, a_.rows()};
+    const Range cols{steps, a_.cols()};
+    View rest = block(a_, rows, cols);
+    rest.structure.mirror = Mirror::none;
+    if (cols.empty()) return;
+    run(queue_,
+        product({minus_one, block(p_, rows, {0, 2 * steps}), adjoint(block(q_, cols, {0, 2 * steps}))}, one,
+                rest));
+    queue_.submit();
+  }
+
+ private:
+  void launch(const char* kernel, Index rows, Index col, Index lead, Index depth, const auto&... more) const {
+    queue_.launch(kernels_[kernel], divide_up(rows, kernels_.tuning()["row_lanes"]), a_, p_, q_, offers_,
+                  steps_, static_cast<std::int32_t>(col), static_cast<std::int32_t>(lead),
+                  static_cast<std::int32_t>(depth), more...);
+  }
+
+  Queue& queue_;
+  Kernels& kernels_;
+  View a_;
+  View p_;
+  View q_;
+  View offers_;
+  View steps_;
+};
+
+Index steps_in_a_panel(const Queue& queue, Element element) {
+  return queue.kernels(Program::two_sided, {element, element}).tuning()["panel_depth"] / 2;
+}
+
+// The diagonal of the vectors' view has to be that of its storage.
+Reflectors reflectors_in(const View& a, const View& steps, Index first_row) {
+  const Index count = std::min(a.rows() - first_row, a.cols());
+  View vectors = block(a, {first_row, a.rows()}, {0, count});
+  Box& window = vectors.window;
+  vectors.storage.offset = vectors.storage.index(window.rows.begin, window.cols.begin);
+  window = {{0, window.rows.size()}, {0, window.cols.size()}};
+  return {vectors, block(steps, {0, count}, {tau_column, tau_column + 1}), first_row};
+}
+
+std::vector<double> download(Host& host, const View& steps, StepColumn column, Index count) {
+  if (count == 0) return {};
+  return HostMatrix(block(steps, {0, count}, {column, column + 1})).download(host).column(0, count);
+}
+
+}  // namespace
+
+void Reflectors::apply(Context& context, const View& c, bool adjoint) const {
+  apply_q(context, vectors, tau, rows_of(c, {first_row, first_row + vectors.rows()}), adjoint);
+}
+
+TwoSided::TwoSided(Workspace& workspace, Index rows, Index cols)
+    : p_(workspace.take(rows, most_depth + 1)),
+      q_(workspace.take(cols, most_depth + 1)),
+      offers_(workspace.take(most_depth + 1, divide_up(rows, least_row_lanes))),
+      steps_{workspace.take(cols, step_columns), workspace.take(cols, step_columns)} {}
+
+Band TwoSided::tridiagonalise(Context& context, Host& host, const View& a) {
+  const Index n = a.rows();
+  const Index width = steps_in_a_panel(context.queue, a.element());
+  for (Index first = 0; first < n; first += width) {
+    const Panel panel(context.queue, hermitian(lower(a)), p_, q_, offers_, steps_[0], first);
+    const Index steps = std::min(width, n - 1 - first);
+    for (Index step = 0; step < steps; ++step) panel.reflect(step, step + 1, 2 * step);
+    panel.prepare(steps, steps + 1, 2 * steps);  // It completes P, and at the end the diagonal.
+    if (steps == width) panel.update_the_rest(steps);
+  }
+  left_ = reflectors_in(a, steps_[0], 1);
+  return {download(host, steps_[0], diagonal_column, n), download(host, steps_[0], beta_column, n - 1)};
+}
+
+Band TwoSided::bidiagonalise(Context& context, Host& host, const View& a) {
+  const Index n = a.cols();
+  const Index width = steps_in_a_panel(context.queue, a.element());
+  for (Index first = 0; first < n; first += width) {
+    const Panel columns(context.queue, a, p_, q_, offers_, steps_[0], first);
+    const Panel rows(context.queue, adjoint(a), q_, p_, offers_, steps_[1], first);
+    const Index steps = std::min(width, n - first);
+    for (Index step = 0; step < steps; ++step) {
+      columns.reflect(step, step, 2 * step);
+      if (first + step + 1 < n) rows.reflect(step, step + 1, 2 * step + 1);
+    }
+    columns.update_the_rest(steps);
+  }
+  left_ = reflectors_in(a, steps_[0], 0);
+  right_ = reflectors_in(adjoint(a), steps_[1], 1);
+  return {download(host, steps_[0], beta_column, n), download(host, steps_[1], beta_column, n - 1)};
+}
+
+}  // namespace offblas

@@ -1,0 +1,51 @@
+// Reducing a matrix to a real tridiagonal or bidiagonal one, by reflectors from both sides.
+#pragma once
+
+#include "core/lapack/algorithm.hpp"
+
+namespace offblas {
+
+struct Band {
+  std::vector<double> diagonal;
+  std::vector<double> beside;  // One fewer.
+};
+
+// A product of reflectors that leaves the rows before `first_row` alone.
+struct Reflectors {
+  View vectors{};
+  View tau{};
+  Index first_row = 0;
+
+  // C may have more rows than they, too.
+  void apply(Context& context, const View& c, bool adjoint = false) const;
+};
+
+constexpr Reflectors conjugated(const Reflectors& q) {
+  return {conjugated(q.vectors), conjugated(q.tau), q.first_row};
+}
+
+// The matrix must be a whole one from the workspace, with its largest element near one. The reflectors take
+// its place.
+class TwoSided {
+ public:
+  TwoSided(Workspace& workspace, Index rows, Index cols);
+
+  // A = L T L^H, from the lower triangle.
+  Band tridiagonalise(Context& context, Host& host, const View& a);
+
+  // A = L B R^H, with B upper bidiagonal. A has no fewer rows than columns.
+  Band bidiagonalise(Context& context, Host& host, const View& a);
+
+  const Reflectors& left() const { return left_; }
+  const Reflectors& right() const { return right_; }
+
+ private:
+  View p_;
+  View q_;
+  View offers_;
+  std::array<View, 2> steps_;  // From the left, and from the right.
+  Reflectors left_;
+  Reflectors right_;
+};
+
+}  // namespace offblas

@@ -1,0 +1,76 @@
+// The units of compilation, in one table.
+#pragma once
+
+#include <algorithm>
+
+#include "database/family.hpp"
+
+namespace offblas {
+
+enum class Program : std::uint8_t {
+  axpy,
+  dot,
+  gemv,
+  gemv_fast,
+  gemv_fast_rotated,
+  symv,
+  ger,
+  gemm,
+  copy,
+  transpose,
+  pad,
+  pad_narrow,  // Leaves 16-bit elements as they are, for the matrix units.
+  invert,
+  sum_slices,
+  by_definition,
+  unpack,
+  assign,
+  lu_panel,
+  swap_rows,
+  qr_panel,
+  cholesky_panel,
+  two_sided,
+  secular
+};
+
+struct Recipe {
+  Program program;
+  std::string_view name;
+  Family family;  // Whose parameters it is built with.
+  std::array<std::string_view, 3> files;
+};
+
+inline constexpr auto recipes = std::to_array<Recipe>({
+    {Program::axpy, "axpy", Family::axpy, {"run.cl", "axpy.cl"}},
+    {Program::dot, "dot", Family::dot, {"run.cl", "reduce.cl"}},
+    {Program::gemv, "gemv", Family::gemv, {"gemv_slice.cl", "gemv.cl"}},
+    {Program::gemv_fast, "gemv_fast", Family::gemv_fast, {"run.cl", "gemv_slice.cl", "gemv_fast.cl"}},
+    {Program::gemv_fast_rotated,
+     "gemv_fast_rotated",
+     Family::gemv_fast_rotated,
+     {"run.cl", "gemv_slice.cl", "gemv_fast_rotated.cl"}},
+    {Program::symv, "symv", Family::symv, {"symv.cl"}},
+    {Program::ger, "ger", Family::ger, {"run.cl", "ger.cl"}},
+    {Program::gemm, "gemm", Family::gemm, {"gemm_tile.cl"}},
+    {Program::copy, "copy", Family::copy, {"run.cl", "copy.cl"}},
+    {Program::transpose, "transpose", Family::transpose, {"tile.cl", "transpose.cl"}},
+    {Program::pad, "pad", Family::pad, {"tile.cl", "pad.cl"}},
+    {Program::pad_narrow, "pad_narrow", Family::pad, {"tile.cl", "pad.cl"}},
+    {Program::invert, "invert", Family::invert, {"invert.cl"}},
+    {Program::sum_slices, "sum_slices", Family::copy, {"sum_slices.cl"}},
+    {Program::by_definition, "by_definition", Family::copy, {"by_definition.cl"}},
+    {Program::unpack, "unpack", Family::copy, {"unpack.cl"}},
+    {Program::assign, "assign", Family::copy, {"assign.cl"}},
+    {Program::lu_panel, "lu_panel", Family::lu_panel, {"panel.cl", "lu_panel.cl"}},
+    {Program::swap_rows, "swap_rows", Family::lu_panel, {"swap_rows.cl"}},
+    {Program::qr_panel, "qr_panel", Family::qr_panel, {"panel.cl", "qr_panel.cl"}},
+    {Program::cholesky_panel, "cholesky_panel", Family::cholesky_panel, {"cholesky_panel.cl"}},
+    {Program::two_sided, "two_sided", Family::two_sided, {"two_sided.cl"}},
+    {Program::secular, "secular", Family::secular, {"secular.cl"}},
+});
+
+constexpr const Recipe& recipe_of(Program program) {
+  return *std::ranges::find(recipes, program, &Recipe::program);
+}
+
+}  // namespace offblas

@@ -1,0 +1,33 @@
+// A copy of an operand in host memory, which the staging threads make while the caller goes on.
+#pragma once
+
+#include <cstdlib>
+#include <memory>
+
+#include "host_cache/staging/copy_pool.hpp"
+
+namespace offblas {
+
+class Backup {
+ public:
+  Backup(const View& view, CopyPool& copiers);
+  Backup(const Backup&) = delete;
+  Backup& operator=(const Backup&) = delete;
+  ~Backup() { wait(); }
+
+  // The operand must not change before this has returned.
+  void wait() const { CopyPool::wait_for(copying_); }
+
+  // Gives its stored elements their old values. It cannot fail.
+  void restore();
+
+ private:
+  void copy(Direction direction);
+
+  CopyPool& copiers_;
+  ImageLayout layout_;
+  std::unique_ptr<std::byte, void (*)(void*)> memory_;
+  CopyPool::Countdown copying_ = 0;
+};
+
+}  // namespace offblas

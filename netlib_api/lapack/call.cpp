@@ -1,0 +1,124 @@
+// What LAPACK's contract asks of the host, before and after the device.
+#include "netlib_api/lapack/call.hpp"
+
+#include "core/untyped.hpp"
+#include "host_cache/host_address.hpp"
+#include "netlib_api/lapack/remainder.hpp"
+
+namespace offblas {
+namespace {
+
+bool is_singular(const View& triangle) {
+  if (triangle.structure.diagonal == Diagonal::unit) return false;
+  for (Index i = 0; i < triangle.rows(); ++i) {
+    if (load(host_address(triangle.storage, i, i), triangle.element()) == 0.0) return true;
+  }
+  return false;
+}
+
+bool are_rows(const View& pivots) {
+  for (Index i = 0; i < pivots.rows(); ++i) {
+    const Index pivot = integer_at(pivots, i);
+    if (pivot < 1 || pivot > pivots.rows()) return false;
+  }
+  return true;
+}
+
+// A singular triangle makes these routines return at once, and a bad pivot is the library's to trip over.
+bool is_for_the_library(const auto& /*task*/) { return false; }
+bool is_for_the_library(const TriangularInverse& task) { return is_singular(task.a); }
+bool is_for_the_library(const CholeskyInverse& task) { return is_singular(task.a); }
+bool is_for_the_library(const LuInverse& task) { return is_singular(task.a) || !are_rows(task.pivots); }
+bool is_for_the_library(const LuSolve& task) { return !are_rows(task.pivots); }
+
+View integers(const Binding& binding, void* memory, Index count) {
+  return column_major(memory, binding.wide ? Element::f64 : Element::f32, count, 1, 0);
+}
+
+// Only a program that looked the name up at run time can call a routine that no library has.
+bool has_library(const Binding& binding, void* info) {
+  if (binding.next != nullptr) return true;
+  std::fputs("offblas: the program called LAPACK, and none is installed\n", stderr);
+  set_integer(integers(binding, info, 1), 0, -1);
+  return false;
+}
+
+View* pivots_of(Task& any) {
+  const auto find = [](auto& task) -> View* {
+    if constexpr (requires { task.pivots; }) return &task.pivots;
+    return nullptr;
+  };
+  return std::visit(find, any);
+}
+
+// Before LAPACK 3.11, a size that single precision cannot hold was rounded to the nearest, and so maybe down.
+void set_optimal_size(const LapackCall& call, Forward query) {
+  query.function(query.state);
+  if (is_double(matrix_of(call.task).element())) return;
+  float& size = *static_cast<float*>(call.work.memory);
+  if (size >= 0x1p24F) size = std::nextafter(size, INFINITY);
+}
+
+bool has_enough_work(const LapackCall& call, Forward query) {
+  if (!call.work.is_below_documented) return true;
+  query.function(query.state);
+  const double optimal =
+      load(static_cast<std::byte*>(call.work.memory), matrix_of(call.task).element()).real();
+  return static_cast<double>(call.work.elements) >= optimal;
+}
+
+// No vector has failed to converge, and any may fill its whole column.
+void set_counts(const Binding& binding, const LapackCall& call, Index count) {
+  const Counts& counts = call.counts;
+  if (counts.count != nullptr) set_integer(integers(binding, counts.count, 1), 0, count);
+  for (Index i = 0; i < count && counts.failures != nullptr; ++i)
+    set_integer(integers(binding, counts.failures, count), i, 0);
+  for (Index i = 0; i < 2 * count && counts.supports != nullptr; ++i)
+    set_integer(integers(binding, counts.supports, 2 * count), i,
+                i % 2 == 0 ? 1 : matrix_of(call.task).rows());
+}
+
+}  // namespace
+
+IntegerArrays integer_arrays(const LapackCall& call) {
+  Task task = call.task;
+  const View* pivots = pivots_of(task);
+  const Access access = std::holds_alternative<Lu>(task) ? write_only : read_only;
+  const Counts& counts = call.counts;
+  const Index n = matrix_of(task).rows();
+  return {
+      {{call.info, 1, write_only},
+       {counts.count, 1, write_only},
+       {counts.supports != nullptr ? counts.supports : counts.failures, 2 * n, write_only},
+       {counts.work.memory, counts.work.elements, write_only},
+       pivots != nullptr ? IntegerArray{pivots->storage.memory, pivots->rows(), access} : IntegerArray{}}};
+}
+
+void dispatch(const Binding& binding, const LapackCall& call, Forward forward, Forward query) {
+  if (!has_library(binding, call.info)) return;
+  Task task = call.task;
+  if (View* pivots = pivots_of(task)) *pivots = integers(binding, pivots->storage.memory, pivots->rows());
+  const bool is_large = flops(task) >= *binding.least_flops && flops(task) > 0;
+  const auto is_special = [](const auto& each) { return is_for_the_library(each); };
+  if (is_large && (std::visit(is_special, task) || !has_enough_work(call, query)))
+    return forward.function(forward.state);
+
+  const View info = integers(binding, call.info, 1);
+  Progress progress;
+  if (dispatch(binding, task, forward, call.info, progress)) return;
+  const Index outcome =
+      progress.is_complete ? progress.info : finish_on_cpu(binding, task, call.work, progress);
+  if (const auto* inverse = std::get_if<LuInverse>(&task))
+    swap_rows(transposed(inverse->a), inverse->pivots, {0, inverse->pivots.rows()}, true);
+  if (call.work.memory != nullptr) set_optimal_size(call, query);
+  set_counts(binding, call, progress.count);
+  set_integer(info, 0, outcome);
+}
+
+void dispatch(const Binding& binding, const LapackSolve& call, Forward forward, Forward /*query*/) {
+  if (!has_library(binding, call.info)) return;
+  if (is_singular(call.op.a)) return forward.function(forward.state);
+  if (!dispatch(binding, call.op, forward)) set_integer(integers(binding, call.info, 1), 0, 0);
+}
+
+}  // namespace offblas

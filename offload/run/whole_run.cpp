@@ -1,0 +1,97 @@
+// Inputs that will be overwritten are backed up while the device works, so the download may fail at any
+// point.
+#include "offload/run/whole_run.hpp"
+
+#include "driver/spin.hpp"
+
+namespace offblas {
+namespace {
+
+void for_each_endangered_input(const Task& task, auto&& visit) {
+  for_each_operand(task, [&](const View& view, Access access) {
+    if (access.reads && meets_an_output(task, extent_of(view))) visit(view);
+  });
+}
+
+void flush(Channel& channel) {
+  poll_until([&] { return channel.arrived() == channel.sent(); }, [&] { return channel.advance(); });
+}
+
+}  // namespace
+
+Index backup_bytes(const Task& task) {
+  Index bytes = 0;
+  for_each_endangered_input(task, [&](const View& view) { bytes += ImageLayout(view).bytes(); });
+  return bytes;
+}
+
+void Pipeline::WholeRun::await_kernels() {
+  const auto have_run = [this, end = queue_.submit()] { return pipeline_.driver_.has_passed(end); };
+  poll_until(have_run, have_run);
+}
+
+void Pipeline::WholeRun::check_status() {
+  await_kernels();
+  std::memcpy(&status_, down_.fetch(context().status, 0, sizeof status_), sizeof status_);
+  if (status_.stalled != 0) throw PanelStalled();
+  if (status_.info != 0) throw Declined();
+}
+
+void Pipeline::WholeRun::fetch(BufferId buffer, Index offset, std::span<std::byte> to) {
+  check_status();
+  for (Index done = 0; done < std::ssize(to); done += down_.usual_bytes()) {
+    const Index bytes = std::min(down_.usual_bytes(), std::ssize(to) - done);
+    std::memcpy(&to[done], down_.fetch(buffer, offset + done, bytes), bytes);
+  }
+}
+
+void Pipeline::WholeRun::put(BufferId buffer, Index offset, std::span<const std::byte> from) {
+  await_kernels();
+  for (Index done = 0; done < std::ssize(from); done += up_.usual_bytes())
+    up_.put(buffer, offset + done, from.subspan(done, std::min(up_.usual_bytes(), std::ssize(from) - done)));
+}
+
+void Pipeline::WholeRun::keep(const View& result) {
+  for (size_t operand = 1; operand < operands_.size(); ++operand) {
+    if (placement_->on_device(operand, operands_[operand].view).storage == result.storage)
+      std::ranges::copy(placement_->claim(operand, result, chunk_bytes_), std::back_inserter(results_));
+  }
+}
+
+void Pipeline::WholeRun::compute() {
+  Context shared = context();
+  const auto run = [&]<class T>(const T& task) {
+    if constexpr (!HasStrands<T>) progress_.count = task.run(shared, *this);
+  };
+  std::visit(run, on_device());
+  check_status();
+}
+
+void Pipeline::WholeRun::to_completion(const Residency& residency) {
+  place(residency);
+  for (size_t operand = 1; operand < operands_.size(); ++operand) {
+    if (operands_[operand].access.reads) request_upload(operand, operands_[operand].view);
+  }
+  flush(up_);
+  for_each_endangered_input(task_,
+                            [&](const View& view) { backups_.emplace_back(view, pipeline_.copiers_); });
+  try {
+    compute();
+  } catch (const Declined&) {
+    await_kernels();
+    progress_.is_declined = true;
+    return;
+  }
+  for (const Backup& backup : backups_) backup.wait();
+  has_overwritten_ = true;
+  down_.send_each(results_);
+  flush(down_);
+  progress_.is_complete = true;
+}
+
+Progress Pipeline::WholeRun::conclude() {
+  if (has_overwritten_ && !progress_.is_complete) std::ranges::for_each(backups_, &Backup::restore);
+  return progress_;
+}
+
+}  // namespace offblas

@@ -1,0 +1,23 @@
+"""NumPy's and SciPy's own tests of the routines that offblas takes whole, with every such call on the device."""
+
+import sys
+
+import pytest
+from support import PRELOAD, run
+
+SUITES = {
+    "numpy.linalg.tests.test_linalg": "Eigh or Eigvalsh or SVD or Lstsq or Pinv or MatrixRank or Cond",
+    "scipy.linalg.tests.test_decomp": "Eigh or SVD or orth or null_space or subspace_angles",
+    "scipy.linalg.tests.test_basic": "Lstsq or Pinv",
+}
+
+
+@pytest.mark.parametrize(("module", "names"), SUITES.items())
+def test_it_passes_on_the_device(module, names, tmp_path):
+    options = ["-q", "-p", "no:cacheprovider", "--noconftest", "-m", "not slow", "--pyargs", module, "-k", names]
+    settings = {"LD_PRELOAD": PRELOAD, "OFFBLAS_MODE": "device"}
+    outcome = run(sys.executable, "-m", "pytest", *options, cwd=tmp_path, timeout=3000, **settings)
+    drivers = {name for name in outcome.report["routines"] if name[1:5] in ("syev", "heev", "gesd", "gels")}
+    assert drivers
+    assert drivers <= outcome.on_device()
+    assert all(outcome.reasons(name).keys() <= {"special_input"} for name in drivers)
