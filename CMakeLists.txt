@@ -12,6 +12,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+set(OFFBLAS_LOADER_LICENCE "" CACHE FILEPATH "The OpenCL loader's licence, to install the two with the product")
+
 find_package(OpenCL REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt 9 REQUIRED)
@@ -51,9 +53,12 @@ function(product_library target directory version_script)
 endfunction()
 
 # From the bottom up: a folder includes only from those before it.
-foreach(folder database kernels driver core host_cache offload netlib_api cli bench)
+foreach(folder database kernels driver core host_cache offload netlib_api cli)
   add_subdirectory(${folder})
 endforeach()
+if(NOT SKBUILD)
+  add_subdirectory(bench)
+endif()
 add_subdirectory(packaging)
 
 include(CTest)

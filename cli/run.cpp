@@ -9,6 +9,7 @@
 
 #include <CLI/CLI.hpp>
 #include <csignal>
+#include <span>
 
 #include "cli/books.hpp"
 #include "driver/remote/worker_process.hpp"
@@ -51,6 +52,18 @@ void add_preload(const fs::path& preload) {
   const std::string others = old != nullptr ? old : "";
   setenv("LD_PRELOAD", entry.c_str(), 1);
   if (!others.empty()) prepend("LD_PRELOAD", others);
+}
+
+// Julia asks its BLAS for each function by name, so a preload alone does not reach it. Juliaup's channel has
+// to stay the first argument.
+std::vector<char*> with_julias_option(std::span<char*> given, std::string& option) {
+  std::vector<char*> command(given.begin(), given.end());
+  const std::string name = fs::path(command[0]).filename();
+  const bool has_channel = command.size() > 1 && command[1][0] == '+';
+  if (name == "julia" || (name.starts_with("julia-") && std::isdigit(name[6]) != 0))
+    command.insert(command.begin() + (has_channel ? 2 : 1), option.data());
+  command.push_back(nullptr);
+  return command;
 }
 
 // The driver then starts while the program does.
@@ -148,8 +161,10 @@ int run_program(const fs::path& preload, int count, char** arguments) {
   }
   if (may_have_a_device(settings))
     leave_spare_worker(preload.parent_path() / "offblas" / OFFBLAS_WORKER_FILE);
-  return is_counted || settings.report[0] == '\0' ? become(dashes + 1)
-                                                  : run_with_report(dashes + 1, settings.report);
+  std::string julias_option = "--load=" + (preload.parent_path() / "offblas/offblas.jl").string();
+  std::vector<char*> command = with_julias_option({dashes + 1, arguments + count}, julias_option);
+  return is_counted || settings.report[0] == '\0' ? become(command.data())
+                                                  : run_with_report(command.data(), settings.report);
 }
 
 }  // namespace offblas

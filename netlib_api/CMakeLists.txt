@@ -1,5 +1,5 @@
-add_library(netlib_api OBJECT binding.cpp cpu_blas.cpp dispatch.cpp exports.cpp extension_gate.cpp faults.cpp
-                              libraries.cpp long_copy.cpp signatures.cpp stopwatch.cpp version.cpp)
+add_library(netlib_api OBJECT binding.cpp control.cpp cpu_blas.cpp dispatch.cpp exports.cpp extension_gate.cpp faults.cpp
+                              libraries.cpp long_copy.cpp rebinding.cpp signatures.cpp stopwatch.cpp version.cpp)
 add_library(offblas SHARED lapack/call.cpp lapack/conversion.cpp lapack/exports.cpp lapack/remainder.cpp preload.cpp)
 add_library(blas SHARED auxiliary.cpp rotations.cpp thread_controls.cpp)
 set_target_properties(blas PROPERTIES SOVERSION 3)
@@ -7,8 +7,9 @@ product_library(offblas lib ${CMAKE_CURRENT_SOURCE_DIR}/preload.map)
 product_library(blas lib/offblas ${CMAKE_CURRENT_SOURCE_DIR}/libblas.map)
 
 front_code(netlib_api)
+set_source_files_properties(control.cpp PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/include)
 foreach(front offblas blas)
   front_code(${front})
-  target_link_libraries(${front} PRIVATE netlib_api offload_front offload_common ${CMAKE_DL_LIBS} -static-libgcc)
+  target_link_libraries(${front} PRIVATE netlib_api offload_front offload_common ${CMAKE_DL_LIBS} Threads::Threads -static-libgcc)
   add_dependencies(${front} offblas_engine)
 endforeach()

@@ -4,6 +4,8 @@
 #include <dlfcn.h>
 
 #include <cstdlib>
+#include <mutex>
+#include <utility>
 
 #include "netlib_api/dispatch.hpp"
 #include "netlib_api/signatures.hpp"
@@ -120,18 +122,27 @@ Binding resolve(Symbol& symbol, const void* caller) {
   if (std::string_view(symbol.routine.data()).ends_with("copy"))
     binding.thread_count = thread_count_of(binding.library);
   binding.routine = symbol.routine.data();
-  if (this_process().settings.report[0] != '\0') binding.report_key = key_of(binding.routine);
-  binding.forwards_at_once = binding.next != nullptr && binding.report_key == 0 && !binding.converts;
-  if (binding.forwards_at_once && least_offered_flops() >= most_tiny_flops) {
-    binding.forwards_tiny_calls = binding.next_checks;
-    binding.checks_tiny_calls = !binding.next_checks && !binding.wide;
-  }
+  binding.report_key = key_of(binding.routine);
+  binding.forwards_at_once = binding.next != nullptr && !this_process().wants_report() && !binding.converts;
   binding.least_flops = &symbol.least_flops;
-  symbol.least_flops = std::max(symbol.least_flops.load(), least_offered_flops());
   return binding;
 }
 
+void set_hints(Binding& binding) {
+  const bool skips_tiny_calls = binding.forwards_at_once && least_offered_flops() >= most_tiny_flops;
+  binding.forwards_tiny_calls.set(skips_tiny_calls && binding.next_checks);
+  binding.checks_tiny_calls.set(skips_tiny_calls && !binding.next_checks && !binding.wide);
+}
+
 }  // namespace
+
+void refresh_bindings() {
+  const std::lock_guard one_at_a_time(control_lock());
+  for (Binding* binding = this_process().bindings; binding != nullptr; binding = binding->older_of_all) {
+    if (binding->least_flops != nullptr) *binding->least_flops = least_offered_flops();
+    set_hints(*binding);
+  }
+}
 
 Binding Symbol::bind(const void* caller) {
   if (const Binding* known = find(caller)) return *known;
@@ -140,9 +151,12 @@ Binding Symbol::bind(const void* caller) {
   const Binding binding = resolve(*this, caller);
   if (void* memory = std::malloc(sizeof(Binding))) {  // Without memory, the next call searches again.
     auto* kept = new (memory) Binding(binding);
+    const std::lock_guard one_at_a_time(control_lock());
+    least_flops = std::max(least_flops.load(), least_offered_flops());
+    set_hints(*kept);
+    kept->older_of_all = std::exchange(this_process().bindings, kept);
     kept->older = bindings;
-    while (!bindings.compare_exchange_weak(kept->older, kept)) {
-    }
+    bindings = kept;
   }
   dlerror();  // The program must not find our searches there.
   return binding;

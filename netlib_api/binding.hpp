@@ -6,15 +6,27 @@
 
 namespace offblas {
 
-// Constant once it is published.
+// A flag that may change while other threads read it. A stale value only sends a call the other way round.
+class Hint {
+ public:
+  Hint() = default;
+  Hint(const Hint& other) : value_(other) {}
+  void set(bool value) { value_.store(value, std::memory_order_relaxed); }
+  operator bool() const { return value_.load(std::memory_order_relaxed); }
+
+ private:
+  std::atomic<bool> value_ = false;
+};
+
+// Constant once it is published, except for the hints, which follow the settings.
 struct Binding {
   Callers callers;
   // Calls with some work, but fewer flops than this, stay on the CPU. It is the symbol's.
   std::atomic<double>* least_flops = nullptr;
-  bool forwards_at_once = false;     // Those need no further thought,
-  bool forwards_tiny_calls = false;  // and tiny ones not even a check,
-  bool checks_tiny_calls = false;    // or else only that of their 32-bit arguments.
-  void* next = nullptr;              // The CPU BLAS's own function, if it has one with our signature.
+  bool forwards_at_once = false;  // Those need no further thought,
+  Hint forwards_tiny_calls{};     // and tiny ones not even a check,
+  Hint checks_tiny_calls{};       // or else only that of their 32-bit arguments.
+  void* next = nullptr;           // The CPU BLAS's own function, if it has one with our signature.
   Flavour flavour{};
   bool wide = false;  // The caller's integers have 64 bits, unless this converts them:
   bool converts =
@@ -30,9 +42,13 @@ struct Binding {
   int (*thread_count)() = nullptr;  // Only for a copy, and if the library has one.
 
   const char* routine = nullptr;
-  std::uint64_t report_key = 0;  // Zero if no report is wanted.
-  const Binding* older = nullptr;
+  std::uint64_t report_key = 0;
+  const Binding* older = nullptr;   // Of its symbol,
+  Binding* older_of_all = nullptr;  // and of any.
 };
+
+// After a change of settings.
+void refresh_bindings();
 
 // No standard has the name of an extension, so a library may give it other arguments.
 enum class Standing : std::uint8_t { standard, extension };

@@ -23,7 +23,7 @@ constexpr double slack_of_bounds = 1.1;
 
 // Why a call of this size is not offered to the engine, or Route::device if it is.
 Route route_by_size(const Binding& binding, double work) {
-  if (this_process().settings.mode == Mode::cpu) return Route::cpu_mode;
+  if (settings_now().mode == Mode::cpu) return Route::cpu_mode;
   if (work < *binding.least_flops) return Route::small;
   return engine() != nullptr ? Route::device : Route::no_engine;
 }
@@ -42,7 +42,7 @@ double seconds_on_cpu(const Binding& binding, double work, auto&& on_cpu) {
   const double start = seconds_now();
   on_cpu();
   const double seconds = seconds_now() - start;
-  if (seconds < least_routed_seconds && this_process().settings.mode == Mode::automatic)
+  if (seconds < least_routed_seconds && settings_now().mode == Mode::automatic)
     *binding.least_flops =
         std::max(binding.least_flops->load(), std::min(work * slack_of_bounds, most_flops_unrouted));
   return seconds;
@@ -71,7 +71,7 @@ bool dispatch_empty(const Binding& binding, Forward forward) {
 }  // namespace
 
 double least_offered_flops() {
-  const Settings& settings = this_process().settings;
+  const Settings& settings = settings_now();
   if (settings.mode == Mode::cpu) return std::numeric_limits<double>::infinity();
   return std::max(settings.min_flops, settings.mode == Mode::automatic ? least_flops_in_auto : 0);
 }

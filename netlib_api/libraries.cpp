@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "netlib_api/installed.hpp"
+#include "netlib_api/rebinding.hpp"
 #include "offload/front/process.hpp"
 
 namespace offblas {
@@ -18,16 +19,6 @@ namespace {
 const void* base_of(const void* address) {
   Dl_info info{};
   return dladdr(address, &info) != 0 ? info.dli_fbase : nullptr;
-}
-
-// If the address is in a library that is loaded.
-Library library_at(const void* address) {
-  Dl_info info{};
-  link_map* object = nullptr;
-  if (dladdr1(address, &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0 ||
-      object->l_name[0] == '\0')
-    return {};
-  return {dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD)};
 }
 
 // The library that defines `symbol`, if the one at `address` has it in its scope.
@@ -41,18 +32,15 @@ Library definer_seen_from(const void* address, const char* symbol) {
 }
 
 // Calls visit(first, last) with the addresses of each loadable segment, until it returns true.
-template <class Visit>
-void for_each_segment(Visit visit) {
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, size_t /*size*/, void* state) {
-        for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
-          const std::uintptr_t first = object->dlpi_addr + segment.p_vaddr;
-          const bool is_code = segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0;
-          if (is_code && (*static_cast<Visit*>(state))(first, first + segment.p_memsz)) return 1;
-        }
-        return 0;
-      },
-      &visit);
+void for_each_segment(auto&& visit) {
+  for_each_object([&](const dl_phdr_info& object) {
+    return std::ranges::any_of(std::span(object.dlpi_phdr, object.dlpi_phnum),
+                               [&](const Elf64_Phdr& segment) {
+                                 const std::uintptr_t first = object.dlpi_addr + segment.p_vaddr;
+                                 return segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 &&
+                                        visit(first, first + segment.p_memsz);
+                               });
+  });
 }
 
 // The caller's code segment, or for generated code, the gap between two libraries.
@@ -79,6 +67,29 @@ const void* code_of_library(int number) {
   return found;
 }
 
+Library any_definer(const char* symbol, auto&& suits) {
+  for (int number = 0; const void* code = code_of_library(number); ++number) {
+    if (const Library other = definer_seen_from(code, symbol); other && suits(other)) return other;
+  }
+  return {};
+}
+
+Library library_by_scope(const char* symbol, const void* caller, Callers& callers) {
+  if (const void* next = dlsym(RTLD_NEXT, symbol)) return library_at(next);
+  // Python loads its modules, and with them their BLAS, out of the global scope: each may have its own.
+  callers = neighbours_of(caller);
+  if (const Library former = library_before_rebinding(symbol, caller)) return former;
+  if (const void* first = dlsym(RTLD_DEFAULT, symbol); first != nullptr && !is_in_this_front(first)) {
+    if (const Library global = library_at(first)) return global;
+  }
+  if (const Library own = definer_seen_from(caller, symbol)) return own;
+  // The caller may have come by way of another module's tail call, as scikit-learn does through SciPy.
+  return any_definer(symbol, [](const Library& /*each*/) { return true; });
+}
+
+// Julia's libblastrampoline may be forwarding to us.
+bool is_trampoline(const Library& library) { return library.find("lbt_forward") != nullptr; }
+
 Library open_blas(const char* name) {
   const Library library{dlopen(name, RTLD_LAZY | RTLD_LOCAL)};
   return library && !library.is_offblas() ? library : Library{};
@@ -86,9 +97,20 @@ Library open_blas(const char* name) {
 
 }  // namespace
 
+Library library_at(const void* address) {
+  Dl_info info{};
+  link_map* object = nullptr;
+  if (dladdr1(address, &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0 ||
+      object->l_name[0] == '\0')
+    return {};
+  return {dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD)};
+}
+
+bool is_in_this_front(const void* address) { return base_of(address) == base_of(&replaces_libblas); }
+
 void* Library::find(const char* symbol) const {
   void* address = handle != nullptr ? dlsym(handle, symbol) : nullptr;
-  return address != nullptr && base_of(address) != base_of(&replaces_libblas) ? address : nullptr;
+  return address != nullptr && !is_in_this_front(address) ? address : nullptr;
 }
 
 bool Library::defines_together(const char* symbol, const char* other) const {
@@ -113,15 +135,10 @@ bool Library::takes_wide_integers() const {
 }
 
 Library programs_library(const char* symbol, const void* caller, Callers& callers) {
-  if (const void* next = dlsym(RTLD_NEXT, symbol)) return library_at(next);
-  // Python loads its modules, and with them their BLAS, out of the global scope: each may have its own.
-  callers = neighbours_of(caller);
-  if (const Library own = definer_seen_from(caller, symbol)) return own;
-  // The caller may have come by way of another module's tail call, as scikit-learn does through SciPy.
-  for (int number = 0; const void* code = code_of_library(number); ++number) {
-    if (const Library other = definer_seen_from(code, symbol)) return other;
-  }
-  return {};
+  const Library usual = library_by_scope(symbol, caller, callers);
+  if (!usual || !is_trampoline(usual)) return usual;
+  const Library behind = any_definer(symbol, [](const Library& each) { return !is_trampoline(each); });
+  return behind ? behind : usual;
 }
 
 Library chosen_library() {

@@ -1,6 +1,8 @@
 // Finding BLAS libraries: among those that are loaded, and those that are installed.
 #pragma once
 
+#include <link.h>
+
 #include <cstdint>
 
 #include "netlib_api/flavour.hpp"
@@ -36,6 +38,19 @@ struct Library {
   // Whether its plain names take 64-bit integers.
   bool takes_wide_integers() const;
 };
+
+// If the address is in a library that is loaded.
+Library library_at(const void* address);
+bool is_in_this_front(const void* address);
+
+// Calls `visit` with the program and each library, until it returns true. Returns whether it did.
+template <class Visit>
+bool for_each_object(Visit visit) {
+  const auto each = [](dl_phdr_info* object, size_t /*size*/, void* state) {
+    return (*static_cast<Visit*>(state))(*object) ? 1 : 0;
+  };
+  return dl_iterate_phdr(each, &visit) != 0;
+}
 
 // The library that would have got `symbol` from `caller` without the preload, and who else that goes for.
 Library programs_library(const char* symbol, const void* caller, Callers& callers);

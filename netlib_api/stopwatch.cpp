@@ -62,14 +62,17 @@ double seconds_now() {
 }
 
 Stopwatch::Stopwatch(const Binding& binding) {
-  Record* record = binding.report_key != 0 ? this_record() : nullptr;
+  const Process& process = this_process();
+  Record* record = process.wants_report() || process.latest != nullptr ? this_record() : nullptr;
   if (record == nullptr) return;
   counts_ = &record->counts_of(binding.routine, binding.report_key);
   start_ = uncharged_seconds();
 }
 
 void Stopwatch::count(const auto& op, Route route, double times) const {
-  if (counts_ == nullptr) return;
+  // Without a report at exit, most such calls never come here.
+  const bool is_passed_over = route == Route::small || route == Route::cpu_mode;
+  if (counts_ == nullptr || (is_passed_over && !this_process().wants_report())) return;
   const double seconds = uncharged_seconds() - start_;
   seconds_charged += seconds;
   const auto nanoseconds = static_cast<Index>(seconds * 1e9);

@@ -2,6 +2,21 @@
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION include)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/offblas RENAME copyright)
 
+configure_file(offblas.jl ${PROJECT_BINARY_DIR}/lib/offblas/offblas.jl COPYONLY)
+install(FILES offblas.jl DESTINATION lib/offblas)
+
+# The worker and the tool look for an OpenCL loader here before they take the system's.
+if(OFFBLAS_LOADER_LICENCE)
+  file(REAL_PATH ${OpenCL_LIBRARY} loader)
+  install(FILES ${loader} DESTINATION lib/offblas/opencl RENAME libOpenCL.so.1)
+  install(FILES ${OFFBLAS_LOADER_LICENCE} DESTINATION lib/offblas/opencl RENAME LICENSE)
+  set_target_properties(offblas-worker offblas-tool PROPERTIES INSTALL_RPATH "$ORIGIN/opencl")
+  set_target_properties(launcher PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/offblas/opencl")
+  set_target_properties(offblas-worker offblas-tool launcher PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+  target_link_options(offblas-tool PRIVATE -static-libstdc++ -static-libgcc)
+  target_link_options(launcher PRIVATE -static-libstdc++ -static-libgcc)
+endif()
+
 configure_file(offblas.pc.in offblas.pc @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/offblas.pc DESTINATION lib/pkgconfig)
 

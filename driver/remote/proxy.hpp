@@ -34,9 +34,10 @@ class Proxy final : public Driver {
   // A worker that gets nowhere for this long is ended.
   void set_patience(double seconds) { patience_seconds_ = seconds; }
 
-  // These two are safe from any thread. The first wakes the worker ahead of its next command.
+  // These are safe from any thread. The first wakes the worker ahead of its next command.
   void rouse();
   void end(const char* cause = "the worker was ended") noexcept;
+  bool has_ended() const { return loss_ != nullptr; }
 
  private:
   // One thread's wait for the worker.

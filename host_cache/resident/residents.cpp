@@ -1,10 +1,5 @@
-// Admitting, proving and dropping entries. In any doubt, the entry goes and the operand is uploaded.
+// Admitting and dropping entries.
 #include "host_cache/resident/residents.hpp"
-
-#include <sys/mman.h>
-
-#include <cstdio>
-#include <numeric>
 
 #include "host_cache/extent.hpp"
 #include "host_cache/resident/blind_spot.hpp"
@@ -14,43 +9,23 @@ namespace {
 
 constexpr size_t most_entries = 64;
 
-// A store to an armed page costs the program as much as a hit on this many pages saves it.
-constexpr Index cost_of_change = 32;
+// Of a new entry, in its own sizes.
 constexpr Index first_credit = 4;
-
-// Scanning small pages takes 3 ms a GiB, four times what a kernel needs to read them. The helpers are
-// woken for 0.2 ms of that or more.
-constexpr double least_shared_scan = 64 << 20;
 
 // Looking for unseen writers takes a microsecond for each of the process's mappings and descriptors. So that
 // a call costs the same however many there are, each proof and each sweep pays for looking at so many.
-constexpr Index allowance_of_a_proof = 256;
 constexpr Index allowance_of_a_sweep = 1024;
-constexpr Index bytes_uploaded_for_one = 16 << 10;
 constexpr Index most_allowance = 4096;
-
-// The gaps between an operand's columns may be out of reach.
-bool are_readable(const Ranges& parts) {
-  constexpr int populate_for_reading = 22;  // Older headers lack MADV_POPULATE_READ.
-  return std::ranges::all_of(parts, [](Range part) {
-    const Range pages = outer_pages(part);
-    return madvise(bytes_at(pages.begin), pages.size(), populate_for_reading) == 0;
-  });
-}
-
-Index total_bytes(const std::vector<Range>& ranges) {
-  Index total = 0;
-  for (const Range& range : ranges) total += range.size();
-  return total;
-}
-
-Range armed_pages(const Replica& replica) { return inner_pages(replica.bytes()); }
 
 }  // namespace
 
 Residents::Residents(BufferPool& pool, CopyPool& helpers, CacheCounts& counts, Options options)
-    : pool_(pool), helpers_(helpers), counts_(counts), options_(options), usable_(options.enabled) {
-  if (usable_ && tracker_.obstacle() != nullptr) give_up(tracker_.obstacle());
+    : pool_(pool),
+      helpers_(helpers),
+      counts_(counts),
+      options_(options),
+      tracks_writes_(options.tracks_writes) {
+  if (tracks_writes_ && tracker_.obstacle() != nullptr) give_up(tracker_.obstacle());
 }
 
 // The mappings may have grown or been replaced, so they are looked up again. Those that another entry needs
@@ -61,10 +36,10 @@ void Residents::stop_tracking(const Entries& dropped) const noexcept try {
     for (const Mapping& mapping : mappings_over(map, entry.mappings)) {
       // Watching again fails only if it is the program that watches.
       if (!tracker_.is_watched(mapping.bytes.begin) || !tracker_.watch(mapping.bytes)) continue;
-      const Range pages = intersection(armed_pages(entry.replica), mapping.bytes);
+      const Range pages = intersection(entry.inner_pages(), mapping.bytes);
       if (!pages.empty()) tracker_.disarm(pages);
       const auto needs_it = [&](const Entry& other) {
-        return meet(armed_pages(other.replica), mapping.bytes);
+        return !other.promise && meet(other.inner_pages(), mapping.bytes);
       };
       if (std::ranges::none_of(entries_, needs_it)) tracker_.unwatch(mapping.bytes);
     }
@@ -112,8 +87,13 @@ std::vector<Piece> Residents::take_uploads(Index chunk_bytes) {
   return pieces;
 }
 
+std::optional<Promises::Number> Residents::promise_for(Range bytes) const {
+  return options_.promises != nullptr ? options_.promises->covering(bytes) : std::nullopt;
+}
+
 bool Residents::is_alive(const Entry& entry) const {
-  const Range pages = armed_pages(entry.replica);
+  if (entry.promise) return options_.promises->is_open(*entry.promise);
+  const Range pages = entry.inner_pages();
   return tracker_.is_watched(pages.begin) && tracker_.is_watched(pages.end - getpagesize());
 }
 
@@ -137,7 +117,7 @@ MemoryMap Residents::map_without_the_dead(Range pages) {
     MemoryMap map = read_memory_map();
     for (const Mapping& mapping : mappings_over(map, pages)) {
       if (tracker_.is_watched(mapping.bytes.begin)) continue;
-      drop_if([&](const Entry& entry) { return meet(armed_pages(entry.replica), mapping.bytes); });
+      drop_if([&](const Entry& entry) { return !entry.promise && meet(entry.inner_pages(), mapping.bytes); });
     }
     if (entries_.size() == before) return map;
   }
@@ -149,8 +129,17 @@ bool Residents::watch(const MemoryMap& map, Range pages) {
                              [&](const Mapping& mapping) { return tracker_.watch(mapping.bytes); });
 }
 
+void Residents::insert(Entry entry) {
+  Entries fresh;
+  fresh.push_back(std::move(entry));
+  counts_.resident_bytes += fresh.back().replica.device_bytes();
+  const std::lock_guard lock(mutex_);
+  entries_.splice(entries_.end(), fresh);
+}
+
 void Residents::admit(const Pattern& operand, Index most_bytes, Index stack) {
-  if (!is_usable()) return;
+  const auto promise = promise_for(operand.extent());
+  if (!promise && !tracks_writes_) return;
   if (const auto entry = entry_with(operand.extent()); entry != entries_.end() && is_alive(*entry)) {
     const std::lock_guard lock(mutex_);
     return entry->claims.add(operand);
@@ -161,7 +150,7 @@ void Residents::admit(const Pattern& operand, Index most_bytes, Index stack) {
     return;
   }
   Range bytes = with_neighbours(operand.extent());
-  if (!fits(bytes)) bytes = operand.extent();
+  if (!fits(bytes) || promise_for(bytes) != promise) bytes = operand.extent();
   Claims claims;
   for (const Entry& entry : entries_) {
     if (covers(bytes, entry.replica.bytes())) claims.add_those_of(entry.claims);
@@ -170,10 +159,10 @@ void Residents::admit(const Pattern& operand, Index most_bytes, Index stack) {
   const Range pages = inner_pages(bytes);
 
   forget(bytes);
-  const MemoryMap map = map_without_the_dead(pages);
-  if (!is_safe(map)) return;
+  const MemoryMap map = promise ? MemoryMap() : map_without_the_dead(pages);
+  if (!promise && !is_safe(map)) return;
   allowance_ = std::max(allowance_, most_allowance / 2);  // An admission has paid for its own look.
-  if (!is_plain_memory(map, pages, stack)) {
+  if (!promise && !is_plain_memory(map, pages, stack)) {
     if (bytes != operand.extent())
       return admit(operand, most_bytes, stack);  // It may be a neighbour's doing.
     counts_.obstacle = "an operand is in a mapped file, in shared memory or on a stack";
@@ -184,117 +173,17 @@ void Residents::admit(const Pattern& operand, Index most_bytes, Index stack) {
     if (evict_oldest()) admit(operand, most_bytes, stack);
     return;
   }
+  if (promise) return insert({Replica(bytes, pool_), {}, 0, std::move(claims), promise});
   const auto mappings = mappings_over(map, pages);
-  Entries fresh;
-  fresh.push_back({Replica(bytes, pool_),
-                   {mappings.front().bytes.begin, mappings.back().bytes.end},
-                   first_credit * bytes.size(),
-                   std::move(claims)});
-  counts_.resident_bytes += fresh.back().replica.device_bytes();
-  std::unique_lock lock(mutex_);
-  entries_.splice(entries_.end(), fresh);
-  lock.unlock();
+  insert({Replica(bytes, pool_),
+          {mappings.front().bytes.begin, mappings.back().bytes.end},
+          first_credit * bytes.size(),
+          std::move(claims)});
   // Armed first, so that a write during the upload shows.
   if (!watch(map, pages) || !tracker_.arm(pages)) {
     counts_.obstacle = "the kernel refused to track an operand";
     forget(bytes);
   }
-}
-
-std::optional<std::vector<Range>> Residents::changes(Entry& entry, Range pages) {
-  const auto bytes = static_cast<double>(pages.size());
-  const Index wanted = entry.share_in_small_pages * bytes < least_shared_scan ? 1 : helpers_.threads() + 1;
-  const Index share = round_up(divide_up(pages.size(), wanted), huge_page);
-  std::vector<std::optional<std::vector<Range>>> parts(divide_up(pages.size(), share));
-  std::vector<Index> small_page_bytes(parts.size());
-  helpers_.share(std::ssize(parts), [&](Index part) {
-    parts[part] = tracker_.changes(intersection(pages, Range{0, share}.shifted(pages.begin + part * share)),
-                                   &small_page_bytes[part]);
-  });
-  entry.share_in_small_pages =
-      static_cast<double>(std::reduce(small_page_bytes.begin(), small_page_bytes.end())) / bytes;
-  std::vector<Range> all;
-  for (const auto& part : parts) {
-    if (!part) return {};
-    all.insert(all.end(), part->begin(), part->end());
-  }
-  // A scan cannot tell whose tracking it reads, and the program may have its own on memory that has replaced
-  // ours.
-  if (!tracker_.watch(pages)) return {};
-  return all;
-}
-
-// Returns the changed pages, or nothing if the entry has to go.
-std::optional<Ranges> Residents::check(Entry& entry, const Pattern& operand, Channel& down) {
-  const Replica& replica = entry.replica;
-  const Range trusted = intersection(operand.extent(), armed_pages(replica));
-  // Compared before the scan, which then explains every difference that a tracked write has made.
-  std::vector<Index> differences;
-  for (const Range& part : without({trusted}, entry.claims.doubts(operand))) {
-    std::ranges::copy(options_.verifies ? replica.all_differences(part, operand, down)
-                                        : replica.sampled_differences(part, operand),
-                      std::back_inserter(differences));
-  }
-  auto changed = changes(entry, outer_pages(trusted));
-  if (!changed) return {};
-  const auto is_explained = [&](Index address) {
-    const auto next = std::ranges::upper_bound(*changed, address, {}, &Range::end);
-    return next != changed->end() && next->begin <= address;
-  };
-  if (!std::ranges::all_of(differences, is_explained)) {
-    ++counts_.mismatches;
-    if (options_.verifies)
-      std::fputs("offblas: a resident operand had changed unseen, so the cache is now off\n", stderr);
-    give_up("an operand changed in a way that tracking does not see");
-    return {};
-  }
-  entry.credit = std::min(entry.credit + trusted.size(), cost_of_change * armed_pages(replica).size()) -
-                 cost_of_change * total_bytes(*changed);
-  if (options_.keeps_changing) entry.credit = 0;
-  if (entry.credit < 0) return {};
-  return changed;
-}
-
-// A page that has been pinned for writing shows as written, once. So the guards apply whenever pages are
-// armed, and until they can be afforded the pages stay as they are, to be uploaded at each use.
-// Returns those pages, or nothing if the entry has to go.
-std::optional<Ranges> Residents::rearm(Entry& entry, const Ranges& changed) {
-  const bool looks = may_look(allowance_of_a_proof + total_bytes(changed) / bytes_uploaded_for_one);
-  if (changed.empty()) return changed;
-  entry.claims.withdraw(changed);
-  for (const Range& pages : changed) entry.replica.forget_samples(pages);
-  if (!looks) return changed;
-  const MemoryMap map = read_memory_map();
-  const auto arm = [&](Range pages) { return is_plain_memory(map, pages, 0) && tracker_.arm(pages); };
-  if (!is_safe(map) || !std::ranges::all_of(changed, arm)) return {};
-  return Ranges();
-}
-
-bool Residents::prove(const Pattern& operand, Channel& down) {
-  const auto miss = [&] {
-    ++counts_.misses;
-    return false;
-  };
-  const Range extent = operand.extent();
-  const auto entry = entry_with(extent);
-  if (entry == entries_.end() || !entry->claims.has(operand)) return miss();
-  const auto changed = entry->is_new ? Ranges() : check(*entry, operand, down);
-  const auto unarmed = changed ? rearm(*entry, *changed) : changed;
-  const Ranges doubts = unarmed ? entry->claims.doubts(operand) : Ranges();
-  if (!unarmed || (!operand.is_solid() && !are_readable(doubts))) {
-    forget(extent);
-    return miss();
-  }
-  // The pages at its two ends hold other things too, so they are neither armed nor trusted.
-  const Range armed = armed_pages(entry->replica);
-  const Ranges renewed = without(without(doubts, {{0, armed.begin}, {armed.end, INT64_MAX}}), *unarmed);
-  for (const Range& part : doubts) entry->replica.mark_for_upload(part);
-  for (const Range& part : renewed) entry->replica.sample(part, operand);
-  ++(changed->empty() && renewed.empty() ? counts_.hits : counts_.misses);
-  const std::lock_guard lock(mutex_);
-  entry->claims.vouch(operand, renewed);
-  entries_.splice(entries_.end(), entries_, entry);
-  return true;
 }
 
 bool Residents::may_look(Index earned) {
@@ -312,8 +201,8 @@ bool Residents::is_safe(const MemoryMap& map) {
 
 void Residents::give_up(const char* reason) {
   counts_.obstacle = reason;
-  usable_ = false;
-  clear();
+  tracks_writes_ = false;
+  drop_if([](const Entry& entry) { return !entry.promise; });
 }
 
 void Residents::forget(Range bytes) {
@@ -327,8 +216,8 @@ bool Residents::evict_oldest() {
 }
 
 void Residents::sweep() {
-  if (entries_.empty() || (may_look(allowance_of_a_sweep) && !is_safe(read_memory_map()))) return;
   const Index before = device_bytes();
+  if (tracks_writes_ && !entries_.empty() && may_look(allowance_of_a_sweep)) is_safe(read_memory_map());
   drop_if([&](const Entry& entry) { return !is_alive(entry); });
   if (device_bytes() < before) pool_.free_idle();
 }

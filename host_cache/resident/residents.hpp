@@ -5,6 +5,7 @@
 
 #include "host_cache/resident/cache_counts.hpp"
 #include "host_cache/resident/memory_map.hpp"
+#include "host_cache/resident/promises.hpp"
 #include "host_cache/resident/replica.hpp"
 #include "host_cache/resident/write_tracker.hpp"
 #include "host_cache/staging/copy_pool.hpp"
@@ -19,9 +20,10 @@ inline constexpr Index least_resident_bytes = 1 << 20;
 class Residents {
  public:
   struct Options {
-    bool enabled;
+    bool tracks_writes;
     bool verifies;        // Every hit is compared in full.
     bool keeps_changing;  // An entry stays however much of it is rewritten.
+    Promises* promises = nullptr;
   };
 
   Residents(BufferPool& pool, CopyPool& helpers, CacheCounts& counts, Options options);
@@ -30,7 +32,7 @@ class Residents {
   ~Residents() { clear(); }
 
   // These two are safe from any thread. What is held may yet fail its proof.
-  bool is_usable() const { return usable_; }
+  bool tracks_writes() const { return tracks_writes_; }
   bool holds(const Pattern& operand) const;
 
   // Makes an entry for the operand, if it safely can, within `most_bytes`. `stack` lies on the caller's.
@@ -59,10 +61,13 @@ class Residents {
 
  private:
   struct Entry {
+    Range inner_pages() const { return offblas::inner_pages(replica.bytes()); }  // These are armed.
+
     Replica replica;
     Range mappings;  // What was watched for it.
     Index credit;    // What its hits have saved beyond what its changes have cost, in bytes uploaded.
     Claims claims;
+    std::optional<Promises::Number> promise;  // In place of tracking.
     bool is_new = true;
     double share_in_small_pages = 0;  // At its last scan.
   };
@@ -73,6 +78,8 @@ class Residents {
   bool is_alive(const Entry& entry) const;
   Range with_neighbours(Range operand) const;
   MemoryMap map_without_the_dead(Range pages);
+  std::optional<Promises::Number> promise_for(Range bytes) const;
+  void insert(Entry entry);
   bool watch(const MemoryMap& map, Range pages);
   std::optional<std::vector<Range>> changes(Entry& entry, Range pages);
   std::optional<Ranges> check(Entry& entry, const Pattern& operand, Channel& down);
@@ -88,7 +95,7 @@ class Residents {
   CacheCounts& counts_;
   Options options_;
   WriteTracker tracker_;
-  std::atomic<bool> usable_;
+  std::atomic<bool> tracks_writes_;
   Index allowance_ = 0;  // For looking at the process, in mappings and descriptors.
   mutable std::mutex
       mutex_;        // Held to change the list or an entry's operands, and by other threads to read them.

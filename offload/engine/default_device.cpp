@@ -32,11 +32,45 @@ bool is_last_thread() {
 DefaultDevice::DefaultDevice(const Front& front, DeviceUse& use)
     : front_(front),
       use_(use),
-      experience_(kernel_cache_directory(front.settings.environment)),
+      experience_(kernel_cache_directory(front.settings().environment)),
       runner_("offblas", [this] { return give_back(); }),
       builder_("offblas-build", [] { return false; }) {
-  if (front.settings.memory && *front.settings.memory < least_memory_cap) obstacle_ = Route::memory_cap;
-  if (front.settings.cache == CacheMode::off) look_for_obstacles();
+  apply_settings();
+}
+
+void DefaultDevice::apply_settings() {
+  const Settings& settings = front_.settings();
+  may_track_writes_ = true;
+  has_looked_for_obstacles_ = false;
+  if (settings.cache == CacheMode::off) look_for_obstacles();
+  const bool is_too_small = settings.memory && *settings.memory < least_memory_cap;
+  obstacle_ = settings.mode == Mode::cpu ? Route::cpu_mode : is_too_small ? Route::memory_cap : Route::device;
+}
+
+// On the builder, so that it comes after any start that is under way.
+void DefaultDevice::reconsider() {
+  obstacle_ = Route::cpu_mode;
+  const auto close = [this] {
+    SessionPointer last;
+    const std::lock_guard lock(mutex_);
+    last = drop_session();
+    failed_workers_ = 0;
+    skipped_devices_ = 0;
+    apply_settings();
+  };
+  in_background(close).is_over(endless);
+}
+
+// With the mutex held. The caller lets go of it without.
+DefaultDevice::SessionPointer DefaultDevice::drop_session() {
+  start_.reset();
+  preparations_.clear();
+  return std::move(session_);
+}
+
+bool DefaultDevice::is_gpu() const {
+  const SessionPointer open = session();
+  return open != nullptr && open->proxy().info().identity.type == "gpu";
 }
 
 DefaultDevice::SessionPointer DefaultDevice::session() const {
@@ -45,16 +79,16 @@ DefaultDevice::SessionPointer DefaultDevice::session() const {
 }
 
 void DefaultDevice::look_for_obstacles() {
-  std::call_once(looked_for_obstacles_, [this] {
-    const char* obstacle = obstacle_to_residents(front_.settings);
-    use_.cache.obstacle = obstacle;
-    may_keep_operands_ = obstacle == nullptr;
-  });
+  if (has_looked_for_obstacles_) return;
+  const char* obstacle = obstacle_to_residents(front_.settings());
+  use_.cache.obstacle = obstacle;
+  if (obstacle != nullptr) may_track_writes_ = false;
+  has_looked_for_obstacles_ = true;
 }
 
 // Null, with an obstacle, if there will never be one.
-std::unique_ptr<Proxy> DefaultDevice::start_worker() {
-  char* const* environment = front_.settings.environment;
+std::unique_ptr<Proxy> DefaultDevice::start_worker(const Settings& settings) {
+  char* const* environment = settings.environment;
   auto worker = WorkerProcess::take_spare(environment);
   const bool is_spare = worker != nullptr;
   const auto never = [&](Route reason) { return obstacle_ = reason, nullptr; };
@@ -72,19 +106,19 @@ std::unique_ptr<Proxy> DefaultDevice::start_worker() {
   try {
     greeting = &proxy->await_greeting();
   } catch (const WorkerLost&) {
-    if (is_spare) return start_worker();
+    if (is_spare) return start_worker(settings);
     if (proxy->board().stage == Board::Stage::spawned) return never(Route::no_engine);  // It did not load.
     const std::uint64_t culprit = proxy->board().starting_device;
     if (culprit == 0) throw;
     skipped_devices_ |= culprit;
-    return start_worker();
+    return start_worker(settings);
   }
-  if (is_spare && greeting->kind != Greeting::Kind::open) return start_worker();
+  if (is_spare && greeting->kind != Greeting::Kind::open) return start_worker(settings);
   if (greeting->unmatched && !use_.named) {
     std::fprintf(stderr,
                  "offblas: ignoring OFFBLAS_DEVICE=%.80s: expected an index, part of a name or the type of a "
                  "device that `offblas info` lists\n",
-                 front_.settings.device.data());
+                 settings.device.data());
   }
   switch (greeting->kind) {
     case Greeting::Kind::no_device: return never(Route::no_device);
@@ -99,10 +133,12 @@ std::unique_ptr<Proxy> DefaultDevice::start_worker() {
 }
 
 void DefaultDevice::open() try {
+  if (is_open() || obstacle_ != Route::device) return;
+  const Settings& settings = front_.settings();
   look_for_obstacles();
-  auto proxy = start_worker();
+  auto proxy = start_worker(settings);
   if (!proxy) return;
-  auto fresh = std::make_shared<Session>(std::move(proxy), front_.settings, use_, may_keep_operands_);
+  auto fresh = std::make_shared<Session>(std::move(proxy), settings, use_, may_track_writes_, promises_);
   experience_.meet(fresh->device(), fresh->proxy().greeting().start_seconds);
   const std::lock_guard lock(mutex_);
   session_ = std::move(fresh);
@@ -115,14 +151,10 @@ void DefaultDevice::give_up_on(const Session* session, const Failure& failure) {
   announce(failure);
   SessionPointer last;
   const std::lock_guard lock(mutex_);
+  if (session != nullptr) session->proxy().end();
   if (session != session_.get()) return;
-  if (session != nullptr) {
-    session->proxy().end();
-    if (!session->residents().is_usable()) may_keep_operands_ = false;
-  }
-  last = std::move(session_);
-  start_.reset();
-  preparations_.clear();
+  if (session != nullptr && !session->residents().tracks_writes()) may_track_writes_ = false;
+  last = drop_session();
   const auto now = std::chrono::steady_clock::now();
   failed_workers_ = now - std::exchange(last_failure_, now) > long_calm ? 1 : failed_workers_ + 1;
   if (failed_workers_ == most_failed_workers) obstacle_ = Route::device_failed;
@@ -163,7 +195,7 @@ Route DefaultDevice::start(Types types, double patience_seconds) {
     if (!job.is_over(patience_seconds)) return Route::device_starting;
     lock.lock();
   }
-  if (session_ == nullptr) return obstacle_ != Route::device ? obstacle_.load() : Route::device_failed;
+  if (session_ == nullptr) return obstacle_ != Route::device ? obstacle_.load() : why_closed();
   return supports(session_->proxy().info(), types) ? Route::device : Route::no_fp64;
 }
 
@@ -190,11 +222,11 @@ void DefaultDevice::note(const Session& open, const Failure& failure) {
 Route DefaultDevice::prepare(const Programs& programs, double patience_seconds) {
   std::vector<BackgroundJob> jobs;
   std::unique_lock lock(mutex_);
-  if (session_ == nullptr) return Route::device_failed;
+  if (session_ == nullptr) return why_closed();
   const size_t before = preparations_.size();
   for (const auto& program : programs) {
     const auto work = [this, program, known = std::weak_ptr(session_)] {
-      if (const SessionPointer open = known.lock()) build(*open, program);
+      if (const SessionPointer open = known.lock(); open && obstacle_ == Route::device) build(*open, program);
     };
     if (!preparations_.contains(program)) preparations_[program] = in_background(work);
     jobs.push_back(preparations_[program]);
@@ -224,7 +256,7 @@ double DefaultDevice::seconds_until_ready(const Programs& programs) {
   double starting = experience_.seconds_to_start();
   if (start_) {
     starting -= std::chrono::duration<double>(std::chrono::steady_clock::now() - start_->beginning).count();
-  } else if (const auto spare = WorkerProcess::stage_of_spare(front_.settings.environment)) {
+  } else if (const auto spare = WorkerProcess::stage_of_spare(front_.settings().environment)) {
     starting = *spare == Board::Stage::greeted ? 0 : starting / 2;
   }
   return seconds + std::max(starting, 0.0) + seconds_to_open_a_session;
@@ -236,13 +268,18 @@ void DefaultDevice::anticipate(Types types) {
   constexpr std::array of_lapack{Program::invert, Program::lu_panel, Program::cholesky_panel,
                                  Program::qr_panel};
   if (is_compiled(Program::gemm) && (std::ranges::all_of(of_lapack, is_compiled) ||
-                                     !WorkerProcess::stage_of_spare(front_.settings.environment)))
+                                     !WorkerProcess::stage_of_spare(front_.settings().environment)))
     start(types, 0);
 }
 
-bool DefaultDevice::may_keep_operands() const {
+bool DefaultDevice::tracks_writes() const {
   const SessionPointer open = session();
-  return may_keep_operands_ && (open == nullptr || open->residents().is_usable());
+  return may_track_writes_ && (open == nullptr || open->residents().tracks_writes());
+}
+
+bool DefaultDevice::may_keep(const Pattern& operand) const {
+  return tracks_writes() ||
+         (front_.settings().cache != CacheMode::off && promises_.covering(operand.extent()));
 }
 
 bool DefaultDevice::holds(const Pattern& operand) const {

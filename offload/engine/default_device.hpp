@@ -17,11 +17,15 @@ class DefaultDevice {
   Route start(Types types, double patience_seconds);
   Route prepare(const Programs& programs, double patience_seconds);
 
+  // Closes the device, and forgets whatever the old settings led to. Running calls go on to their end.
+  void reconsider();
+
+  bool is_gpu() const;
   bool has_ever_started() const { return has_ever_started_; }
   bool is_open() const { return session() != nullptr; }
   bool is_busy() const { return background_jobs_ > 0; }
 
-  // Route::device, or why no call can go there. Once it is anything else, it stays.
+  // Route::device, or why no call can go there. Anything else stays until reconsider().
   Route obstacle() const { return obstacle_; }
 
   DeviceRates rates(Types types) const { return experience_.rates(types); }
@@ -34,7 +38,9 @@ class DefaultDevice {
 
   // Finds out, once, whether operands can be resident. Until then they are taken to be able to.
   void look_for_obstacles();
-  bool may_keep_operands() const;
+  bool may_keep_operands() const { return tracks_writes() || !promises_.empty(); }
+  bool may_keep(const Pattern& operand) const;
+  Promises& promises() { return promises_; }
   bool holds(const Pattern& operand) const;
 
   // Unless this gives Route::device, host memory is untouched.
@@ -48,9 +54,16 @@ class DefaultDevice {
   using SessionPointer = std::shared_ptr<Session>;
 
   SessionPointer session() const;
+  SessionPointer drop_session();
+  bool tracks_writes() const;
+  void apply_settings();
+
+  // Why there is no session, where there was one a moment ago.
+  Route why_closed() const { return has_announced_ ? Route::device_failed : Route::cpu_mode; }
+
   BackgroundJob in_background(std::function<void()> work);
   void open();
-  std::unique_ptr<Proxy> start_worker();
+  std::unique_ptr<Proxy> start_worker(const Settings& settings);
   void give_up_on(const Session* session, const Failure& failure);
   bool give_back();
 
@@ -75,10 +88,11 @@ class DefaultDevice {
   DeviceUse& use_;
   std::atomic<Route> obstacle_ = Route::device;
   std::atomic<bool> has_ever_started_ = false;
-  std::atomic<bool> may_keep_operands_ = true;
+  std::atomic<bool> may_track_writes_ = true;
   std::atomic<int> background_jobs_ = 0;
   std::atomic<bool> has_announced_ = false;
-  std::once_flag looked_for_obstacles_;
+  std::atomic<bool> has_looked_for_obstacles_ = false;
+  Promises promises_;
 
   Experience experience_;
   JobThread runner_;

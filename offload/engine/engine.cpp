@@ -61,7 +61,35 @@ bool copy(const Map& op, int threads) noexcept {
   return broker != nullptr && broker->copy(op, threads);
 }
 
-constexpr Engine engine{offer<Operation>, learn<Operation>, offer<Task, Progress>, learn<Task>, copy};
+// Gives `fallback` if the host has no memory or no thread for it.
+template <class Result>
+Result with_broker(Result fallback, auto&& work) noexcept try {
+  const Guest guest;
+  Broker* broker = the_broker();
+  return broker != nullptr ? work(*broker) : fallback;
+} catch (const std::exception&) {
+  return fallback;
+}
+
+void reconsider() noexcept {
+  with_broker(false, [](Broker& broker) { return broker.reconsider(), true; });
+}
+
+Route start() noexcept {
+  return with_broker(Route::no_engine, [](Broker& broker) { return broker.start(); });
+}
+
+bool keep(Range bytes) noexcept {
+  return with_broker(false, [&](Broker& broker) { return broker.promises().make(bytes), true; });
+}
+
+bool release(Range bytes) noexcept {
+  return with_broker(false, [&](Broker& broker) { return broker.promises().end(bytes); });
+}
+
+constexpr Engine engine{
+    offer<Operation>, learn<Operation>, offer<Task, Progress>, learn<Task>, copy, reconsider, start, keep,
+    release};
 
 }  // namespace
 

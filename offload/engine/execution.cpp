@@ -8,7 +8,7 @@ std::optional<Failure> DefaultDevice::attempt(Session& open, double modelled_sec
                                               Gains* gains, auto&& work) {
   std::optional<Failure> failure;
   try {
-    if (session().get() != &open) throw WorkerLost("the device failed in another call");
+    if (open.proxy().has_ended()) throw WorkerLost("the device failed in another call");
     failure = open.attempt(modelled_seconds, footprint, gains, std::ref(work));
   } catch (const std::exception& error) {  // Nothing has run.
     failure.emplace(error);
@@ -86,7 +86,7 @@ Route DefaultDevice::execute(const SessionPointer& open, const Operation& op, co
 Route DefaultDevice::execute(const Operation& op, const Cpu& cpu, const Residency& residency) {
   const SessionPointer open = session();
   bool changed_host = false;
-  return open != nullptr ? execute(open, op, cpu, residency, changed_host) : Route::device_failed;
+  return open != nullptr ? execute(open, op, cpu, residency, changed_host) : why_closed();
 }
 
 Route DefaultDevice::execute(const Task& task, const Cpu& cpu, const Residency& residency,
@@ -116,7 +116,7 @@ Route DefaultDevice::execute(const Task& task, const Cpu& cpu, const Residency& 
     if (!failure->allows_another_try() || (progress.strands > 0 && !can_resume)) break;
     if (can_resume) qr->settled = progress.strands;
   }
-  return hand_back(Route::device_failed);
+  return hand_back(open != nullptr ? Route::device_failed : why_closed());
 }
 
 }  // namespace offblas

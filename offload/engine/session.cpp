@@ -29,8 +29,8 @@ Link link_for(const Device& device, const Ranks& ranks) {
 
 }  // namespace
 
-Session::Session(std::unique_ptr<Proxy> proxy, const Settings& settings, DeviceUse& use,
-                 bool may_keep_operands)
+Session::Session(std::unique_ptr<Proxy> proxy, const Settings& settings, DeviceUse& use, bool tracks_writes,
+                 Promises& promises)
     : proxy_(std::move(proxy)),
       settings_(settings),
       use_(use),
@@ -38,9 +38,10 @@ Session::Session(std::unique_ptr<Proxy> proxy, const Settings& settings, DeviceU
       device_(*proxy_, all_sources(settings.environment)),
       pipeline_(device_, memory_cap(), most_ring_bytes(settings.ranks.local_count),
                 link_for(device_, settings.ranks), use.cache,
-                {.enabled = may_keep_operands,
+                {.tracks_writes = tracks_writes,
                  .verifies = settings.cache == CacheMode::verify,
-                 .keeps_changing = settings.mode == Mode::device}),
+                 .keeps_changing = settings.mode == Mode::device,
+                 .promises = settings.cache != CacheMode::off ? &promises : nullptr}),
       line_([this] { record_use(nullptr); }) {
   use_.pinned_bytes = pipeline_.pinned_bytes();
   use_.cap_bytes = pipeline_.memory_cap();

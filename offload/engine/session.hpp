@@ -17,7 +17,8 @@ Index usual_memory_cap(const DeviceInfo& device, Index spare_host_bytes, int sha
 class Session {
  public:
   // The worker has a device open.
-  Session(std::unique_ptr<Proxy> proxy, const Settings& settings, DeviceUse& use, bool may_keep_operands);
+  Session(std::unique_ptr<Proxy> proxy, const Settings& settings, DeviceUse& use, bool tracks_writes,
+          Promises& promises);
 
   // These are safe from any thread.
   Proxy& proxy() const { return *proxy_; }

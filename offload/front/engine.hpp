@@ -30,10 +30,20 @@ struct Engine {
 
   // Copies a vector on at most so many threads, unless this gives false.
   bool (*copy)(const Map&, int threads) noexcept;
+
+  // Closes the device, since the settings have changed.
+  void (*reconsider)() noexcept;
+
+  // Waits for the device. Gives Route::device, or why there is none.
+  Route (*start)() noexcept;
+
+  // As in <offblas/control.h>.
+  bool (*keep)(Range bytes) noexcept;
+  bool (*release)(Range bytes) noexcept;
 };
 
 struct Front {
-  const Settings& settings;
+  const Settings& (*settings)();
   Record* (*this_record)();
   const char* directory;  // The engine's, which has the worker too.
 };
@@ -41,6 +51,6 @@ struct Front {
 // The engine's one exported function. The argument must last as long as the process. A running
 // program can outlive an upgrade, so the number in the name goes up with every change to this interface.
 using OpenEngine = const Engine*(const Front&) noexcept;
-#define OFFBLAS_OPEN_ENGINE "offblas_open_engine_3_" OFFBLAS_VERSION_TAG
+#define OFFBLAS_OPEN_ENGINE "offblas_open_engine_4_" OFFBLAS_VERSION_TAG
 
 }  // namespace offblas

@@ -15,7 +15,6 @@
 #include <mutex>
 #include <utility>
 
-#include "offload/front/fork_barrier.hpp"
 #include "offload/front/report.hpp"
 #include "offload/front/unnoticed.hpp"
 
@@ -98,7 +97,7 @@ void load_engine() {
     void* library = dlopen(path.data(), RTLD_NOW | RTLD_LOCAL);
     if (void* open = library != nullptr ? dlsym(library, OFFBLAS_OPEN_ENGINE) : nullptr) {
       *std::strrchr(path.data(), '/') = '\0';
-      static constexpr Front front{process.settings, this_record, path.data()};
+      static constexpr Front front{settings_now, this_record, path.data()};
       process.engine = reinterpret_cast<OpenEngine*>(open)(front);
       break;
     }
@@ -109,7 +108,7 @@ void load_engine() {
 // After the atexit handlers, which may still call BLAS.
 [[gnu::destructor]] void report_at_exit() {
   Record* record = process.record;
-  if (record == nullptr || process.settings.report[0] == '\0' || process.has_reported.exchange(true)) return;
+  if (record == nullptr || !process.wants_report() || process.has_reported.exchange(true)) return;
   record->ended = seconds_since_boot();
   // One that outlives the launcher is in its sum already, and must not replace that.
   const bool has_own_file = std::strstr(process.settings.report.data(), "%p") != nullptr;
@@ -122,13 +121,40 @@ void load_engine() {
 Process& this_process() {
   pthread_once(&process.settings_once, [] {
     read_settings(process.settings);
+    process.last_read = &process.settings;
+    process.in_cpu_mode.mode = Mode::cpu;
+    process.in_cpu_mode.environment = process.settings.environment;
     pthread_atfork(nullptr, nullptr, forget_parents_record);
-    if (process.settings.report[0] == '\0') return;
+    pthread_atfork([] { process.control.before_fork(); }, [] { process.control.after_fork(); },
+                   [] { process.control.after_fork(); });
+    if (!process.wants_report()) return;
     anchor_report_path(process.settings.report);
     process.ledger = open_ledger(process.settings);
   });
   return process;
 }
+
+const Settings& settings_now() {
+  const Settings* latest = this_process().latest;
+  return latest != nullptr ? *latest : process.settings;
+}
+
+ForkBarrier& control_lock() { return this_process().control; }
+
+bool read_settings_again() {
+  put_up_fork_barrier();
+  const std::lock_guard one_at_a_time(control_lock());
+  const Settings* before = &settings_now();
+  if (void* memory = is_current(*process.last_read) ? nullptr : std::malloc(sizeof(Settings))) {
+    auto* fresh = new (memory) Settings;
+    read_settings(*fresh);
+    process.last_read = fresh;
+  }
+  process.latest = process.last_read;
+  return process.last_read != before;
+}
+
+bool use_cpu_mode() { return this_process().latest.exchange(&process.in_cpu_mode) != &process.in_cpu_mode; }
 
 // A fork that has begun ignores handlers that are registered later, so this comes well before the loading.
 void put_up_fork_barrier() {

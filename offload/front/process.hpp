@@ -4,17 +4,30 @@
 #include <pthread.h>
 
 #include "offload/front/engine.hpp"
+#include "offload/front/fork_barrier.hpp"
 #include "offload/front/ledger.hpp"
 
 namespace offblas {
 
+struct Binding;
+
 struct Process {
+  bool wants_report() const { return settings.report[0] != '\0'; }
+
   pthread_once_t settings_once = PTHREAD_ONCE_INIT;
-  Settings settings;
+  Settings settings;  // As they were first read. Those of the report and the CPU BLAS stay in force.
+
+  // Null until the program takes control. Settings are never changed or freed, since any thread may hold
+  // them.
+  std::atomic<const Settings*> latest = nullptr;
+  ForkBarrier control;  // Held for the rest of this group.
+  const Settings* last_read = nullptr;
+  Settings in_cpu_mode;
+  Binding* bindings = nullptr;
 
   pthread_once_t engine_once = PTHREAD_ONCE_INIT;
   std::atomic<bool> has_sought_engine = false;
-  const Engine* engine = nullptr;
+  std::atomic<const Engine*> engine = nullptr;
 
   Ledger* ledger = nullptr;
   std::atomic<Record*> record = nullptr;
@@ -24,6 +37,15 @@ struct Process {
 
 // Reads the settings on first use.
 Process& this_process();
+
+const Settings& settings_now();
+
+// These two put other settings in force, and return whether that is a change.
+bool read_settings_again();
+bool use_cpu_mode();
+
+// Nothing that waits for the dynamic linker may be done under it.
+ForkBarrier& control_lock();
 
 // Forks that begin after this wait while this front loads the engine.
 void put_up_fork_barrier();

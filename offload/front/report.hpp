@@ -9,9 +9,12 @@
 
 namespace offblas {
 
-// docs/settings.md describes both.
+// docs/report.md describes both.
 void print_json(std::FILE* file, const Record& record);
 void print_table(std::FILE* file, const Record& record);
+
+// Why no call can run on a device, and the cure. Null for a route that is no such obstacle.
+const char* explanation_of(Route route);
 
 bool is_stderr(const Settings::Text& destination);
 

@@ -66,7 +66,8 @@ void print_json(std::FILE* file, const Record& record) {
   print_number(file, next_line, "rank",
                record.rank_plus_one > 0 ? std::optional(record.rank_plus_one - 1) : std::nullopt);
   print_number(file, next_line, "processes", record.processes);
-  print_number(file, next_line, "wall_nanoseconds", static_cast<Index>((record.ended - record.began) * 1e9));
+  const double end = record.ended > 0 ? record.ended : seconds_since_boot();
+  print_number(file, next_line, "wall_nanoseconds", static_cast<Index>((end - record.began) * 1e9));
   std::fputs(",\n  \"routines\": {", file);
   const char* separator = "";
   record.for_each_routine([&](const RoutineCounts& counts) {

@@ -64,13 +64,10 @@ void print_routine(std::FILE* file, const RoutineCounts& counts, const Totals& t
 // The reasons that a user can do most about come first.
 const char* likely_cause(const Totals& totals) {
   if (totals.has(Route::cpu_mode)) return "the mode is cpu";
-  if (totals.has(Route::no_engine)) return "OpenCL could not be loaded; `offblas info` says what is missing";
-  if (totals.has(Route::no_worker))
-    return "no worker process could be started, or the GPU is in exclusive mode";
-  if (totals.has(Route::no_device)) return "there is no GPU; `offblas info` says what is missing";
-  if (totals.has(Route::device_failed)) return "the device failed";
-  if (totals.has(Route::no_fp64)) return "the device has no double precision";
-  if (totals.has(Route::memory_cap)) return "the memory cap is too low";
+  for (const Route obstacle : {Route::no_engine, Route::no_worker, Route::no_device, Route::device_failed,
+                               Route::no_fp64, Route::memory_cap}) {
+    if (totals.has(obstacle)) return explanation_of(obstacle);
+  }
   if (totals.has(Route::device_starting)) return "the program ended before the device was ready";
   if (totals.has(Route::cpu_is_faster)) return "the CPU is faster for these calls";
   if (2 * totals.in_routines < totals.wall)
@@ -101,6 +98,18 @@ void print_verdict(std::FILE* file, const Totals& totals) {
 }
 
 }  // namespace
+
+const char* explanation_of(Route route) {
+  switch (route) {
+    case Route::no_engine: return "OpenCL could not be loaded; `offblas info` says what is missing";
+    case Route::no_worker: return "no worker process could be started, or the GPU is in exclusive mode";
+    case Route::no_device: return "there is no GPU; `offblas info` says what is missing";
+    case Route::device_failed: return "the device failed";
+    case Route::no_fp64: return "the device has no double precision";
+    case Route::memory_cap: return "the memory cap is too low";
+    default: return nullptr;
+  }
+}
 
 void print_table(std::FILE* file, const Record& record) {
   const DeviceUse& use = record.device_use;

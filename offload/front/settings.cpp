@@ -120,6 +120,15 @@ const char* apply_setting(Settings& settings, std::string_view name, std::string
          "OFFBLAS_CACHE and OFFBLAS_REPORT";
 }
 
+bool is_current(const Settings& settings) {
+  if (settings.environment == nullptr || environ == nullptr) return false;
+  size_t at = 0;
+  for (; settings.environment[at] != nullptr && environ[at] != nullptr; ++at) {
+    if (std::string_view(settings.environment[at]) != environ[at]) return false;
+  }
+  return settings.environment[at] == environ[at];
+}
+
 bool may_have_a_device(const Settings& settings) {
   if (settings.mode != Mode::automatic || settings.device[0] != '\0') return settings.mode != Mode::cpu;
   return std::ranges::any_of(std::array{"/dev/nvidiactl", "/dev/dri", "/dev/kfd", "/dev/dxg"},

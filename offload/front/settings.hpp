@@ -35,6 +35,9 @@ const char* apply_setting(Settings& settings, std::string_view name, std::string
 // Applies the environment, with one line on stderr for each bad variable.
 void read_settings(Settings& settings);
 
+// Whether the environment is still the one that they were read from.
+bool is_current(const Settings& settings);
+
 // False if a worker would surely find none: the settings ask for a GPU, and the kernel offers none.
 bool may_have_a_device(const Settings& settings);
 

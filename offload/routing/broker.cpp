@@ -49,17 +49,37 @@ double total_bytes(const Inputs& inputs) {
 
 bool is_large(const Input& input) { return input.bytes >= least_resident_bytes; }
 
+Route reason_while_idle(const Settings& settings) {
+  return may_have_a_device(settings) ? Route::too_little_work : Route::no_device;
+}
+
 }  // namespace
 
 Broker::Broker(const Front& front, DeviceUse& use)
-    : settings_(front.settings),
+    : front_(front),
       device_(front, use),
-      while_idle_(may_have_a_device(settings_) ? Route::too_little_work : Route::no_device),
+      while_idle_(reason_while_idle(front.settings())),
       core_use_(limits_.processors),
       copy_threads_(
           std::min({allowed_processors(), limits_.processors,
-                    static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)) / settings_.ranks.local_count})),
+                    static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)) / front.settings().ranks.local_count})),
       next_stake_(least_seconds_at_stake) {}
+
+void Broker::reconsider() {
+  while_idle_ = reason_while_idle(front_.settings());
+  device_.reconsider();
+}
+
+// Products in double precision are the likeliest calls. A CPU's compiler would only take cores from the
+// program.
+Route Broker::start() {
+  const Route route = device_.start({Element::f32, Element::f32}, endless);
+  const View square = column_major(nullptr, Element::f64, 2, 2, 2);
+  const Product likely = product({one, square, square}, zero, square);
+  if (route == Route::device && device_.is_gpu() && device_.start(types_of(likely), 0) == Route::device)
+    device_.prepare(programs_for(likely), 0);
+  return route;
+}
 
 // A call that is no deeper in the stack than the outermost one shows that the thread has left that by
 // longjmp.
@@ -77,7 +97,7 @@ int Broker::leave(const Cpu& call) {
 
 Broker::Plan Broker::forced_plan(const Workload& load) {
   Plan plan{{modelled_seconds(load, device_.rates(load.types))}};
-  if (settings_.cache == CacheMode::off) return plan;
+  if (front_.settings().cache == CacheMode::off) return plan;
   for (Input input : load.inputs) {
     const bool held = device_.holds(input.operand);
     input.admit = is_large(input) && reuse_.repeats(input.operand) && !held;
@@ -101,7 +121,7 @@ Broker::Plan Broker::plan_for(const Workload& load, const Cpu& cpu, double cpu_s
   Inputs others;
   for (const Input& input : load.inputs) {
     const bool is_held = device_.holds(input.operand);
-    if (!is_held && !is_large(input)) continue;
+    if (!is_held && (!is_large(input) || !device_.may_keep(input.operand))) continue;
     plan.inputs.add(input);
     (is_held ? held : others).add(input);
   }
@@ -176,7 +196,7 @@ Route Broker::await_kernels(const Programs& programs, double saving, const Plan&
 
 template <class Op>
 Route Broker::choose(const Op& op, const Workload& load, const Cpu& cpu, Plan& plan) {
-  if (settings_.mode == Mode::device) {
+  if (front_.settings().mode == Mode::device) {
     const Route route = device_.start(load.types, endless);
     if (route != Route::device) return route;
     plan = forced_plan(load);

@@ -20,6 +20,9 @@ class Broker {
   Route offer(const Task& task, const Cpu& cpu, Progress& progress);
   void learn(const Workload& load, const Cpu& cpu, double seconds);
   bool copy(const Map& op, int threads);
+  void reconsider();
+  Route start();
+  Promises& promises() { return device_.promises(); }
 
  private:
   struct Plan {
@@ -46,9 +49,9 @@ class Broker {
   std::optional<double> patience_for_starting(const auto& op, const Workload& load, const Plan& plan);
   Route await_kernels(const Programs& programs, double saving, const Plan& plan);
 
-  const Settings& settings_;
+  const Front& front_;
   DefaultDevice device_;
-  Route while_idle_;  // The reason to give until there is enough work to start a device.
+  std::atomic<Route> while_idle_;  // The reason to give until there is enough work to start a device.
   Router router_;
   Reuse reuse_;
   GroupLimits limits_;

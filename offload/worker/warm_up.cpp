@@ -27,9 +27,10 @@ Programs likely_programs(const DeviceInfo& device) {
       if (supports(device, types)) programs.emplace_back(program, types);
     }
   };
-  add(Element::f64, {Program::gemm, Program::invert, Program::sum_slices, Program::by_definition,
-                     Program::lu_panel, Program::cholesky_panel, Program::qr_panel, Program::swap_rows,
-                     Program::assign, Program::gemv_fast, Program::gemv_fast_rotated});
+  add(Element::f64,
+      {Program::gemm, Program::invert, Program::sum_slices, Program::by_definition, Program::lu_panel,
+       Program::cholesky_panel, Program::qr_panel, Program::swap_rows, Program::assign, Program::gemv_fast,
+       Program::gemv_fast_rotated, Program::two_sided, Program::symv, Program::secular, Program::gemv});
   add(Element::f32, {Program::gemm, Program::sum_slices, Program::by_definition});
   return programs;
 }

@@ -1,6 +1,6 @@
 add_library(hide_blas MODULE hide_blas.cpp)
 add_library(mend_pdlacon MODULE mend_pdlacon.cpp)
-foreach(topic command layers libblas long_copies names numpy report run settings)
+foreach(topic command control layers libblas long_copies names numpy report run settings)
   python_test(programs.${topic} test_${topic}.py)
 endforeach()
 
@@ -9,6 +9,6 @@ foreach(topic hosts mpi packages python)
   python_test(programs.${topic} test_${topic}.py)
 endforeach()
 set_tests_properties(programs.mpi PROPERTIES PROCESSORS 2) # Its ranks spin while they wait.
-foreach(topic clone conda their_suites)
+foreach(topic clone conda julia their_suites wheel)
   python_test(programs.${topic} test_${topic}.py CONFIGURATIONS long)
 endforeach()

@@ -1,17 +1,13 @@
 """conda-forge's programs, on OpenBLAS and on MKL, and C programs on each of MKL's layers. Needs micromamba."""
 
 import pytest
-from support import BUILD, run
-from workloads import PYTHON_ROUTINES, check_c, check_octave, check_python, check_r
+from workloads import PYTHON_ROUTINES, check_c, check_in_process, check_octave, check_python, check_r, from_conda_forge
 
 LIBRARIES = pytest.mark.parametrize("library", PYTHON_ROUTINES)
 
 
 def conda_environment(blas, *extras):
-    prefix = BUILD / "test/conda" / blas
-    options = ["--yes", "--no-rc", "--override-channels", "--channel", "conda-forge", "--prefix", prefix]
-    packages = ["numpy", "scipy", "scikit-learn", f"libblas=*=*_{blas}", *extras]
-    run("micromamba", "create", *options, *packages, timeout=1800)
+    prefix = from_conda_forge(blas, "numpy", "scipy", "scikit-learn", f"libblas=*=*_{blas}", *extras)
     assert blas in (prefix / "lib/libblas.so.3").resolve().name
     return prefix
 
@@ -29,6 +25,11 @@ def on_mkl():
 @LIBRARIES
 def test_a_package_on_openblas_runs_on_the_device(on_openblas, library):
     check_python(on_openblas / "bin/python", library)
+
+
+@pytest.mark.parametrize("environment", ["on_openblas", "on_mkl"])
+def test_packages_can_be_taken_over_while_they_run(environment, package, request):
+    check_in_process(request.getfixturevalue(environment) / "bin/python", **package)
 
 
 def test_r_runs_on_the_device(on_openblas):

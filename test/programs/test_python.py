@@ -3,19 +3,10 @@
 import sys
 
 import pytest
-from support import BUILD, offblas_run, run
-from workloads import HERE, PYTHON_ROUTINES, check_python
+from support import offblas_run
+from workloads import HERE, PYTHON_ROUTINES, check_in_process, check_python
 
 LIBRARIES = pytest.mark.parametrize("library", PYTHON_ROUTINES)
-
-
-@pytest.fixture(scope="module")
-def pip_python():
-    """Kept in the build tree, so only the first run downloads."""
-    interpreter = BUILD / "test/pip/bin/python"
-    run(sys.executable, "-m", "venv", BUILD / "test/pip")
-    run(interpreter, "-m", "pip", "install", "--no-compile", "--only-binary=:all:", "-r", HERE / "requirements.txt")
-    return interpreter
 
 
 @LIBRARIES
@@ -37,3 +28,11 @@ def test_pips_numpy_and_scipy_each_forward_to_their_own_library(pip_python):
         "scipy needs scipy",
     ]
     assert outcome.reasons("dgemm") == {"small": 4}  # With those of the two children that live.
+
+
+def test_debians_packages_can_be_taken_over_while_they_run(package):
+    check_in_process(sys.executable, **package)
+
+
+def test_pips_packages_can_be_taken_over_while_they_run(pip_python, package):
+    check_in_process(pip_python, **package, PYTHONDONTWRITEBYTECODE="")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from support import offblas_run, run
+from support import BUILD, offblas_run, run
 
 HERE = Path(__file__).parent
 # Only routines that the program calls itself: what LAPACK calls depends on whose it is.
@@ -13,10 +13,22 @@ PYTHON_ROUTINES = {
 }
 
 
+def from_conda_forge(name, *packages):
+    prefix = BUILD / "test/conda" / name
+    options = ["--yes", "--no-rc", "--override-channels", "--channel", "conda-forge", "--prefix", prefix]
+    run("micromamba", "create", *options, *packages, timeout=1800)
+    return prefix
+
+
 def check_python(interpreter, library, **variables):
     outcome = offblas_run(interpreter, HERE / "workload.py", library, **variables)
     assert outcome.on_device() >= PYTHON_ROUTINES[library]
     assert outcome.stderr == ""
+
+
+def check_in_process(interpreter, **variables):
+    outcome = run(interpreter, HERE / "in_process.py", **variables)
+    assert (outcome.stdout, outcome.stderr) == ("done\n", "")
 
 
 def check_r(rscript):

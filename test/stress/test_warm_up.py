@@ -29,8 +29,8 @@ def beside_a_spare(code, cache):
 
 
 def test_it_compiles_while_it_waits(tmp_path):
-    beside_a_spare("while compiled() < 14: time.sleep(0.1)", tmp_path)
-    assert len(list((tmp_path / "offblas").glob("*.bin"))) >= 14
+    beside_a_spare("while compiled() < 18: time.sleep(0.1)", tmp_path)
+    assert len(list((tmp_path / "offblas").glob("*.bin"))) >= 18
 
 
 def test_it_halts_while_the_cores_are_busy_and_then_goes_on(tmp_path):
@@ -45,9 +45,9 @@ def is_halted():
     tasks = [open(task + "/stat").read().split() for task in glob.glob(worker + "/task/*")]
     return [fields[2] for fields in tasks if int(fields[40]) == os.SCHED_IDLE] == ["S"]
 try:
-    while not all(is_halted() and time.sleep(0.01) is None for _ in range(10)): assert compiled() < 14
+    while not all(is_halted() and time.sleep(0.01) is None for _ in range(10)): assert compiled() < 18
 finally:
     for process in busy: process.kill()
-while compiled() < 14: time.sleep(0.1)
+while compiled() < 18: time.sleep(0.1)
 """
     beside_a_spare(code, tmp_path)
