@@ -20,6 +20,10 @@ find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 find_package(CLI11 REQUIRED)
 
+if(NOT CMAKE_LIBRARY_ARCHITECTURE) # A compiler that is not Debian's may still be building for it.
+  set(CMAKE_LIBRARY_ARCHITECTURE ${CMAKE_SYSTEM_PROCESSOR}-linux-gnu)
+endif()
+
 string(REPLACE "." "_" version_tag "${PROJECT_VERSION}")
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)

@@ -11,8 +11,14 @@
 #define JOIN_TOKENS(a, b) a##b
 #define JOIN(a, b) JOIN_TOKENS(a, b)
 #define INLINE static inline __attribute__((always_inline))
-#define KERNEL(items) kernel __attribute__((reqd_work_group_size(items, 1, 1))) void
 #define UNROLLED _Pragma("unroll")
+
+// Intel's runtime for CPUs vectorises across work-items, and its kernels then crash, hang or compute wrongly.
+#ifdef cl_intel_vec_len_hint
+#define KERNEL(items) kernel __attribute__((reqd_work_group_size(items, 1, 1), intel_vec_len_hint(1))) void
+#else
+#define KERNEL(items) kernel __attribute__((reqd_work_group_size(items, 1, 1))) void
+#endif
 
 // get_global_id, in 64 bits whatever a driver computes that in.
 INLINE long item_index(void) { return (long)get_group_id(0) * get_local_size(0) + get_local_id(0); }

@@ -126,7 +126,7 @@ INLINE Tally scan(int kind, global const Input* x_data, View x, global const Inp
     // Keeping positions is slow, so a search has only noted its best run. The first may hold a winning NaN.
     for (int pass = 0; pass < 2 && kind >= LARGEST_MAGNITUDE; ++pass) {
       const long at = pass == 0 ? first : best_run;
-      const Run run = *(global const Run*)(xs + at);
+      const Run run = read_down(x_data, x, at, 0);  // Intel's compiler for GPUs crashes on a plain load.
       absorb_run(kind, &tally, x, run, run, at, VECTOR_WIDTH);
     }
   }

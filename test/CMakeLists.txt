@@ -23,6 +23,7 @@ endfunction()
 
 add_subdirectory(routines)
 add_subdirectory(cache)
+add_subdirectory(drivers)
 add_subdirectory(lapack)
 add_subdirectory(programs)
 add_subdirectory(stress)

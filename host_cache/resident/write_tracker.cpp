@@ -16,6 +16,7 @@ namespace offblas {
 namespace {
 
 // The interface of Linux 6.7, which the headers of older systems lack.
+constexpr int only_in_user_mode = 1;
 constexpr __u64 protects_unpopulated = 1 << 13;
 constexpr __u64 resolves_by_itself = 1 << 15;
 constexpr __u64 fails_unless_watched = 2;
@@ -55,7 +56,7 @@ int control(const Descriptor& file, unsigned long request, void* argument) {
 }  // namespace
 
 WriteTracker::WriteTracker()
-    : faults_(syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | UFFD_USER_MODE_ONLY)),
+    : faults_(syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | only_in_user_mode)),
       page_map_(open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC)) {
   uffdio_api api{UFFD_API, protects_unpopulated | resolves_by_itself};
   if (control(faults_, UFFDIO_API, &api) != 0) {

@@ -24,7 +24,13 @@ def _bytes_of(array: Any) -> tuple[int, int]:
 def _read_only(array: Any) -> Iterator[None]:
     """The array that owns the memory is made read-only too, and has to be writable again first."""
     owner = array.base if hasattr(array.base, "flags") else array
-    writable = [each for each in (owner, array) if each.flags.writeable]
+    writable = []
+    for each in owner, array:
+        # NumPy never makes some memory writable again, such as a tensor's. It refuses this line for those too.
+        with contextlib.suppress(ValueError):
+            if each.flags.writeable:
+                each.flags.writeable = True
+                writable.append(each)
     for each in writable:
         each.flags.writeable = False
     try:

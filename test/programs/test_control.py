@@ -125,6 +125,10 @@ with offblas.constant(a):
     assert not a.flags.writeable and hits_in(2) == 2
 while offblas.report()["cache"]["resident_bytes"] > 0: time.sleep(0.05)
 assert a.flags.writeable and hits_in(3) == 0 and calls("dgemv", "cpu_calls") == 0
+class Tensor: __array_interface__ = a.__array_interface__
+foreign = np.asarray(Tensor())
+with offblas.constant(foreign): assert hits_in(4) > 0
+assert foreign.flags.writeable
 for wrong, error in (a[:, :9], ValueError), ([1], TypeError):
     try: offblas.constant(wrong).__enter__()
     except error: print("refused")

@@ -1,0 +1,52 @@
+// write_sources DIRECTORY VENDOR ARCHITECTURE: writes every program as a GPU of that kind would get it.
+#include <fstream>
+
+#include "core/blas/routines.hpp"
+#include "core/untyped.hpp"
+
+namespace offblas {
+namespace {
+
+class Scribe final : public Driver {
+ public:
+  explicit Scribe(DeviceInfo info) : info_(std::move(info)) {}
+
+  const DeviceInfo& info() const override { return info_; }
+  void send(const Command& /*command*/) override {}
+  bool has_passed(Mark /*mark*/) override { return true; }
+  bool drain() noexcept override { return true; }
+  std::byte* open_ring(Index /*bytes*/) override { return nullptr; }
+  void close_ring(std::byte* /*ring*/, Index /*bytes*/) noexcept override {}
+
+  std::vector<BuiltKernel> build(const std::string& /*label*/, const std::string& source) override {
+    std::ofstream(path) << source;
+    return {};
+  }
+
+  std::string path;
+
+ private:
+  DeviceInfo info_;
+};
+
+void write_sources(const std::string& directory, const std::string& vendor, const std::string& architecture) {
+  const int capability = architecture.starts_with("sm_") ? std::stoi(architecture.substr(3)) : 0;
+  Scribe scribe({.identity = {"", architecture, vendor, "gpu"}, .limits = {256, 48 << 10, capability}});
+  Device device(scribe, shipped_sources());
+  for (const Recipe& recipe : recipes) {
+    const Program program = recipe.program;
+    const bool is_never_narrow = program == Program::assign || program == Program::unpack;
+    for (const char letter : program == Program::pad_narrow ? "h" : is_never_narrow ? "sdcz" : precisions_of(recipe.family)) {
+      scribe.path = directory + '/' + std::string(recipe.name) + '_' + letter + ".cl";
+      device.kernels(program, {element_lettered(letter), element_lettered(letter)});
+    }
+  }
+}
+
+}  // namespace
+}  // namespace offblas
+
+int main(int count, char** arguments) {
+  if (count != 4) return 2;
+  offblas::write_sources(arguments[1], arguments[2], arguments[3]);
+}
