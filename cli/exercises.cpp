@@ -1,4 +1,4 @@
-// BLAS families work on resident operands, and LAPACK's solve a system from host memory.
+// BLAS families work on resident operands, and LAPACK's on host memory.
 #include "cli/exercises.hpp"
 
 #include <numeric>
@@ -59,9 +59,9 @@ Exercises::Exercises(Device& device, const Entry& entry, bool is_timed)
   if (is_for_lapack(family_)) {
     pipeline_.emplace(device, device.info().memory_bytes / 2, INT64_MAX, device.database().link(), counts_,
                       Residents::Options{});
-    systems_.emplace_back(family_, element_lettered(entry.precision), 283);
+    tasks_.emplace_back(family_, element_lettered(entry.precision), 283);
     if (is_timed)
-      systems_.emplace_back(family_, element_lettered(entry.precision), size_for(device.info()) / 2);
+      tasks_.emplace_back(family_, element_lettered(entry.precision), size_for(device.info()) / 2);
     return;
   }
   const Cases cases = cases_for(entry, device.info());
@@ -75,8 +75,17 @@ void Exercises::run(const Operation& op) {
                           : offblas::run(queue_, op);
 }
 
+double Exercises::seconds_of(KnownTask& task) {
+  task.fill();
+  const double seconds = seconds_for([&] {
+    if (const auto failure = task.run(*pipeline_)) throw std::runtime_error(failure->cause.data());
+  });
+  if (!task.is_right()) throw std::runtime_error("a wrong result");
+  return seconds;
+}
+
 void Exercises::check() {
-  for (KnownSystem& system : systems_) system.solve(*pipeline_);
+  for (KnownTask& task : tasks_) seconds_of(task);
   for (auto* problems : {&checked_, &timed_}) {
     for (ResidentProblem& problem : *problems) {
       if (!(problem.check(queue_, [&] { run(problem.on_device()); }) <= 1))
@@ -89,9 +98,9 @@ std::pair<double, double> Exercises::time() {
   const auto best_of = [](auto&& once) {
     return std::ranges::min(repeat({.repetitions = 7, .seconds = 0.02}, true, once));
   };
-  if (!systems_.empty()) {
-    const double seconds = best_of([&] { return systems_.back().solve(*pipeline_); });
-    return {seconds, systems_.back().flops() / seconds};
+  if (!tasks_.empty()) {
+    const double seconds = best_of([&] { return seconds_of(tasks_.back()); });
+    return {seconds, flops(tasks_.back().task()) / seconds};
   }
   const auto only_pack = [&](const Operation& op) {
     const View& a = std::get<Product>(op).slots[0].a;

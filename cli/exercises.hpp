@@ -1,8 +1,8 @@
 // What a family of kernels is checked and timed on, in one precision.
 #pragma once
 
-#include "cli/known_system.hpp"
 #include "cli/resident.hpp"
+#include "offload/run/known_task.hpp"
 
 namespace offblas {
 
@@ -18,6 +18,7 @@ class Exercises {
 
  private:
   void run(const Operation& op);
+  double seconds_of(KnownTask& task);
 
   Family family_;
   Queue queue_;
@@ -25,7 +26,7 @@ class Exercises {
   std::deque<ResidentProblem> timed_;    // Checked in samples.
   CacheCounts counts_;
   std::optional<Pipeline> pipeline_;
-  std::deque<KnownSystem> systems_;  // For LAPACK's families, in place of those. The last is timed.
+  std::deque<KnownTask> tasks_;  // For LAPACK's families, in place of those. The last is timed.
 };
 
 }  // namespace offblas

@@ -7,7 +7,7 @@
 
 namespace offblas {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurements, device, start_seconds, rates, compiled)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurements, device, start_seconds, rates, compiled, vetted)
 
 namespace {
 
@@ -41,6 +41,7 @@ void keep_measurements(const std::filesystem::path& cache, const Measurements& n
   if (const auto old = std::ranges::find(all, news.device, &Measurements::device); old != all.end()) {
     merged.rates.insert(old->rates.begin(), old->rates.end());
     merged.compiled.insert(old->compiled.begin(), old->compiled.end());
+    merged.vetted.insert(old->vetted.begin(), old->vetted.end());
     // One start may be slow, as the first after a boot is. Small differences are not worth a write.
     const double mean = (old->start_seconds + news.start_seconds) / 2;
     if (old->start_seconds > 0)

@@ -14,7 +14,8 @@ struct Measurements {
   double start_seconds = 0;
   std::map<std::string, double>
       rates;                       // For each second: of "link", and of a family and precision, as "gemm d".
-  std::set<std::string> compiled;  // The programs that the cache should have.
+  std::set<std::string> compiled;  // The programs that the cache should have,
+  std::set<std::string> vetted;    // and those that have given a right result.
 
   bool operator==(const Measurements&) const = default;
 };

@@ -64,6 +64,10 @@ int allowed_processors() {
                                                        : static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
 }
 
+int GroupLimits::online_processors() const {
+  return std::min(static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)), processors);
+}
+
 Index spare_host_bytes(const GroupLimits& limits) {
   return std::max(Index{0}, limits.memory_bytes - number_in("/proc/self/statm", 1) * getpagesize());
 }

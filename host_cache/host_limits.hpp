@@ -13,6 +13,9 @@ namespace offblas {
 struct GroupLimits {
   explicit GroupLimits(const std::filesystem::path& root = "/");
 
+  // The machine's, as far as the quota lets them be used.
+  int online_processors() const;
+
   int processors = std::numeric_limits<int>::max();  // Its quota of CPU time, rounded up.
   Index memory_bytes = std::numeric_limits<Index>::max();
 };

@@ -202,6 +202,7 @@ Route DefaultDevice::start(Types types, double patience_seconds) {
 void DefaultDevice::build(Session& open, const Programs::value_type& program) try {
   offblas::prepare(open.device(), {program});
   experience_.note_compiled(program);
+  if (!vet(open, program)) throw BuildError("a kernel could not be vetted");
   if (!experience_.has_link_rate()) {
     const double staging = staged_bytes_per_second * (open.copy_threads() + 1);
     gauge(open, "link", [&] { return std::min(gauge_link(open.device()), staging); });

@@ -17,6 +17,9 @@ class DefaultDevice {
   Route start(Types types, double patience_seconds);
   Route prepare(const Programs& programs, double patience_seconds);
 
+  // Builds and tries those that no run has tried yet, and waits. prepare() does this too.
+  Route vet(const Programs& programs);
+
   // Closes the device, and forgets whatever the old settings led to. Running calls go on to their end.
   void reconsider();
 
@@ -76,6 +79,7 @@ class DefaultDevice {
   std::optional<Failure> run(const SessionPointer& open, const Operation& block, const Residency& residency,
                              Gains* gains);
   void gauge(Session& open, const std::string& name, const std::function<double()>& rate);
+  bool vet(Session& open, const Programs::value_type& program);
 
   void note(const Session& open, const Failure& failure);
   void build(Session& open, const Programs::value_type& program);

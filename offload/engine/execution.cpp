@@ -1,6 +1,7 @@
 // Running a call on the device, and what becomes of the parts that a failure leaves.
 #include "offload/engine/default_device.hpp"
 #include "offload/run/task_run.hpp"
+#include "offload/run/vetting.hpp"
 
 namespace offblas {
 
@@ -53,6 +54,33 @@ void DefaultDevice::gauge(Session& open, const std::string& name, const std::fun
       }
     });
   });
+}
+
+// Returns whether the program may be used.
+bool DefaultDevice::vet(Session& open, const Programs::value_type& program) {
+  const auto room = open.room().total_bytes;
+  if (!can_be_vetted(program.first) || experience_.has_vetted(program) || room < least_room_for_vetting)
+    return true;
+  std::optional<Failure> failure;
+  const auto work = [&](Pipeline& pipeline) {
+    auto outcome = offblas::vet(pipeline, program.first, program.second);
+    open.forget_use();
+    if (outcome && outcome->is_a_wrong_result) obstacle_ = Route::device_failed;
+    return outcome;
+  };
+  runner_.run([&] { failure = attempt(open, 0, static_cast<double>(room), nullptr, work); });
+  if (failure) return failure->allows_another_try() && vet(open, program);
+  experience_.note_vetted(program);
+  experience_.save();
+  return true;
+}
+
+Route DefaultDevice::vet(const Programs& programs) {
+  const SessionPointer open = session();
+  if (open == nullptr) return why_closed();
+  const bool is_sound =
+      std::ranges::all_of(programs, [&](const auto& program) { return vet(*open, program); });
+  return is_sound ? Route::device : Route::device_failed;
 }
 
 Route DefaultDevice::execute(const SessionPointer& open, const Operation& op, const Cpu& cpu,

@@ -103,6 +103,16 @@ void Experience::note_compiled(const Built& program) {
   known_->compiled.insert(name_of(program));
 }
 
+bool Experience::has_vetted(const Built& program) const {
+  const std::lock_guard lock(mutex_);
+  return known_->vetted.contains(name_of(program));
+}
+
+void Experience::note_vetted(const Built& program) {
+  const std::lock_guard lock(mutex_);
+  known_->vetted.insert(name_of(program));
+}
+
 std::string Experience::missing_rate(const Built& program) const {
   if (program.first != Program::gemm && program.first != Program::gemv_fast) return "";
   const std::string name = rate_name(program.first == Program::gemm ? Family::gemm : Family::gemv_fast,

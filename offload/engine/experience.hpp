@@ -27,6 +27,10 @@ class Experience {
   void meet(const Device& device, double start_seconds);
   void note_compiled(const Built& program);
 
+  // Whether it has given a right result with this driver, in any run.
+  bool has_vetted(const Built& program) const;
+  void note_vetted(const Built& program);
+
   // The name of a rate that is not known, and that this program would show. Empty if there is none.
   std::string missing_rate(const Built& program) const;
   bool has_link_rate() const;

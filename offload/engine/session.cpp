@@ -1,9 +1,6 @@
 // Fitting a pipeline to the machine, and getting it going again after the failures that allow that.
 #include "offload/engine/session.hpp"
 
-#include <unistd.h>
-
-#include "host_cache/host_limits.hpp"
 #include "offload/run/ring_size.hpp"
 
 namespace offblas {
@@ -20,10 +17,9 @@ constexpr double least_patience_seconds = 30;
 constexpr double least_patience_with_a_cpu = 600;
 constexpr double patience_in_modelled_times = 100;
 
-Link link_for(const Device& device, const Ranks& ranks) {
+Link link_for(const Device& device, const GroupLimits& limits, const Ranks& ranks) {
   Link link = device.database().link();
-  const int cores = std::min(static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)), GroupLimits().processors);
-  link.copy_threads = std::min(link.copy_threads, cores / ranks.local_count - 1);
+  link.copy_threads = std::min(link.copy_threads, limits.online_processors() / ranks.local_count - 1);
   return link;
 }
 
@@ -34,10 +30,10 @@ Session::Session(std::unique_ptr<Proxy> proxy, const Settings& settings, DeviceU
     : proxy_(std::move(proxy)),
       settings_(settings),
       use_(use),
-      spare_host_bytes_(spare_host_bytes(GroupLimits())),
+      spare_host_bytes_(spare_host_bytes(limits_)),
       device_(*proxy_, all_sources(settings.environment)),
-      pipeline_(device_, memory_cap(), most_ring_bytes(settings.ranks.local_count),
-                link_for(device_, settings.ranks), use.cache,
+      pipeline_(device_, memory_cap(), most_ring_bytes(spare_host_bytes_, settings.ranks.local_count),
+                link_for(device_, limits_, settings.ranks), use.cache,
                 {.tracks_writes = tracks_writes,
                  .verifies = settings.cache == CacheMode::verify,
                  .keeps_changing = settings.mode == Mode::device,

@@ -3,6 +3,7 @@
 
 #include "core/blas/routines.hpp"
 #include "driver/remote/proxy.hpp"
+#include "host_cache/host_limits.hpp"
 #include "offload/engine/job_thread.hpp"
 #include "offload/engine/waiting_line.hpp"
 
@@ -32,6 +33,9 @@ class Session {
   std::optional<Failure> attempt(double modelled_seconds, double footprint, Gains* gains,
                                  const std::function<std::optional<Failure>(Pipeline&)>& work);
 
+  // Leaves what has just crossed the link out of the report, since the program did not ask for it.
+  void forget_use() { recorded_up_ = pipeline_.bytes_up(), recorded_down_ = pipeline_.bytes_down(); }
+
   int copy_threads() const { return pipeline_.copy_threads(); }
 
   // Gives back what is no longer needed. Returns whether there may be more of that later.
@@ -45,6 +49,7 @@ class Session {
   std::unique_ptr<Proxy> proxy_;
   const Settings& settings_;
   DeviceUse& use_;
+  GroupLimits limits_;
   Index spare_host_bytes_;
   Device device_;
   Pipeline pipeline_;

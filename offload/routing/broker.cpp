@@ -161,7 +161,7 @@ double Broker::seconds_beyond_any_cpu(const auto& op, const Workload& load, cons
   if (load.flops < least_unbeatable_flops || callers_ > 1 || is_narrow(load.types.input) ||
       router_.knows_cpu(load, cpu) || while_idle_ == Route::no_device)
     return 0;
-  const double cores = std::min(static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)), limits_.processors);
+  const double cores = limits_.online_processors();
   const double peak = cores * most_flops_of_a_core * (is_double(load.types.input) ? 1 : 2);
   const double least = load.flops / (peak * load.cpu_efficiency);
   const double wait = device_.seconds_until_ready(programs_for(op));
@@ -200,7 +200,7 @@ Route Broker::choose(const Op& op, const Workload& load, const Cpu& cpu, Plan& p
     const Route route = device_.start(load.types, endless);
     if (route != Route::device) return route;
     plan = forced_plan(load);
-    return route;
+    return device_.vet(programs_for(op));
   }
   const double unbeatable = seconds_beyond_any_cpu(op, load, cpu);
   const double cpu_seconds = unbeatable > 0 ? unbeatable : router_.cpu_seconds(load, cpu);

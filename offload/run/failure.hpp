@@ -14,6 +14,10 @@ struct PanelStalled : std::runtime_error {
   PanelStalled() : runtime_error("the work-groups of a panel did not all run at once") {}
 };
 
+struct WrongResult : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
 struct Failure {
   // The device can go on after any but the last.
   enum class Kind : std::uint8_t { memory, stall, build, other };
@@ -24,12 +28,14 @@ struct Failure {
     if (of_the_device != nullptr && of_the_device->lacks_memory) kind = Kind::memory;
     if (dynamic_cast<const PanelStalled*>(&error) != nullptr) kind = Kind::stall;
     if (dynamic_cast<const BuildError*>(&error) != nullptr) kind = Kind::build;
+    is_a_wrong_result = dynamic_cast<const WrongResult*>(&error) != nullptr;
   }
 
   bool allows_another_try() const { return kind == Kind::memory || kind == Kind::stall; }
 
   std::array<char, 512> cause{};
   Kind kind = Kind::other;
+  bool is_a_wrong_result = false;  // Another worker would be no better.
   bool changed_host = false;
   std::list<Operation> unfinished;  // If it did: independent parts, whose outputs are as they were.
 };

@@ -10,7 +10,7 @@ namespace offblas {
 inline constexpr Index least_chunk_bytes = 512 << 10;
 
 // The two rings of each rank together keep within half of what a container leaves.
-inline Index most_ring_bytes(int ranks) { return spare_host_bytes(GroupLimits()) / 4 / ranks; }
+inline Index most_ring_bytes(Index spare_host_bytes, int ranks) { return spare_host_bytes / 4 / ranks; }
 
 // A ring has room for eight chunks.
 inline Index chunk_bytes_within(Index host_bytes, const Link& link) {

@@ -83,7 +83,8 @@ void warm_up(OpenclDriver& driver, Server& server, const Board& board, const Gre
   const int builders = device.identity.type != "gpu" ? 0 : device.builds_in_parallel ? most_builders : 1;
   for (int builder = 0; builder < builders; ++builder) std::thread(build_each, errands).detach();
   const Link link = Database(errands->sources, device.identity, device.limits).link();
-  server.prepare_rings(ring_bytes(chunk_bytes_within(most_ring_bytes(ranks), link)));
+  server.prepare_rings(
+      ring_bytes(chunk_bytes_within(most_ring_bytes(spare_host_bytes(GroupLimits()), ranks), link)));
   // Not before: this thread must get at the driver.
   const auto is_needed = [&board] { return has_errands && board.owner != Board::Owner::program; };
   if (builders > 0) std::thread([is_needed] { halt_while_cores_are_busy(is_needed); }).detach();

@@ -23,4 +23,16 @@ def test_the_routines_are_right(on_intel):
 
 def test_lapack_is_right(on_intel):
     files = [SOURCE / f"test/lapack/test_{name}.py" for name in ("factorisations", "spectra")]
-    run(sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", "not races", *files, timeout=3000, **on_intel)
+    run(
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        "-k",
+        "not races",
+        *files,
+        timeout=3000,
+        **on_intel,
+    )

@@ -36,7 +36,9 @@ void write_sources(const std::string& directory, const std::string& vendor, cons
   for (const Recipe& recipe : recipes) {
     const Program program = recipe.program;
     const bool is_never_narrow = program == Program::assign || program == Program::unpack;
-    for (const char letter : program == Program::pad_narrow ? "h" : is_never_narrow ? "sdcz" : precisions_of(recipe.family)) {
+    for (const char letter : program == Program::pad_narrow ? "h"
+                             : is_never_narrow              ? "sdcz"
+                                                            : precisions_of(recipe.family)) {
       scribe.path = directory + '/' + std::string(recipe.name) + '_' + letter + ".cl";
       device.kernels(program, {element_lettered(letter), element_lettered(letter)});
     }

@@ -12,5 +12,4 @@ set(drivers "[.](sep|se2|sg|svd)$")
 offblas_test(lapack.spectral_drivers COMMAND ${preloaded} --lapack-only --only ${drivers} CONFIGURATIONS long)
 
 set(suite ${netlib} $<TARGET_FILE:blas>)
-offblas_test(lapack.double_precision COMMAND ${suite} --only "^d[.]")
 offblas_test(lapack.whole_suite COMMAND ${suite} CONFIGURATIONS long) # For `ctest -C long`.

@@ -16,8 +16,9 @@ struct Control {
 
   Text function;     // Calls count if their name holds this. The engine's allocations are named "malloc".
   long first, last;  // Those that fail.
-  long error;   // Zero makes them wait until `last` is lowered, and then succeed. Above zero, it is a signal.
-  Text source;  // If set, only the builds of sources that hold it count.
+  long error;  // Zero makes them wait until `last` is lowered, and then succeed. Above zero, it is a signal.
+  Text sound_code, unsound_code;  // If set, the second replaces the first in every source.
+  Text source;                    // If set, only the builds of sources that hold it count.
 
   // These stand in for what the driver says, if they are set.
   Text name, driver, version, uuid;

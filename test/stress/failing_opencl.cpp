@@ -170,11 +170,16 @@ Word download(Function function, Words words) {
   return result;
 }
 
-Word create_from_source(Function function, const Words& words) {
+Word create_from_source(Function function, Words words) {
+  std::string source = *pointer<const char*>(words[2]);
+  if (const size_t at = source.find(control.sound_code.data()); at != std::string::npos)
+    source.replace(at, std::strlen(control.sound_code.data()), control.unsound_code.data());
+  const char* text = source.c_str();
+  words[2] = reinterpret_cast<Word>(&text);
+  words[3] = 0;
   if (control.source[0] == '\0') return create(function, words, 4);
-  return std::strstr(*pointer<const char*>(words[2]), control.source.data()) != nullptr
-             ? create(function, words, 4)
-             : call(function, words);
+  return std::strstr(text, control.source.data()) != nullptr ? create(function, words, 4)
+                                                             : call(function, words);
 }
 
 // The disk is full from just before the first kernel would go to the cache.

@@ -1,0 +1,34 @@
+// A LAPACK task whose result can be checked, for vetting and tuning the kernels of its family.
+#pragma once
+
+#include "offload/run/pipeline.hpp"
+
+namespace offblas {
+
+class KnownTask {
+ public:
+  KnownTask(Family family, Element element, Index size);
+
+  const Task& task() const { return task_; }
+
+  // Gives the operands their values. It comes before each run.
+  void fill();
+
+  std::optional<Failure> run(Pipeline& pipeline) const;
+  bool is_right() const;
+
+ private:
+  View matrix(Index rows, Index cols, Element element);
+  Complex64& original(Index row, Index col) { return original_[row + col * a_.rows()]; }
+  Complex64 original(Index row, Index col) const { return original_[row + col * a_.rows()]; }
+  std::vector<Complex64> errors() const;
+
+  std::deque<std::vector<std::byte>> arrays_;
+  bool is_hermitian_;
+  View a_;
+  View b_;
+  Task task_;
+  std::vector<Complex64> original_;
+};
+
+}  // namespace offblas

@@ -1,0 +1,111 @@
+// An operation gets small integers, so that the device and the plain loops must agree exactly.
+#include "offload/run/vetting.hpp"
+
+#include <random>
+
+#include "core/untyped.hpp"
+#include "offload/front/plain_loops.hpp"
+#include "offload/run/known_task.hpp"
+
+namespace offblas {
+namespace {
+
+constexpr Index size_of_a_task = 24;
+
+// Two of these have the same operands.
+class KnownOperation {
+ public:
+  KnownOperation(Program program, Types types) : types_(types), op_(describe(program)) {}
+
+  const Operation& operation() const { return op_; }
+
+  // As numbers, since the sign of a zero may differ. Of a tally, only the sum counts, which follows its
+  // position.
+  std::vector<Complex64> result() const {
+    if (std::holds_alternative<Reduction>(op_)) return {load(&output_[sizeof(Index)], types_.output)};
+    std::vector<Complex64> values;
+    for (size_t at = 0; at < output_.size(); at += size_of(types_.output))
+      values.push_back(load(&output_[at], types_.output));
+    return values;
+  }
+
+ private:
+  View input(Index rows, Index cols) {
+    std::vector<std::byte>& array = inputs_.emplace_back(rows * cols * size_of(types_.input));
+    const auto draw = [&] { return static_cast<double>(random_() % 3) - 1; };
+    for (size_t at = 0; at < array.size(); at += size_of(types_.input))
+      store(&array[at], types_.input, {draw(), draw()});
+    return column_major(array.data(), types_.input, rows, cols, rows);
+  }
+
+  View output(Index rows, Index cols) {
+    output_.resize(rows * cols * size_of(types_.output));
+    return column_major(output_.data(), types_.output, rows, cols, rows);
+  }
+
+  Product product_of(const View& a, Index cols) {
+    return product({one, a, input(a.cols(), cols)}, zero, output(a.rows(), cols));
+  }
+
+  // A triangle this small has an inverse of small integers.
+  Triangular solving() {
+    const View b = output(6, 259);
+    run_plain_loops(Map{input(b.rows(), b.cols()), b, one});
+    return {Triangular::Action::solve, one, unit(lower(input(b.rows(), b.rows()))), b};
+  }
+
+  Operation describe(Program program) {
+    constexpr Factor two{Factor::Kind::real, 2};
+    switch (program) {
+      case Program::axpy: return Map{input(301, 1), output(301, 1), two, one};
+      case Program::copy: return Map{input(37, 9), output(37, 9), two};
+      case Program::transpose: return Map{transposed(input(35, 37)), output(37, 35), two};
+      case Program::dot: {
+        const Index bytes = is_double(types_.output) ? sizeof(Tally<double>) : sizeof(Tally<float>);
+        return Reduction{Reduction::Kind::dot, input(1031, 1), input(1031, 1),
+                         output(bytes / size_of(types_.output), 1)};
+      }
+      case Program::gemv: return product_of(lower(input(37, 37)), 1);
+      case Program::gemv_fast: return product_of(input(37, 35), 1);
+      case Program::gemv_fast_rotated: return product_of(transposed(input(131, 5)), 1);
+      case Program::symv: return product_of(hermitian(lower(input(67, 67))), 1);
+      case Program::ger: return product_of(input(37, 1), 9);
+      case Program::invert: return solving();
+      default: return product_of(input(37, 19), 35);
+    }
+  }
+
+  Types types_;
+  std::minstd_rand random_;
+  std::deque<std::vector<std::byte>> inputs_;
+  std::vector<std::byte> output_;
+  Operation op_;
+};
+
+}  // namespace
+
+bool can_be_vetted(Program program) {
+  const Recipe& recipe = recipe_of(program);
+  return recipe.name == name_of(recipe.family) && program != Program::pad && program != Program::secular;
+}
+
+std::optional<Failure> vet(Pipeline& pipeline, Program program, Types types) {
+  std::optional<Failure> failure;
+  bool is_right = false;
+  if (const Family family = recipe_of(program).family; is_for_lapack(family)) {
+    KnownTask known(family, types.input, size_of_a_task);
+    known.fill();
+    failure = known.run(pipeline);
+    is_right = known.is_right();
+  } else {
+    const KnownOperation on_device(program, types);
+    const KnownOperation on_host(program, types);
+    failure = pipeline.run(on_device.operation());
+    run_plain_loops(on_host.operation());
+    is_right = on_device.result() == on_host.result();
+  }
+  if (failure || is_right) return failure;
+  return Failure(WrongResult("its driver has miscompiled " + std::string(recipe_of(program).name)));
+}
+
+}  // namespace offblas

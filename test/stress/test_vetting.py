@@ -1,0 +1,37 @@
+"""A device whose driver miscompiles a kernel is found out before any result of that kernel is used."""
+
+import pytest
+from stress.test_device_faults import script
+from stress.test_files import DRIVERS_CACHE
+from stress.test_start import PRODUCT, settings  # noqa: F401
+
+# The routine, its checked call, the program, and a change to its source.
+MISCOMPILATIONS = [
+    ("dgemm", "check(lapack, *arguments)", "gemm", "+= column[v] * row", "-= column[v] * row"),
+    ("dgetrf", "getrf(lapack, 40, 40)", "lu_panel", "divide(lead, pivot)", "lead"),
+    ("dpotrf", "potrf(lapack, 40, 'L')", "cholesky_panel", "rest / root", "rest"),
+    ("dgeqrf", "geqrf(lapack, 40, 40)", "qr_panel", "held[u] - multiply", "held[u] + multiply"),
+    ("dsyevd", "syev(lapack, 40)", "two_sided", "* scale / length", "* scale"),
+]
+
+
+def miscompiling(sound, unsound):
+    return f"control.sound_code, control.unsound_code = b'{sound}', b'{unsound}'\n"
+
+
+@pytest.mark.parametrize("case", MISCOMPILATIONS, ids=lambda case: case[0])
+def test_the_cpu_takes_every_call(case, tmp_path):
+    routine, call, program, *change = case
+    code = "from lapack.spectra import syev; from stress.cases import CASES; check, *arguments = CASES['gemm']\n"
+    outcome = script(code + miscompiling(*change) + f"{call}, {call}", XDG_CACHE_HOME=tmp_path, **DRIVERS_CACHE)
+    assert outcome.reasons(routine) == {"device_failed": 2}
+    assert outcome.stderr.endswith(f"the CPU takes over: its driver has miscompiled {program}\n")
+    assert len(outcome.stderr.splitlines()) == 1
+
+
+def test_auto_finds_it_out_too_in_every_run(settings):  # noqa: F811
+    code = PRODUCT + miscompiling(*MISCOMPILATIONS[0][3:])
+    code += "while 'miscompiled' not in open(log).read(): product()\nproduct(); assert (c == 1).all()"
+    for _ in range(2):
+        errors = "log = f'/proc/self/fd/{os.dup2(os.memfd_create(str()), 2)}'\n"
+        assert script(errors + code, timeout=120, **settings).calls("dgemm")[0] == 0
