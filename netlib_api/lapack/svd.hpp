@@ -97,10 +97,14 @@ LapackCall gelsd(Size m, Size n, Size nrhs, T* a, Leading lda, T* b, Leading ldb
                  RealOf<T> rcond, void* rank, T* work, Lwork lwork, void* iwork, void* info) {
   const Index k = std::min(m.value, n.value);
   const auto levels = static_cast<Index>(std::bit_width(static_cast<size_t>(k / 26)));
+  const Index reduced =
+      repays_qr(m, n) ? n.value : std::max(m.value, n.value);  // The complex form needs this too.
   const double cutoff = rcond > 0 && rcond < 1 ? rcond : std::numeric_limits<RealOf<T>>::epsilon() / 2;
   return {fit(m, n, nrhs, a, lda, b, ldb, s, cutoff),
           info,
-          loose_scratchpad(work, lwork, Complex<T> ? k * (2 + nrhs) : k * (62 + 8 * levels + nrhs) + 26 * 26),
+          loose_scratchpad(
+              work, lwork,
+              Complex<T> ? k * 2 + std::max(k * nrhs, reduced) : k * (62 + 8 * levels + nrhs) + 26 * 26),
           {.count = rank, .work = {iwork, k * (3 * (levels + 4) + 11)}}};
 }
 

@@ -30,8 +30,6 @@ def test_lapack_is_right(on_intel):
         "-q",
         "-p",
         "no:cacheprovider",
-        "-k",
-        "not races",
         *files,
         timeout=3000,
         **on_intel,

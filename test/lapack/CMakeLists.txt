@@ -1,7 +1,10 @@
-python_test(lapack.blas_and_cblas_testers test_blas_testers.py)
+set(in_double "failures or -d- or -z-")
+python_test(lapack.blas_and_cblas_testers test_blas_testers.py "PYTEST_ADDOPTS=-k '${in_double}'")
+python_test(lapack.blas_and_cblas_testers_in_single test_blas_testers.py "PYTEST_ADDOPTS=-k 'not (${in_double})'"
+            CONFIGURATIONS long)
 python_test(lapack.factorisations test_factorisations.py)
 python_test(lapack.spectra test_spectra.py)
-python_test(lapack.spectra_simulated test_spectra_simulated.py CONFIGURATIONS long)
+python_test(lapack.under_oclgrind test_oclgrind.py CONFIGURATIONS long)
 
 set(netlib ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/netlib.py)
 set(preloaded ${netlib} --preload $<TARGET_FILE:offblas> --most-misses 0)

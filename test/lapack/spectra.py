@@ -165,7 +165,8 @@ def fit(lapack, driver, stored, x, rcond):
     if driver == "gelss":
         size = 2 * k + max(m, n, nrhs) if lapack.is_complex else 3 * k + max(2 * k, m, n, nrhs)
     else:
-        size = k * (2 + nrhs) if lapack.is_complex else k * (62 + 8 * levels + nrhs) + 676
+        reduced = n if m >= int(1.6 * n) else max(m, n)  # The complex form needs this too, undocumented.
+        size = 2 * k + max(k * nrhs, reduced) if lapack.is_complex else k * (62 + 8 * levels + nrhs) + 676
     rwork = only_if_complex(lapack, reals(lapack, np.zeros(100 * (k + 9) * (nrhs + 9))))
     iwork = [np.zeros(k * (3 * levels + 11), INTEGER)] if driver == "gelsd" else []
     return (

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 from migration import expect_hits
-from support import ON_DEVICE, REFERENCE, python, run, under_oclgrind
+from support import ON_DEVICE, REFERENCE, python, run
 
 LIBRARIES = {32: REFERENCE.parents[1] / "lapack/liblapack.so.3", 64: REFERENCE.parents[1] / "lapack64/liblapack64.so.3"}
 ROUTINES = {
@@ -87,13 +87,6 @@ assert respelt("getri", 40, respelt.matrix(40, 40), np.zeros(0, np.{integer}), s
 """
     outcome = check(code, bits=bits, OFFBLAS_MODE=mode)
     assert outcome.calls("dpotrf") == ((1, 0) if mode == "device" else (0, 1))
-
-
-def test_the_kernels_have_no_races():
-    """PoCL hides them. As a GPU, the simulator gets the wide work-groups."""
-    code = "gesv(lapack, 3, 9); getrf(lapack, 130, 4); geqrf(lapack, 130, 4)\n"
-    code += "orgqr(lapack, 9, 5, 3); potrf(lapack, 34, 'U')"
-    assert len(check(code, "c", runner=under_oclgrind).on_device()) == 5
 
 
 def test_queries_and_singular_triangles_get_the_librarys_own_answers():

@@ -17,8 +17,10 @@ offblas_test(routines.through_the_staging_threads COMMAND routines_test --gtest_
              ENVIRONMENT ${libblas} OFFBLAS_MODE=device XDG_CONFIG_HOME=${PROJECT_SOURCE_DIR}/test/configs/small_chunks)
 
 # libm has no BLAS routine, which leaves the plain loops.
-offblas_test(routines.by_the_plain_loops COMMAND routines_test
-             ENVIRONMENT ${libblas} OFFBLAS_MODE=cpu OFFBLAS_CPU_BLAS=libm.so.6)
+set(no_blas ${libblas} OFFBLAS_MODE=cpu OFFBLAS_CPU_BLAS=libm.so.6)
+offblas_test(routines.by_the_plain_loops COMMAND routines_test --gtest_filter=-*PastSeveralTiles* ENVIRONMENT ${no_blas})
+offblas_test(routines.large_ones_by_the_plain_loops COMMAND routines_test --gtest_filter=*PastSeveralTiles*
+             ENVIRONMENT ${no_blas} CONFIGURATIONS long)
 
 # On a GPU that has another main loop, this tests the portable one too.
 offblas_test(routines.on_the_portable_main_loop COMMAND routines_test --gtest_filter=*/?gemm:*/s?gemm
@@ -27,7 +29,8 @@ offblas_test(routines.on_the_portable_main_loop COMMAND routines_test --gtest_fi
 # PoCL runs a work-group's items in turn, which hides races. The simulator does not, and as a GPU of no known
 # vendor it gets the global default's parameters, which use local memory. It only prints what it finds.
 # The routines of s, z and h take the kernels through all of their code: real, complex and 16-bit.
-python_test(routines.under_oclgrind test_oclgrind.py)
+python_test(routines.under_oclgrind test_oclgrind.py "PYTEST_ADDOPTS=-k z-")
+python_test(routines.the_rest_under_oclgrind test_oclgrind.py "PYTEST_ADDOPTS=-k 'not z-'" CONFIGURATIONS long)
 
 # Two tests that start together from an empty cache each compile every kernel. The simulator shares none, so it
 # runs beside the test that fills the cache.

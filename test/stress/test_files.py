@@ -20,7 +20,7 @@ def scale(cache, **settings):
 
 
 def kernels(cache):
-    return sorted((cache / "offblas").iterdir())
+    return sorted(path for path in (cache / "offblas").iterdir() if path.name != "measurements.json")
 
 
 def test_eight_processes_fill_a_private_cache_at_once(tmp_path):
@@ -44,7 +44,7 @@ def test_a_cache_that_others_can_write_is_left_alone(tmp_path):
     (tmp_path / "offblas").mkdir()
     (tmp_path / "offblas").chmod(0o777)
     scale(tmp_path)
-    assert kernels(tmp_path) == []
+    assert not list((tmp_path / "offblas").iterdir())
 
 
 def test_the_oldest_kernels_and_drafts_go_when_the_cache_is_full(tmp_path):

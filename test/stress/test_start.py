@@ -71,7 +71,7 @@ __attribute__((constructor)) static void multiply(void) {
 UNKNOWN = "control.name = b'A card that nobody has tuned'\n"
 UNTIL_IT_IS_JUDGED = """
 path = os.environ["XDG_CACHE_HOME"] + "/offblas/measurements.json"
-while not os.path.exists(path) or "gemm d" not in open(path).read(): product()
+while not os.path.exists(path) or '"gemm d"' not in open(path).read(): product()
 for _ in range(2): product()
 """
 

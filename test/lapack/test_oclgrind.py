@@ -1,8 +1,15 @@
-"""The spectral kernels under Oclgrind, since PoCL hides races. Each size passes a work-group, a tile and a panel."""
+"""LAPACK's kernels under Oclgrind, since PoCL hides races."""
 
 import pytest
 from lapack.test_factorisations import check
 from support import SOURCE, under_oclgrind
+
+
+def test_the_factorisations_have_no_races():
+    """As a GPU, the simulator gets the wide work-groups."""
+    code = "gesv(lapack, 3, 9); getrf(lapack, 130, 4); geqrf(lapack, 130, 4)\n"
+    code += "orgqr(lapack, 9, 5, 3); potrf(lapack, 34, 'U')"
+    assert len(check(code, "c", runner=under_oclgrind).on_device()) == 5
 
 
 @pytest.mark.parametrize(
@@ -10,7 +17,8 @@ from support import SOURCE, under_oclgrind
     [("c", 18, {"XDG_CONFIG_HOME": SOURCE / "test/configs/small_groups"}), ("d", 130, {})],
     ids=["small_groups", "a_gpus_groups"],
 )
-def test_the_kernels_have_no_races(precision, n, settings):
+def test_the_spectra_have_no_races(precision, n, settings):
+    """Each size passes a work-group, a tile and a panel."""
     code = f"""
 from lapack.spectra import *
 syev(lapack, {n}, driver="vx", numbers=(0, 2)), svd(lapack, {n // 2}, {n // 2 + 1}, jobs="NN"), lstsq(lapack, 5, 4)
