@@ -148,7 +148,7 @@ Binding Symbol::bind(const void* caller) {
   if (const Binding* known = find(caller)) return *known;
   const Unnoticed unnoticed;
   put_up_fork_barrier();
-  const Binding binding = resolve(*this, caller);
+  Binding binding = resolve(*this, caller);
   if (void* memory = std::malloc(sizeof(Binding))) {  // Without memory, the next call searches again.
     auto* kept = new (memory) Binding(binding);
     const std::lock_guard one_at_a_time(control_lock());

@@ -99,7 +99,7 @@ LapackCall gelsd(Size m, Size n, Size nrhs, T* a, Leading lda, T* b, Leading ldb
   const auto levels = static_cast<Index>(std::bit_width(static_cast<size_t>(k / 26)));
   const Index reduced =
       repays_qr(m, n) ? n.value : std::max(m.value, n.value);  // The complex form needs this too.
-  const double cutoff = rcond > 0 && rcond < 1 ? rcond : std::numeric_limits<RealOf<T>>::epsilon() / 2;
+  const double cutoff = rcond > 0.0 && rcond < 1.0 ? rcond : std::numeric_limits<RealOf<T>>::epsilon() / 2;
   return {fit(m, n, nrhs, a, lda, b, ldb, s, cutoff),
           info,
           loose_scratchpad(
