@@ -128,17 +128,18 @@ KERNEL(GROUP_SIZE) finish(STEP_PARAMETERS, global const Value* partials, int sli
   sum = sum_across(shared, sum, ROW_LANES, GROUP_SIZE);
 
   Value y = ZERO;
-  Value v = ZERO;
+  Value share = ZERO;  // Of gamma. Intel's runtime for CPUs loses it if it is negated outside the branch.
   if (lane == 0 && i < a.cols) {
     if (is_active) y = multiply(h.tau, conjugate(element(a_data, a, lead, i)) + sum);
     AT(q, i, depth) = y;
   }
   if (lane == 0 && i < a.rows) {
-    v = i == lead ? ONE : multiply(h.reciprocal, AT(p, i, depth));
+    const Value v = i == lead ? ONE : multiply(h.reciprocal, AT(p, i, depth));
     AT(p, i, depth) = v;
     if (i > lead) AT(a, i, col) = as_viewed(a, v);
     if (a.mirror) AT(q, i, depth + 1) = v;
+    share = -multiply(conjugate(multiply(h.tau, v)), y);
   }
-  const Value gamma = sum_of_group(shared, -multiply(conjugate(multiply(h.tau, v)), y));
+  const Value gamma = sum_of_group(shared, share);
   if (item == 0) AT(offers, GAMMA, get_group_id(0)) = gamma;
 }

@@ -96,7 +96,8 @@ template <class T>
 LapackCall gelsd(Size m, Size n, Size nrhs, T* a, Leading lda, T* b, Leading ldb, RealOf<T>* s,
                  RealOf<T> rcond, void* rank, T* work, Lwork lwork, void* iwork, void* info) {
   const Index k = std::min(m.value, n.value);
-  const auto levels = static_cast<Index>(std::bit_width(static_cast<size_t>(k / 26)));
+  const auto levels =
+      static_cast<Index>(std::bit_width(static_cast<size_t>(k > 13 ? std::max(k / 26, Index{1}) : 0)));
   const Index reduced =
       repays_qr(m, n) ? n.value : std::max(m.value, n.value);  // The complex form needs this too.
   const double cutoff = rcond > 0.0 && rcond < 1.0 ? rcond : std::numeric_limits<RealOf<T>>::epsilon() / 2;

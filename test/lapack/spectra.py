@@ -161,7 +161,7 @@ def svd(lapack, m, n, kind="random", jobs="S"):
 def fit(lapack, driver, stored, x, rcond):
     (m, n), nrhs, k = stored.shape, x.shape[1], min(stored.shape)
     s, rank = reals(lapack, np.zeros(k)), np.zeros(1, INTEGER)
-    levels = int(max(0, np.log2(k / 26) + 1))
+    levels = max(0, int(np.log2(k / 26)) + 1)
     if driver == "gelss":
         size = 2 * k + max(m, n, nrhs) if lapack.is_complex else 3 * k + max(2 * k, m, n, nrhs)
     else:
@@ -205,6 +205,9 @@ def hard_eigenproblems(lapack, n=270):
 def hard_decompositions(lapack, n=135):
     for kind in hard_inputs.GENERAL:
         svd(lapack, n + 9, n, kind), svd(lapack, n // 4, n // 2, kind, "N")
+    edge = float(np.finfo(lapack.dtype).tiny) / lapack.epsilon
+    for scales in [(edge, edge), (1 / edge, 1 / edge), (1, edge), (edge, 1)]:
+        lstsq(lapack, 50, 20, scales=scales)
 
 
 def eigen_options(lapack):
@@ -227,7 +230,4 @@ def svd_options(lapack):
             svd(lapack, m, n, jobs=jobs)
         for driver in ("gelsd", "gelss"):
             lstsq(lapack, m, n, 1, driver=driver), lstsq(lapack, m, n, 4, min(m, n) // 2, driver)
-    edge = float(np.finfo(lapack.dtype).tiny) / lapack.epsilon
-    for scales in [(edge, edge), (1 / edge, 1 / edge), (1, edge), (edge, 1)]:
-        lstsq(lapack, 50, 20, scales=scales)
     lstsq(lapack, 400, 140, 70, 100)

@@ -6,7 +6,7 @@ from lapack.test_factorisations import check
 SPECTRA = "from lapack.spectra import *\n"
 ROUTINES = {
     "hard_eigenproblems": "syevd",
-    "hard_decompositions": "gesdd",
+    "hard_decompositions": "gesdd gelsd",
     "eigen_options": "syev syevd syevr syevx sygv sygvd sygvx",
     "svd_options": "gesdd gesvd gelsd gelss",
 }
