@@ -55,12 +55,6 @@ void learn(const Op& op, const Cpu& cpu, double seconds) noexcept {
   }
 }
 
-bool copy(const Map& op, int threads) noexcept {
-  const Guest guest;
-  Broker* broker = the_broker();
-  return broker != nullptr && broker->copy(op, threads);
-}
-
 // Gives `fallback` if the host has no memory or no thread for it.
 template <class Result>
 Result with_broker(Result fallback, auto&& work) noexcept try {
@@ -69,6 +63,10 @@ Result with_broker(Result fallback, auto&& work) noexcept try {
   return broker != nullptr ? work(*broker) : fallback;
 } catch (const std::exception&) {
   return fallback;
+}
+
+bool copy(const Map& op, int threads) noexcept {
+  return with_broker(false, [&](Broker& broker) { return broker.copy(op, threads); });
 }
 
 void reconsider() noexcept {
