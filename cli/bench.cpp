@@ -11,6 +11,7 @@
 #include "cli/worker.hpp"
 #include "core/blas/routines.hpp"
 #include "database/files.hpp"
+#include "offload/front/settings.hpp"
 
 namespace offblas {
 namespace {
@@ -110,6 +111,10 @@ int bench_resident(const BenchOptions& options) {
   OpenclDriver driver = chosen_driver(kernel_cache_directory());
   Device device(driver, all_sources());
   Queue queue(device, device.info().memory_bytes / 4);
+  Settings settings;
+  read_settings(settings);
+  if (settings.fp64 == Fp64Mode::emulated)
+    queue.emulation(Element::f64) = queue.emulation(Element::c64) = Emulation{};
   Results results;
   results.name_device(device.info().reported_name);
   results.add("device", time_device_copy(queue, options));

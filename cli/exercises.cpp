@@ -40,6 +40,8 @@ Cases cases_for(const Entry& entry, const DeviceInfo& device) {
     case Family::ger: return streaming(p + "ger", "");
     case Family::copy: return streaming(p + "omatcopy", "N");
     case Family::transpose: return streaming(p + "omatcopy", "T");
+    case Family::emulated_gemm:
+      return {{{p + "gemm", 131, 135, 67, "TN"}}, {{p + "gemm", n / 2, n / 2, n / 2, "NN"}}};
     case Family::gemm:
       return {{{p + "gemm", 131, 135, 67, "TN"}, {p + "gemm", 33, 17, 1031, "NT"}},
               {{p + "gemm", n, n, n, "NN"}, {p + "gemm", n / 16, n / 16, 8 * n, "NN"}}};
@@ -64,6 +66,7 @@ Exercises::Exercises(Device& device, const Entry& entry, bool is_timed)
       tasks_.emplace_back(family_, element_lettered(entry.precision), size_for(device.info()) / 2);
     return;
   }
+  if (family_ == Family::emulated_gemm) queue_.emulation(element_lettered(entry.precision)) = Emulation{};
   const Cases cases = cases_for(entry, device.info());
   for (const Case& each : cases.checked) checked_.emplace_back(device, each);
   for (const Case& each : is_timed ? cases.timed : std::vector<Case>()) timed_.emplace_back(device, each);

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
+#include "core/emulation.hpp"
 #include "database/database.hpp"
 #include "database/files.hpp"
+#include "database/measurements.hpp"
 #include "driver/choice.hpp"
 #include "driver/opencl/survey.hpp"
 #include "netlib_api/installed.hpp"
@@ -46,6 +48,19 @@ void advise_on_drivers(bool has_any_device) {
       "  a file in /etc/OpenCL/vendors registers it.\n");
   fmt::print("  To try offblas without one, {}set OFFBLAS_MODE=device.\n",
              has_any_device ? "" : "install pocl-opencl-icd and ");
+}
+
+// As the engine settles it, by what earlier runs have measured.
+std::string way_to_fp64(const DeviceInfo& device, Fp64Mode mode) {
+  if (mode != Fp64Mode::automatic)
+    return mode == Fp64Mode::native ? "native, from OFFBLAS_FP64" : "emulated, from OFFBLAS_FP64";
+  if (!multiplies_bytes_fast(device.limits)) return "native";
+  const auto rates = read_measurements(kernel_cache_directory(), device.name_with_driver()).rates;
+  if (!rates.contains("gemm d")) return "native, unless the first large call finds that slow";
+  const std::string native = fmt::format("native at {:.2g} TFLOP/s", rates.at("gemm d") / 1e12);
+  if (!rates.contains("modular d")) return native;
+  return fmt::format("{} or emulated at {:.2g}, whichever is faster for a product", native,
+                     rates.at("emulated_gemm d") / 1e12);
 }
 
 void print_parameters(const DeviceInfo& device) {
@@ -103,6 +118,7 @@ int info() {
   if (!choice.index) choice = choose_device(devices, "", true);
   if (!choice.index) return 0;
   const DeviceInfo& device = devices[*choice.index];
+  if (device.has_fp64) fmt::print("Double precision: {}\n", way_to_fp64(device, settings.fp64));
   if (!device.has_fp64)
     fmt::print(
         "  This device has no FP64, so d and z routines stay on the CPU. Use single precision, or another "

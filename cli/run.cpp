@@ -137,6 +137,7 @@ int run_program(const fs::path& preload, int count, char** arguments) {
   add_setting(app, "--cpu-blas", "OFFBLAS_CPU_BLAS", "The library for calls that stay on the CPU");
   add_setting(app, "--memory", "OFFBLAS_MEMORY", "A cap on device memory, such as 8G");
   add_setting(app, "--cache", "OFFBLAS_CACHE", "auto, off or verify");
+  add_setting(app, "--fp64", "OFFBLAS_FP64", "auto, native or emulated");
   auto* to_file = add_setting(app, "--report-file", "OFFBLAS_REPORT",
                               "Write JSON here; %p is the process id, %r the MPI rank");
   bool report = false;

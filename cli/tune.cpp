@@ -8,6 +8,7 @@
 #include "cli/commands.hpp"
 #include "cli/search.hpp"
 #include "cli/trial.hpp"
+#include "core/emulation.hpp"
 #include "database/derive.hpp"
 #include "database/files.hpp"
 #include "host_cache/host_limits.hpp"
@@ -129,7 +130,8 @@ class Tuner {
   }
 
   bool wants(std::string_view kernel) const {
-    return options_.kernels.empty() || std::ranges::count(options_.kernels, kernel) > 0;
+    if (!options_.kernels.empty()) return std::ranges::count(options_.kernels, kernel) > 0;
+    return kernel != name_of(Family::emulated_gemm) || multiplies_bytes_fast(limits_);
   }
 
   // The most valuable first, in case time runs out.

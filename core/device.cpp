@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "database/main_loop.hpp"
 #include "kernels/sources.hpp"
 
 namespace offblas {
@@ -12,9 +13,8 @@ namespace {
 std::vector<std::string_view> files_of(Program program, const Tuning& tuning) {
   std::vector<std::string_view> files;
   std::ranges::remove_copy(recipe_of(program).files, std::back_inserter(files), "");
-  if (program != Program::gemm) return files;
-  if (tuning.variant == "mma") files.emplace_back("mma_fragments.cl");
-  files.emplace_back(tuning.variant == "mma" ? "gemm_mma.cl" : "gemm_portable.cl");
+  if (has_a_main_loop(recipe_of(program).family))
+    std::ranges::remove_copy(main_loop_of(tuning).files, std::back_inserter(files), "");
   return files;
 }
 
@@ -25,7 +25,8 @@ std::string source_of(Program program, Types types, const Entry& entry, const De
   macros["output"] = static_cast<int>(types.output);
   macros["compute_capability"] = device.limits.compute_capability;
   macros["keep_narrow"] = program == Program::pad_narrow ? 1 : 0;
-  if (program == Program::gemm) macros["tile_depth"] = round_depth(entry.precision, entry.tuning);
+  if (has_a_main_loop(entry.family))
+    macros["tile_depth"] = main_loop_of(entry.tuning).round_depth(entry.precision, entry.tuning);
 
   std::string source;
   for (const auto& [name, value] : macros) {

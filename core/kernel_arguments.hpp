@@ -5,6 +5,13 @@
 
 namespace offblas {
 
+// See Signals in kernels/view.cl.
+struct Alarm {
+  BufferId signals;
+  std::int32_t ticket;
+  bool follows_emulation = false;
+};
+
 // Sets a kernel's arguments from left to right. A view takes two: its buffer, and its shape.
 class KernelArguments {
  public:
@@ -46,6 +53,11 @@ class KernelArguments {
     }
     add(storage.buffer);
     set(shape);
+  }
+
+  void add(Alarm alarm) {
+    add(alarm.signals);
+    set(std::array<std::int32_t, 2>{alarm.ticket, alarm.follows_emulation ? 1 : 0});
   }
 
   void add(const Term& term) {

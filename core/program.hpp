@@ -16,6 +16,8 @@ enum class Program : std::uint8_t {
   symv,
   ger,
   gemm,
+  emulated_gemm,
+  residues,
   copy,
   transpose,
   pad,
@@ -36,8 +38,8 @@ enum class Program : std::uint8_t {
 struct Recipe {
   Program program;
   std::string_view name;
-  Family family;  // Whose parameters it is built with.
-  std::array<std::string_view, 3> files;
+  Family family;                          // Whose parameters it is built with.
+  std::array<std::string_view, 4> files;  // A main loop adds its own.
 };
 
 inline constexpr auto recipes = std::to_array<Recipe>({
@@ -51,7 +53,15 @@ inline constexpr auto recipes = std::to_array<Recipe>({
      {"run.cl", "gemv_slice.cl", "gemv_fast_rotated.cl"}},
     {Program::symv, "symv", Family::symv, {"symv.cl"}},
     {Program::ger, "ger", Family::ger, {"run.cl", "ger.cl"}},
-    {Program::gemm, "gemm", Family::gemm, {"gemm_tile.cl"}},
+    {Program::gemm, "gemm", Family::gemm, {"gemm_floating.cl", "gemm_tile.cl"}},
+    {Program::emulated_gemm,
+     "emulated_gemm",
+     Family::emulated_gemm,
+     {"moduli.cl", "gemm_residual.cl", "gemm_tile.cl"}},
+    {Program::residues,
+     "residues",
+     Family::pad,
+     {"tile.cl", "moduli.cl", "to_residues.cl", "from_residues.cl"}},
     {Program::copy, "copy", Family::copy, {"run.cl", "copy.cl"}},
     {Program::transpose, "transpose", Family::transpose, {"tile.cl", "transpose.cl"}},
     {Program::pad, "pad", Family::pad, {"tile.cl", "pad.cl"}},

@@ -4,18 +4,17 @@
 #include <functional>
 #include <utility>
 
+#include "core/emulation.hpp"
 #include "core/kernel_arguments.hpp"
 
 namespace offblas {
 
-// A buffer for each use, since uses nest: a solve holds its inverses while its products pack.
-enum class Scratch : std::uint8_t { left, right, partials, wide_sums, triangle, verdicts };
+// A buffer for each use, since uses nest: a solve holds its inverses while its products pack. A product
+// has `extra` for sums of 16-bit results, or for the exponents of factors that it emulates.
+enum class Scratch : std::uint8_t { left, right, partials, extra, triangle, verdicts };
 
-// See alarm_raised in kernels/view.cl.
-struct Alarm {
-  BufferId flag;
-  std::int32_t ticket;
-};
+// For the sake of the watchdog, of a loop whose every step waits for memory.
+inline constexpr Index most_steps_of_an_item = 1 << 20;
 
 class Queue {
  public:
@@ -29,6 +28,15 @@ class Queue {
   // How many work-groups keep the device busy.
   Index full_load(const Kernels& kernels) const {
     return device_.info().compute_units * kernels.tuning()["groups_per_unit"];
+  }
+
+  // What one launch may be given, so that it ends before a display's watchdog ends it. `rate` is the kernel's
+  // flops a second, or zero if that is not known.
+  double most_flops(Element element, double rate = 0) const;
+
+  // How many of `count` equal parts that is, of work that takes `flops` in all.
+  Index share_of_a_launch(Index count, double flops, Element element) const {
+    return divide_up(count, 1 + static_cast<Index>(flops / most_flops(element)));
   }
 
   void launch(Kernel& kernel, Index groups, const auto&... arguments) {
@@ -64,6 +72,14 @@ class Queue {
 
   Alarm alarm(bool armed);
 
+  // Products of this element are native unless it has a value.
+  std::optional<Emulation>& emulation(Element element) { return emulations_[element]; }
+
+  // The device alone knows whether it has emulated a product. `fetch` reads the count at the start of a
+  // buffer, and is called only if one has been offered since the last time.
+  void note_emulation_offered() { has_offered_emulation_ = true; }
+  bool has_emulated(const std::function<std::uint32_t(BufferId)>& fetch);
+
  private:
   void enqueue(const Command& launch);
 
@@ -72,7 +88,10 @@ class Queue {
   Index scratch_limit_ = 0;
   Index expected_bytes_ = 0;
   std::map<Scratch, Buffer> scratch_;
-  Buffer alarm_;
+  std::map<Element, std::optional<Emulation>> emulations_;
+  Buffer signals_;
+  bool has_offered_emulation_ = false;
+  std::uint32_t emulated_products_ = 0;
   std::int32_t last_ticket_ = 0;
   std::function<void()> chore_;
   int launches_since_chore_ = 0;

@@ -8,6 +8,8 @@
 #include <ranges>
 #include <stdexcept>
 
+#include "database/main_loop.hpp"
+
 namespace offblas {
 namespace {
 
@@ -26,6 +28,9 @@ std::map<Family, Variants> make_variants() {
                              {"panel_cols", {16, 32, 64}},
                              {"least_group_rows", {64, 128, 256}},
                              {"most_groups", {32, 64, 128}}};
+  Variants of_gemm;
+  for (const MainLoop& loop : main_loops())
+    (of_gemm[std::string(loop.name)] = loop.space()).insert(groups_per_unit);
   return {
       {Family::axpy, portable({group_size, vector_width})},
       {Family::dot, portable({group_size, vector_width, groups_per_unit})},
@@ -35,24 +40,8 @@ std::map<Family, Variants> make_variants() {
       {Family::gemv_fast_rotated,
        portable({group_size, vector_width, groups_per_unit, {"group_rows", {1, 2, 4, 8}}})},
       {Family::ger, portable({group_size, vector_width, {"item_cols", {1, 2, 4, 8}}})},
-      {Family::gemm,
-       {{"portable",
-         {{"tile_rows", {8, 16, 32, 64, 128, 256}},
-          {"tile_cols", {4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 256}},
-          {"tile_depth", {2, 4, 8, 16, 32}},
-          {"item_rows", {2, 4, 8, 16, 32}},
-          {"item_cols", {2, 4, 6, 8, 12, 16}},
-          {"vector_width", {2, 4, 8, 16}},
-          {"staged", {0, 1}},
-          groups_per_unit}},
-        {"mma",
-         {{"tile_rows", {64, 128, 256}},
-          {"tile_cols", {64, 128, 256}},
-          {"stage_depth", {4, 8, 16, 32}},
-          {"stages", {2, 3, 4, 5, 6, 7}},
-          {"warp_rows", {32, 64}},
-          {"warp_cols", {32, 64}},
-          groups_per_unit}}}},
+      {Family::gemm, of_gemm},
+      {Family::emulated_gemm, of_gemm},
       {Family::copy, portable({group_size, vector_width})},
       {Family::transpose, portable({tile_size, item_cols})},
       {Family::pad, portable({tile_size, item_cols})},
@@ -84,39 +73,8 @@ Sizes sizes_of(char precision) {
   }
 }
 
-int mma_depth(char precision) { return precision == 'h' ? 16 : 4; }
-
-struct Needs {
-  int group_size = 1;
-  int local_bytes = 0;
-  bool consistent = true;
-};
-
-// More sums than this spill from the registers of any device.
-constexpr int most_sum_bytes = 1536;
-
-Needs portable_gemm_needs(Sizes sizes, const Tuning& t) {
-  const bool staged = t["staged"] != 0;
-  return {t["tile_rows"] / t["item_rows"] * (t["tile_cols"] / t["item_cols"]),
-          staged ? 2 * (t["tile_rows"] + t["tile_cols"]) * t["tile_depth"] * sizes.real : 0,
-          t["tile_rows"] % t["item_rows"] == 0 && t["tile_cols"] % t["item_cols"] == 0 &&
-              t["item_rows"] % t["vector_width"] == 0 &&
-              (!staged || t["item_cols"] % t["vector_width"] == 0) &&
-              t["item_rows"] * t["item_cols"] * sizes.real <= most_sum_bytes};
-}
-
-Needs mma_gemm_needs(char precision, const Tuning& t, const Limits& limits) {
-  const int packed = precision == 'h' ? 2 : 8;
-  const int skew = precision == 'h' ? 8 : 4;
-  return {32 * (t["tile_rows"] / t["warp_rows"]) * (t["tile_cols"] / t["warp_cols"]),
-          t["stages"] * t["stage_depth"] * (t["tile_rows"] + t["tile_cols"] + 2 * skew) * packed,
-          limits.compute_capability >= 80 && precision != 's' && precision != 'c' &&
-              t["stage_depth"] >= mma_depth(precision) &&
-              t["warp_rows"] * t["warp_cols"] / 32 * sizes_of(precision).real <= 512};
-}
-
 // The rest of a work-group lies along the columns.
-Needs panel_needs(const Tuning& t, int local_bytes) {
+Demands panel_demands(const Tuning& t, int local_bytes) {
   const int group_size = t["group_size"];
   return {group_size, local_bytes,
           std::max({t["row_lanes"], t["panel_cols"], t["most_groups"]}) <= group_size &&
@@ -124,18 +82,19 @@ Needs panel_needs(const Tuning& t, int local_bytes) {
               group_size / t["panel_cols"] <= t["row_lanes"]};
 }
 
-Needs needs_of(Family family, char precision, const Tuning& t, const Limits& limits) {
+Demands demands_of(Family family, char precision, const Tuning& t, const Limits& limits) {
   const Sizes sizes = sizes_of(precision);
   const auto with_runs = [&](int local_bytes_each) {
     // Device copies of operands align their columns to 64 bytes.
-    return Needs{t["group_size"], t["group_size"] * local_bytes_each, t["vector_width"] * sizes.stored <= 64};
+    return Demands{t["group_size"], t["group_size"] * local_bytes_each,
+                   t["vector_width"] * sizes.stored <= 64};
   };
   switch (family) {
     case Family::gemv: return {t["group_size"]};
     case Family::dot: return with_runs(32);
     case Family::gemv_fast_rotated: return with_runs(t["group_rows"] * sizes.value);
-    case Family::gemm:
-      return t.variant == "mma" ? mma_gemm_needs(precision, t, limits) : portable_gemm_needs(sizes, t);
+    case Family::gemm: return main_loop_of(t).demands(precision, sizes.real, t, limits);
+    case Family::emulated_gemm: return main_loop_of(t).demands(precision, sizeof(std::int32_t), t, limits);
     case Family::transpose:
     case Family::pad:
       return {t["tile_size"] * t["tile_size"] / t["item_cols"],
@@ -153,8 +112,8 @@ Needs needs_of(Family family, char precision, const Tuning& t, const Limits& lim
               std::max(t["row_lanes"], t["panel_depth"]) <= t["group_size"] &&
                   t["group_size"] / t["panel_depth"] <= t["row_lanes"]};
     case Family::secular: return {t["group_size"]};
-    case Family::lu_panel: return panel_needs(t, 16 * t["group_size"] + 2 * t["panel_cols"] * sizes.value);
-    case Family::qr_panel: return panel_needs(t, t["panel_cols"] * (t["row_lanes"] + 4) * sizes.value);
+    case Family::lu_panel: return panel_demands(t, 16 * t["group_size"] + 2 * t["panel_cols"] * sizes.value);
+    case Family::qr_panel: return panel_demands(t, t["panel_cols"] * (t["row_lanes"] + 4) * sizes.value);
     case Family::cholesky_panel:
       return {2 * t["panel_cols"], t["panel_cols"] * (t["panel_cols"] + 2) * sizes.value};
     default: return with_runs(0);
@@ -211,13 +170,10 @@ void check_in_space(Family family, const Tuning& tuning) {
 }
 
 bool fits(Family family, char precision, const Tuning& tuning, const Limits& limits) {
-  const Needs needs = needs_of(family, precision, tuning, limits);
+  const Demands demands = demands_of(family, precision, tuning, limits);
   // Strictly less: NVIDIA's driver keeps a few bytes of local memory for itself.
-  return needs.consistent && needs.group_size <= limits.group_size && needs.local_bytes < limits.local_bytes;
-}
-
-int round_depth(char precision, const Tuning& gemm) {
-  return gemm.variant == "mma" ? std::max(gemm["stage_depth"], 2 * mma_depth(precision)) : gemm["tile_depth"];
+  return demands.consistent && demands.group_size <= limits.group_size &&
+         demands.local_bytes < limits.local_bytes;
 }
 
 }  // namespace offblas

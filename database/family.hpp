@@ -24,6 +24,7 @@ enum class Family : std::uint8_t {
   pad,
   invert,
   symv,
+  emulated_gemm,
   lu_panel,
   qr_panel,
   cholesky_panel,
@@ -33,7 +34,7 @@ enum class Family : std::uint8_t {
 
 inline constexpr auto family_names = std::to_array<std::string_view>(
     {"axpy", "dot", "gemv", "gemv_fast", "gemv_fast_rotated", "ger", "gemm", "copy", "transpose", "pad",
-     "invert", "symv", "lu_panel", "qr_panel", "cholesky_panel", "two_sided", "secular"});
+     "invert", "symv", "emulated_gemm", "lu_panel", "qr_panel", "cholesky_panel", "two_sided", "secular"});
 
 constexpr std::string_view name_of(Family family) { return family_names.at(static_cast<size_t>(family)); }
 
@@ -45,12 +46,17 @@ inline constexpr std::string_view precisions = "hsdcz";
 
 constexpr bool is_for_lapack(Family family) { return family >= Family::lu_panel; }
 
+constexpr bool has_a_main_loop(Family family) {
+  return family == Family::gemm || family == Family::emulated_gemm;
+}
+
 // Whether its rate is in flops, and not in bytes.
 constexpr bool counts_flops(Family family) {
-  return family == Family::gemm || family == Family::invert || is_for_lapack(family);
+  return has_a_main_loop(family) || family == Family::invert || is_for_lapack(family);
 }
 
 constexpr std::string_view precisions_of(Family family) {
+  if (family == Family::emulated_gemm) return "dz";
   return family == Family::secular ? "sd" : family >= Family::symv ? "sdcz" : precisions;
 }
 
@@ -79,10 +85,14 @@ const std::map<std::string, ParameterSpace, std::less<>>& variants_of(Family fam
 // Throws std::invalid_argument, with the cause, unless the tuning is complete and within its space.
 void check_in_space(Family family, const Tuning& tuning);
 
+// What a tuning asks of a device.
+struct Demands {
+  int group_size = 1;
+  int local_bytes = 0;
+  bool consistent = true;
+};
+
 // Whether a tuning that is within its space is consistent, and within the device's limits.
 bool fits(Family family, char precision, const Tuning& tuning, const Limits& limits);
-
-// The depth that one round of a GEMM main loop covers.
-int round_depth(char precision, const Tuning& gemm);
 
 }  // namespace offblas

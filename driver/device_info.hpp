@@ -1,6 +1,8 @@
 // What a driver says of a device.
 #pragma once
 
+#include <algorithm>
+
 #include "database/identity.hpp"
 #include "driver/handles.hpp"
 
@@ -25,6 +27,11 @@ struct DeviceInfo {
   bool failures_are_sticky = false;
   // Whether several threads may compile at once. OpenCL says so, and some drivers crash.
   bool builds_in_parallel = false;
+
+  // Of all compute units together.
+  double cycles_per_second() const {
+    return static_cast<double>(compute_units * std::max(megahertz, Index{500})) * 1e6;
+  }
 
   std::string name_with_driver() const { return reported_name + ", " + platform + " " + driver; }
 };

@@ -2,17 +2,19 @@
 
 // Stands in for the fast kernels when the alarm is raised, and passes over the zeros that the reference
 // passes over. In a product of two terms, a zero is skipped only if the other term has one in its place.
+// A launch takes some of the elements of C, counted down its columns, and some of the depth.
 KERNEL(GROUP_SIZE)
 by_definition(global const Input* a_data, View a, global const Input* b_data, View b, Factor alpha,
               global const Input* other_a_data, View other_a, global const Input* other_b_data, View other_b,
-              global Output* c_data, View c, Factor beta, global const int* alarm, int ticket) {
-  if (!alarm_raised(alarm, ticket)) return;
-  for (long index = item_index(); index < c.rows * c.cols; index += get_global_size(0)) {
+              global Output* c_data, View c, Factor beta, global const Signals* signals, Alarm alarm,
+              long first, long end, long first_depth, long end_depth) {
+  if (!alarm_raised(signals, alarm)) return;
+  for (long index = first + item_index(); index < end; index += get_global_size(0)) {
     const long i = index % c.rows;
     const long j = index / c.rows;
     if (!is_stored(c, i, j)) continue;
     Value sum = ZERO;
-    for (long l = 0; l < a.cols; ++l) {
+    for (long l = first_depth; l < end_depth; ++l) {
       if (!is_stored(a, i, l) || !is_stored(b, l, j)) continue;
       const Value x = element(a_data, a, i, l);
       const Value y = element(b_data, b, l, j);

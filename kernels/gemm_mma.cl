@@ -57,7 +57,7 @@ KERNEL(GROUP_SIZE) gemm(GEMM_PARAMETERS) {
   local uint4 ring_memory[STAGES * STAGE_SIZE / COPY_SIZE];
   local Packed* ring = (local Packed*)ring_memory;
   const Tile tile = locate_tile(depth, slice_depth, slice_stride, c_data, c);
-  if (is_empty(tile) || alarm_raised(alarm, ticket)) return;
+  if (is_empty(tile) || IS_IDLE) return;
   const int lane = (uint)get_local_id(0) % 32;
   const int row = (uint)get_local_id(0) / 32 % ROW_WARPS * WARP_ROWS;
   const int col = (uint)get_local_id(0) / 32 / ROW_WARPS * WARP_COLS;
@@ -74,7 +74,7 @@ KERNEL(GROUP_SIZE) gemm(GEMM_PARAMETERS) {
   UNROLLED for (int s = 0; s < STAGES; ++s) { FETCH_INTO(s * STAGE_SIZE); }
   AWAIT_STAGES(STAGES - 1);
 
-  Real sums[ROW_FRAGMENTS][2 * COL_FRAGMENTS][4] = {};
+  Sum sums[ROW_FRAGMENTS][2 * COL_FRAGMENTS][4] = {};
   Fragments fragments[2];
   int stage = 0;
   load_step(&fragments[0], my_a, my_b, 0);
@@ -99,12 +99,7 @@ KERNEL(GROUP_SIZE) gemm(GEMM_PARAMETERS) {
   }
 
 #define col_at(s) (col + (s) / 4 * 16 + fragment_col(lane, (s) / 2 % 2, (s) % 2))
-#if COMPLEX
-#define row_at(r) ((row + 16 * (r) + fragment_row(lane, 0)) / 2)
-#define sum_at(r, s) (Value)(sums[r][(s) / 2][(s) % 2], sums[r][(s) / 2][2 + (s) % 2])
-#else
 #define row_at(r) (row + (r) / 2 * 16 + fragment_row(lane, (r) % 2))
 #define sum_at(r, s) sums[(r) / 2][(s) / 2][(r) % 2 * 2 + (s) % 2]
-#endif
-  WRITE_TILE(2 * ROW_FRAGMENTS / ROWS_PER_VALUE, 4 * COL_FRAGMENTS)
+  WRITE_TILE(2 * ROW_FRAGMENTS, 4 * COL_FRAGMENTS)
 }

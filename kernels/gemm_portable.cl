@@ -3,13 +3,44 @@
 // With STAGED, the work-group passes the panels through local memory, TILE_DEPTH columns at a time, and
 // fetches the next stage while it multiplies this one. Without, it leaves that to the cache, as suits a CPU.
 
-typedef Real Packed;
-typedef JOIN(Real, VECTOR_WIDTH) Vector;
+#if ON_RESIDUES
+#define Packed ulong  // Eight residues along the depth.
+#else
+#define Packed Real
+#endif
+
+typedef JOIN(Packed, VECTOR_WIDTH) Vector;
 
 typedef union {
   Vector whole;
-  Real at[VECTOR_WIDTH];
+  Packed at[VECTOR_WIDTH];
 } Lanes;
+
+typedef union {
+  JOIN(Sum, VECTOR_WIDTH) whole;
+  Sum at[VECTOR_WIDTH];
+} Sums;
+
+INLINE void add_products(Sums* sums, Vector column, Packed element) {
+#if !ON_RESIDUES
+  sums->whole += column * element;
+#elif COMPUTE_CAPABILITY >= 61
+  const Lanes lanes = {column};
+  UNROLLED for (int e = 0; e < VECTOR_WIDTH; ++e) {
+    UNROLLED for (int shift = 0; shift < 64; shift += 32) {
+      asm("dp4a.s32.s32 %0, %1, %2, %0;"
+          : "+r"(sums->at[e])
+          : "r"((uint)(lanes.at[e] >> shift)), "r"((uint)(element >> shift)));
+    }
+  }
+#else
+  UNROLLED for (int shift = 0; shift < 64; shift += 8) {
+    const JOIN(int, VECTOR_WIDTH) bytes =
+        JOIN(convert_int, VECTOR_WIDTH)((column >> shift & 255) ^ 128) - 128;
+    sums->whole += bytes * as_char((uchar)(element >> shift));
+  }
+#endif
+}
 
 #define ROW_ITEMS (TILE_ROWS / ITEM_ROWS)
 #define COL_ITEMS (TILE_COLS / ITEM_COLS)
@@ -28,7 +59,7 @@ typedef union {
 #endif
 
 // Adds TILE_DEPTH outer products. `a` and `b` point at this work-item's first elements.
-INLINE void accumulate(Lanes sums[ITEM_COLS][ITEM_VECTORS], PANELS const Real* a, PANELS const Real* b) {
+INLINE void accumulate(Sums sums[ITEM_COLS][ITEM_VECTORS], PANELS const Packed* a, PANELS const Packed* b) {
   UNROLLED for (int l = 0; l < TILE_DEPTH; ++l) {
     Vector column[ITEM_VECTORS];
     UNROLLED for (int v = 0; v < ITEM_VECTORS; ++v) {
@@ -43,7 +74,7 @@ INLINE void accumulate(Lanes sums[ITEM_COLS][ITEM_VECTORS], PANELS const Real* a
 #endif
       UNROLLED for (int e = 0; e < COL_RUN; ++e) {
         UNROLLED for (int v = 0; v < ITEM_VECTORS; ++v) {
-          sums[run * COL_RUN + e][v].whole += column[v] * row.at[e];
+          add_products(&sums[run * COL_RUN + e][v], column[v], row.at[e]);
         }
       }
     }
@@ -67,12 +98,12 @@ KERNEL(GROUP_SIZE) gemm(GEMM_PARAMETERS) {
   local Vector b_stages[2][B_VECTORS];
 #endif
   const Tile tile = locate_tile(depth, slice_depth, slice_stride, c_data, c);
-  if (is_empty(tile) || alarm_raised(alarm, ticket)) return;
+  if (is_empty(tile) || IS_IDLE) return;
   const uint item = get_local_id(0);
   const int row = (item / (LOCKSTEP_ROWS * COL_ITEMS) * LOCKSTEP_ROWS + item % LOCKSTEP_ROWS) * VECTOR_WIDTH;
   const int col = item / LOCKSTEP_ROWS % COL_ITEMS * COL_RUN;
 
-  Lanes sums[ITEM_COLS][ITEM_VECTORS];
+  Sums sums[ITEM_COLS][ITEM_VECTORS];
   UNROLLED for (int s = 0; s < ITEM_COLS; ++s) {
     UNROLLED for (int v = 0; v < ITEM_VECTORS; ++v) sums[s][v].whole = 0;
   }
@@ -91,7 +122,7 @@ KERNEL(GROUP_SIZE) gemm(GEMM_PARAMETERS) {
     Vector next_b[SHARE(B_VECTORS)];
     FOR_SHARE(A_VECTORS) next_a[n] = a[v];
     FOR_SHARE(B_VECTORS) next_b[n] = b[v];
-    accumulate(sums, (local const Real*)a_stages[stage] + row, (local const Real*)b_stages[stage] + col);
+    accumulate(sums, (local const Packed*)a_stages[stage] + row, (local const Packed*)b_stages[stage] + col);
     FOR_SHARE(A_VECTORS) a_stages[stage ^ 1][v] = next_a[n];
     FOR_SHARE(B_VECTORS) b_stages[stage ^ 1][v] = next_b[n];
   }
@@ -102,14 +133,8 @@ KERNEL(GROUP_SIZE) gemm(GEMM_PARAMETERS) {
   }
 #endif
 
-#define VALUES (VECTOR_WIDTH / ROWS_PER_VALUE)
-#define row_at(r) ((row + (r) / VALUES * ROW_ITEMS * VECTOR_WIDTH) / ROWS_PER_VALUE + (r) % VALUES)
+#define row_at(r) (row + (r) / VECTOR_WIDTH * ROW_ITEMS * VECTOR_WIDTH + (r) % VECTOR_WIDTH)
 #define col_at(s) (col + (s) / COL_RUN * COL_ITEMS * COL_RUN + (s) % COL_RUN)
-#if COMPLEX
-#define sum_at(r, s) \
-  (Value)(sums[s][(r) / VALUES].at[(r) % VALUES * 2], sums[s][(r) / VALUES].at[(r) % VALUES * 2 + 1])
-#else
-#define sum_at(r, s) sums[s][(r) / VALUES].at[(r) % VALUES]
-#endif
-  WRITE_TILE(ITEM_ROWS / ROWS_PER_VALUE, ITEM_COLS)
+#define sum_at(r, s) sums[s][(r) / VECTOR_WIDTH].at[(r) % VECTOR_WIDTH]
+  WRITE_TILE(ITEM_ROWS, ITEM_COLS)
 }

@@ -1,20 +1,23 @@
-// What the GEMM main loops share: which tile a work-group takes, and how its sums reach C.
+// What the GEMM main loops share: which tile a work-group takes.
 //
-// A main loop multiplies real panels that pad.cl has packed. In a complex product, rows 2i and 2i + 1 of
-// the result are the two parts of row i. With several slices, each covers its share of the depth and
-// writes a matrix of its own, `slice_stride` elements after the last.
+// A main loop multiplies packed real panels. In a complex product, rows 2i and 2i + 1 of the result are the
+// two parts of row i. With several slices, each covers its share of the depth and writes a matrix of its own,
+// `slice_stride` elements after the last.
+//
+// An epilogue's file comes before this one, and defines Result, Sum, EPILOGUE_PARAMETERS, IS_IDLE and
+// WRITE_TILE. For that, a main loop gives each work-item `row_count` by `col_count` real sums, and defines
+// sum_at(r, s), row_at(r) and col_at(s) over them. Rows 2r and 2r + 1 are neighbours.
 
 #define ROWS_PER_VALUE (COMPLEX ? 2 : 1)
 
-#define GEMM_PARAMETERS                                                                             \
-  global const Packed *restrict packed_a, global const Packed *restrict packed_b, int depth,        \
-      int slice_depth, long slice_stride, global Output *c_data, View c, Factor alpha, Factor beta, \
-      global const int *alarm, int ticket
+#define GEMM_PARAMETERS                                                                      \
+  global const Packed *restrict packed_a, global const Packed *restrict packed_b, int depth, \
+      int slice_depth, long slice_stride, global Result *c_data, View c, EPILOGUE_PARAMETERS
 
 typedef struct {
   long a_offset, b_offset;  // Where its share of the packed panels begins.
-  int depth;
-  global Output* c;
+  int slice, depth;
+  global Result* c;
   long col_stride;
   // Its part of C, in the tile's own coordinates. The main diagonal is where i - j == diagonal.
   int rows, cols, lowest, highest, diagonal;
@@ -25,7 +28,7 @@ INLINE int near(long distance) { return clamp(distance, -65536L, 65536L); }
 // Work-groups that run together take a band of BAND_TILES tile rows, so they share panels in the cache.
 #define BAND_TILES 8
 
-INLINE Tile locate_tile(int depth, int slice_depth, long slice_stride, global Output* c_data, View c) {
+INLINE Tile locate_tile(int depth, int slice_depth, long slice_stride, global Result* c_data, View c) {
   const uint row_tiles = (c.rows * ROWS_PER_VALUE + TILE_ROWS - 1) / TILE_ROWS;
   const uint col_tiles = (c.cols + TILE_COLS - 1) / TILE_COLS;
   const uint slice = (uint)get_group_id(0) / (row_tiles * col_tiles);
@@ -42,6 +45,7 @@ INLINE Tile locate_tile(int depth, int slice_depth, long slice_stride, global Ou
   Tile tile;
   tile.a_offset = (row_tile * depth + start) * TILE_ROWS;
   tile.b_offset = (col_tile * depth + start) * TILE_COLS;
+  tile.slice = slice;
   tile.depth = min(slice_depth, depth - start);
   tile.c = c_data + address(c, row, col) + slice * slice_stride;
   tile.col_stride = c.col_stride;
@@ -63,20 +67,3 @@ INLINE bool holds(Tile tile, int i, int j) {
 INLINE Value on_tile(Tile tile, int i, int j, Value value) {
   return COMPLEX && i - j == tile.diagonal ? real_only(value) : value;
 }
-
-// The epilogue. A main loop gives each work-item a block of `row_count` by `col_count` values, and defines
-// sum_at(r, s), row_at(r) and col_at(s) over it. A column's loads all precede its stores, to overlap.
-#define WRITE_TILE(row_count, col_count)                                                          \
-  UNROLLED for (int s = 0; s < (col_count); ++s) {                                                \
-    global Output* column = tile.c + col_at(s) * tile.col_stride;                                 \
-    Value old[row_count];                                                                         \
-    UNROLLED for (int r = 0; r < (row_count); ++r) {                                              \
-      const bool wanted = present(beta) && holds(tile, row_at(r), col_at(s));                     \
-      old[r] = wanted ? widen_output(column[row_at(r)]) : ZERO;                                   \
-    }                                                                                             \
-    UNROLLED for (int r = 0; r < (row_count); ++r) {                                              \
-      const Value kept = scale(beta, on_tile(tile, row_at(r), col_at(s), old[r]));                \
-      const Value value = on_tile(tile, row_at(r), col_at(s), scale(alpha, sum_at(r, s)) + kept); \
-      if (holds(tile, row_at(r), col_at(s))) column[row_at(r)] = narrow(value);                   \
-    }                                                                                             \
-  }

@@ -1,4 +1,4 @@
-// NVIDIA's warp-wide matrix instructions, for FP64 and for 16-bit factors. Each adds the product of a
+// NVIDIA's warp-wide matrix instructions, for FP64, 16-bit factors and residues. Each adds the product of a
 // 16 by MMA_DEPTH fragment of A and an MMA_DEPTH by 8 fragment of B to four sums in each lane: those of
 // rows lane / 4 and lane / 4 + 8, and of columns 2 (lane % 4) and the one after it.
 
@@ -32,7 +32,7 @@ INLINE Fragment load_fragment(local const Packed* source) {
 #define FACTOR_TYPES "bf16.bf16"
 #endif
 
-INLINE void multiply_add(Real sums[4], Fragment a, Fragment b, int half_of_b) {
+INLINE void multiply_add(Sum sums[4], Fragment a, Fragment b, int half_of_b) {
   asm volatile("mma.sync.aligned.m16n8k16.row.col.f32." FACTOR_TYPES
                ".f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
                : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
@@ -49,8 +49,13 @@ INLINE int fragment_col(int lane, int half_of_b, int right) { return 8 * half_of
 // A lane loads two neighbouring elements at once. The instruction takes them for rows eight apart, or for
 // the same column of two fragments, which only renames the results; it also puts the two parts of a
 // complex sum in one lane.
+#if ON_RESIDUES
+typedef ulong Packed;  // Eight residues along the depth, whose order does not matter to the sum.
+typedef uint4 Fragment;
+#else
 typedef double Packed;
 typedef double2 Fragment;
+#endif
 #define MMA_DEPTH 4
 #define SKEW 4
 
@@ -59,7 +64,15 @@ INLINE int a_lane_offset(int lane, int pitch) { return lane % 4 * pitch + lane /
 
 INLINE Fragment load_fragment(local const Packed* source) { return *(local const Fragment*)source; }
 
-INLINE void multiply_add(Real sums[4], Fragment a, Fragment b, int half_of_b) {
+#if ON_RESIDUES
+INLINE void multiply_add(Sum sums[4], Fragment a, Fragment b, int half_of_b) {
+  asm volatile(
+      "mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+      : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
+      : "r"(a.x), "r"(a.z), "r"(a.y), "r"(a.w), "r"(half_of_b ? b.z : b.x), "r"(half_of_b ? b.w : b.y));
+}
+#else
+INLINE void multiply_add(Sum sums[4], Fragment a, Fragment b, int half_of_b) {
 #if COMPUTE_CAPABILITY >= 90
   asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
 #else
@@ -70,6 +83,7 @@ INLINE void multiply_add(Real sums[4], Fragment a, Fragment b, int half_of_b) {
                : "+d"(sums[0]), "+d"(sums[1]), "+d"(sums[2]), "+d"(sums[3])
                : "d"(a.x), "d"(a.y), "d"(half_of_b ? b.y : b.x));
 }
+#endif
 
 INLINE int fragment_row(int lane, int lower) { return lane / 4 * 2 + lower; }
 INLINE int fragment_col(int lane, int half_of_b, int right) { return (lane % 4 * 2 + right) * 2 + half_of_b; }

@@ -19,8 +19,9 @@ typedef Real Packed;
 // `rows`, `depth` and `width` count packed elements.
 KERNEL(GROUP_SIZE)
 pad(global const Input* data, View view, global Packed* packed, int rows, int depth, int width, int is_left,
-    global int* alarm, int ticket) {
+    global Signals* signals, Alarm alarm) {
   local Value tile[TILE_SIZE * TILE_PITCH];
+  if (is_done(signals, alarm)) return;
   const int row_span = COMPLEX && is_left ? 2 : 1;
   const int col_span = COMPLEX ? 2 : 1;
   const uint row_tiles = (rows / row_span + TILE_SIZE - 1) / TILE_SIZE;
@@ -50,5 +51,5 @@ pad(global const Input* data, View view, global Packed* packed, int rows, int de
     *target = pack(value);
 #endif
   }
-  if (ticket != 0 && !finite) atomic_xchg(alarm, ticket);
+  if (alarm.ticket != 0 && !finite) atomic_xchg(&signals->raised_ticket, alarm.ticket);
 }

@@ -56,7 +56,7 @@ INLINE void offer_diagonal_row(Panel panel, int step) {
     offers_for(panel, step)[get_num_groups(0)].values[item] = AT(step, item);
 }
 
-#define MOST_POLLS (1 << 24)  // Seconds. No result is used after that.
+#define MOST_POLLS (1 << 21)  // Under a second, for the sake of watchdogs. No result is used after that.
 
 // `arrivals` is what the count comes to once every work-group is here.
 INLINE void end_step_together(volatile global Status* status, uint arrivals, bool is_last) {

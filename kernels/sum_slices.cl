@@ -2,10 +2,10 @@
 
 KERNEL(GROUP_SIZE)
 sum_slices(global const Value* restrict partials, int slices, global Output* c_data, View c, Factor alpha,
-           Factor beta, global const int* alarm, int ticket) {
+           Factor beta, global const Signals* signals, Alarm alarm) {
   const long j = item_index() / c.rows;
   const long i = item_index() - j * c.rows;
-  if (j >= c.cols || !is_stored(c, i, j) || alarm_raised(alarm, ticket)) return;
+  if (j >= c.cols || !is_stored(c, i, j) || stands_down(signals, alarm)) return;
   Value sum = ZERO;
   _Pragma("unroll 8") for (int slice = 0; slice < slices; ++slice) {
     sum += partials[item_index() + slice * c.rows * c.cols];

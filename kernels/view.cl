@@ -80,7 +80,30 @@ INLINE void update(global Output* data, View c, long i, long j, Factor alpha, Va
   *target = new_value(combine(alpha, sum, beta, old), c, i, j);
 }
 
+// What the kernels of one product tell each other, so that the host can launch them all without waiting.
+//
 // The zeros of a triangle, and those that the reference skips, only matter beside an Inf or a NaN. Packing
 // raises the alarm when it meets one, by storing the product's ticket; then by_definition runs in place of
 // the fast kernels. A product that skips nothing has ticket 0.
-INLINE bool alarm_raised(global const int* alarm, int ticket) { return ticket != 0 && *alarm == ticket; }
+typedef struct {
+  uint emulated_products;
+  int is_emulated;  // The last product that emulation was offered.
+  int raised_ticket;
+} Signals;
+
+typedef struct {
+  int ticket;
+  int follows_emulation;
+} Alarm;
+
+INLINE bool is_done(global const Signals* signals, Alarm alarm) {
+  return alarm.follows_emulation && signals->is_emulated;
+}
+
+INLINE bool alarm_raised(global const Signals* signals, Alarm alarm) {
+  return alarm.ticket != 0 && signals->raised_ticket == alarm.ticket;
+}
+
+INLINE bool stands_down(global const Signals* signals, Alarm alarm) {
+  return is_done(signals, alarm) || alarm_raised(signals, alarm);
+}

@@ -7,7 +7,7 @@ front_code(offload_front)
 
 add_library(
   offload STATIC
-  engine/default_device.cpp engine/execution.cpp engine/experience.cpp engine/job_thread.cpp engine/session.cpp
+  engine/default_device.cpp engine/execution.cpp engine/experience.cpp engine/job_thread.cpp engine/measuring.cpp engine/session.cpp
   routing/broker.cpp routing/core_use.cpp routing/overlap.cpp routing/router.cpp routing/workload.cpp
   run/block_run.cpp run/gauge.cpp run/known_task.cpp run/pipeline.cpp run/placement.cpp run/residency.cpp
   run/strand_run.cpp run/task_run.cpp run/tiling.cpp run/vetting.cpp run/whole_run.cpp)

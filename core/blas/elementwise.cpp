@@ -21,7 +21,11 @@ void run(Queue& queue, const Map& op) {
   if (program == Program::copy) {
     queue.launch_items(kernels["copy"], runs * op.y.cols(), x, op.y, op.yx, op.yy);
   } else if (op.is_recurrence()) {
-    queue.launch(kernels["axpy_in_order"], 1, x, op.y, op.xx, op.xy, op.yx, op.yy);
+    for (Index first = 0; first < op.y.rows(); first += most_steps_of_an_item) {
+      const Range rows{first, std::min(first + most_steps_of_an_item, op.y.rows())};
+      queue.launch(kernels["axpy_in_order"], 1, rows_of(x, rows), rows_of(op.y, rows), op.xx, op.xy, op.yx,
+                   op.yy);
+    }
   } else {
     queue.launch_items(kernels["axpy"], runs, x, op.y, op.xx, op.xy, op.yx, op.yy);
   }

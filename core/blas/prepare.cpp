@@ -48,6 +48,7 @@ std::string name_of(const Programs::value_type& program) {
 void prepare(Device& device, const Programs& programs) {
   for (const auto& [program, types] : programs) {
     const Tuning& tuning = device.kernels(program, types).tuning();
+    if (program == Program::emulated_gemm) device.kernels(Program::residues, types);
     if (program != Program::gemm) continue;
     device.kernels(keeps_narrow(types.input, tuning) ? Program::pad_narrow : Program::pad,
                    packing_types(types.input));

@@ -115,8 +115,7 @@ Program main_program(const Product& op) {
 void sum_slices(Queue& queue, BufferId partials, Index slices, Factor alpha, Factor beta, const View& c,
                 Alarm alarm) {
   queue.launch_items(queue.kernels(Program::sum_slices, {c.element(), c.element()})["sum_slices"],
-                     c.window.area(), partials, static_cast<std::int32_t>(slices), c, alpha, beta, alarm.flag,
-                     alarm.ticket);
+                     c.window.area(), partials, static_cast<std::int32_t>(slices), c, alpha, beta, alarm);
 }
 
 void multiply_vector(Queue& queue, const Product& op, Program program) {
@@ -151,6 +150,10 @@ void run(Queue& queue, const Product& op) {
 }
 
 void run(Queue& queue, const Batch& op) {
+  if (queue.share_of_a_launch(op.members, flops(op), op.c.element()) < op.members) {
+    for (const Range half : halves(op.members, 1)) run(queue, part(op, half));
+    return;
+  }
   const Term& term = op.term.alpha.present() ? op.term : Term{zero, op.c, op.c};
   queue.launch_items(queue.kernels(Program::by_definition, types_of(op))["batch"], op.c.window.area(),
                      first_member(term.a), term.a.storage.member_stride, first_member(term.b),

@@ -3,6 +3,7 @@
 
 #include "core/queue.hpp"
 #include "core/split.hpp"
+#include "database/main_loop.hpp"
 
 namespace offblas {
 
@@ -47,9 +48,8 @@ void unpack(Queue& queue, const Storage& packed, View full);
 Program main_program(const Product& op);
 Program main_program(const Map& op);
 
-// The matrix units take 16-bit elements as they are.
 inline bool keeps_narrow(Element input, const Tuning& gemm) {
-  return is_narrow(input) && gemm.variant == "mma";
+  return is_narrow(input) && main_loop_of(gemm).takes_narrow;
 }
 
 // The 16-bit types are packed by way of a type that holds them exactly.

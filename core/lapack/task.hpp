@@ -25,6 +25,7 @@ struct Progress {
   Index count = 0;  // What the algorithm returned: how many values it found, say.
   bool is_complete = false;
   bool is_declined = false;  // The input is one for the program's own LAPACK, and is as it was.
+  bool is_emulated = false;
 };
 
 // An empty view stands for an operand that the call does not have.

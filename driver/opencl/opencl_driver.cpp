@@ -49,7 +49,7 @@ std::vector<BuiltKernel> OpenclDriver::build(const std::string& /*label*/, const
   for (const cl::Kernel& handle : handles) {
     const size_t group_size = handle.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(device_)[0];
     if (group_size > handle.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_))
-      throw BuildError("a kernel needs too many registers for its work-group size");
+      throw BuildError("the driver allows a kernel a smaller work-group than its parameters ask for");
     built.push_back({handle.getInfo<CL_KERNEL_FUNCTION_NAME>(), {}, static_cast<Index>(group_size)});
   }
   lock.lock();

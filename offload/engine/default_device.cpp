@@ -6,7 +6,6 @@
 
 #include "database/files.hpp"
 #include "host_cache/resident/blind_spot.hpp"
-#include "offload/run/gauge.hpp"
 
 namespace offblas {
 namespace {
@@ -16,9 +15,6 @@ constexpr int most_failed_workers = 5;
 constexpr std::chrono::minutes long_calm(10);
 
 constexpr double seconds_to_open_a_session = 0.03;
-
-// What one thread can copy into a ring.
-constexpr double staged_bytes_per_second = 4e9;
 
 // Whether the main thread has ended, and so have all others but the one that asks.
 bool is_last_thread() {
@@ -40,6 +36,7 @@ DefaultDevice::DefaultDevice(const Front& front, DeviceUse& use)
 
 void DefaultDevice::apply_settings() {
   const Settings& settings = front_.settings();
+  experience_.count_on_emulation(settings.fp64 != Fp64Mode::native);
   may_track_writes_ = true;
   has_looked_for_obstacles_ = false;
   if (settings.cache == CacheMode::off) look_for_obstacles();
@@ -200,17 +197,11 @@ Route DefaultDevice::start(Types types, double patience_seconds) {
 }
 
 void DefaultDevice::build(Session& open, const Programs::value_type& program) try {
+  if (program.first == Program::emulated_gemm) return settle_emulation(open, program.second);
   offblas::prepare(open.device(), {program});
   experience_.note_compiled(program);
   if (!vet(open, program)) throw BuildError("a kernel could not be vetted");
-  if (!experience_.has_link_rate()) {
-    const double staging = staged_bytes_per_second * (open.copy_threads() + 1);
-    gauge(open, "link", [&] { return std::min(gauge_link(open.device()), staging); });
-  }
-  if (const std::string name = experience_.missing_rate(program); !name.empty())
-    gauge(open, name, [&] {
-      return gauge_kernel(open.device(), program.first, program.second, open.room().total_bytes);
-    });
+  gauge(open, program);
 } catch (const std::exception& error) {
   note(open, Failure(error));
   throw;
@@ -225,7 +216,9 @@ Route DefaultDevice::prepare(const Programs& programs, double patience_seconds) 
   std::unique_lock lock(mutex_);
   if (session_ == nullptr) return why_closed();
   const size_t before = preparations_.size();
-  for (const auto& program : programs) {
+  Programs all = programs;
+  std::ranges::copy(emulations_for(programs, session_->proxy().info()), std::back_inserter(all));
+  for (const auto& program : all) {
     const auto work = [this, program, known = std::weak_ptr(session_)] {
       if (const SessionPointer open = known.lock(); open && obstacle_ == Route::device) build(*open, program);
     };

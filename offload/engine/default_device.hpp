@@ -76,17 +76,25 @@ class DefaultDevice {
   void serve_line(Session& open);
 
   // These wait for the runner.
-  std::optional<Failure> run(const SessionPointer& open, const Operation& block, const Residency& residency,
-                             Gains* gains);
-  void gauge(Session& open, const std::string& name, const std::function<double()>& rate);
+  std::optional<Failure> run(const SessionPointer& open, Request& request, Gains* gains);
+  void with_pipeline(Session& open, const std::function<void(Pipeline&)>& work);
   bool vet(Session& open, const Programs::value_type& program);
 
   void note(const Session& open, const Failure& failure);
   void build(Session& open, const Programs::value_type& program);
+  void gauge(Session& open, const Programs::value_type& program);
 
-  // As execute(), once `changed_host` is set: from then on, the CPU does what the device cannot.
+  // Preparing Program::emulated_gemm settles how the products of its type are computed.
+  Programs emulations_for(const Programs& programs, const DeviceInfo& device) const;
+  void settle_emulation(Session& open, Types types);
+
+  // What has become of a call so far.
+  struct Course {
+    bool changed_host = false;  // From then on, the CPU does what the device cannot.
+    bool is_emulated = false;
+  };
   Route execute(const SessionPointer& open, const Operation& op, const Cpu& cpu, const Residency& residency,
-                bool& changed_host);
+                Course& course);
 
   const Front& front_;
   DeviceUse& use_;

@@ -29,9 +29,8 @@ void DefaultDevice::serve_line(Session& open) {
   if (failure) line.fail(*failure);
 }
 
-std::optional<Failure> DefaultDevice::run(const SessionPointer& open, const Operation& block,
-                                          const Residency& residency, Gains* gains) {
-  Request request{block, residency};
+std::optional<Failure> DefaultDevice::run(const SessionPointer& open, Request& request, Gains* gains) {
+  const Operation& block = request.block;
   try {
     open->proxy().rouse();
     JobThread::await(
@@ -43,11 +42,11 @@ std::optional<Failure> DefaultDevice::run(const SessionPointer& open, const Oper
   return std::move(request.failure);
 }
 
-void DefaultDevice::gauge(Session& open, const std::string& name, const std::function<double()>& rate) {
+void DefaultDevice::with_pipeline(Session& open, const std::function<void(Pipeline&)>& work) {
   runner_.run([&] {
     attempt(open, 0, 0, nullptr, [&](Pipeline& pipeline) -> std::optional<Failure> {
       try {
-        experience_.note_rate(name, rate());
+        work(pipeline);
         return {};
       } catch (const std::exception& error) {
         return pipeline.fail(error);
@@ -59,7 +58,8 @@ void DefaultDevice::gauge(Session& open, const std::string& name, const std::fun
 // Returns whether the program may be used.
 bool DefaultDevice::vet(Session& open, const Programs::value_type& program) {
   const auto room = open.room().total_bytes;
-  if (!can_be_vetted(program.first) || experience_.has_vetted(program) || room < least_room_for_vetting)
+  if (!can_be_vetted(program.first) || experience_.has_vetted(program) ||
+      room < least_room_for_vetting(program.first))
     return true;
   std::optional<Failure> failure;
   const auto work = [&](Pipeline& pipeline) {
@@ -80,31 +80,36 @@ Route DefaultDevice::vet(const Programs& programs) {
   if (open == nullptr) return why_closed();
   const bool is_sound =
       std::ranges::all_of(programs, [&](const auto& program) { return vet(*open, program); });
-  return is_sound ? Route::device : Route::device_failed;
+  if (!is_sound) return Route::device_failed;
+  const Programs emulations = emulations_for(programs, open->proxy().info());
+  return emulations.empty() ? Route::device : prepare(emulations, endless);
 }
 
 Route DefaultDevice::execute(const SessionPointer& open, const Operation& op, const Cpu& cpu,
-                             const Residency& residency, bool& changed_host) {
+                             const Residency& residency, Course& course) {
   // Until host memory has changed, a failure can hand the whole call back, to be forwarded as it came.
   Route handed_back = Route::device;
   bool has_failed = false;
   const auto leave_to_the_cpu = [&](const Operation& part, Route reason) {
-    if (!changed_host) return static_cast<void>(handed_back = reason);
+    if (!course.changed_host) return static_cast<void>(handed_back = reason);
     Guest::admit_default_actions();
     cpu.run(cpu, part);
   };
   const auto try_again = [&](const Operation& part) {
     if (has_failed) return leave_to_the_cpu(part, Route::device_failed);
-    handed_back = execute(open, part, cpu, {}, changed_host);
+    handed_back = execute(open, part, cpu, {}, course);
   };
   const auto run_block = [&](const Operation& block, bool fits) {
     if (handed_back != Route::device) return;
     if (!fits || has_failed) return leave_to_the_cpu(block, fits ? Route::device_failed : Route::memory_cap);
     // Parts of a call that has to stream through would only push each other out.
-    const auto failure = run(open, block, &block == &op ? residency : Residency{}, cpu.gains);
+    const Residency none;
+    Request request{block, &block == &op ? residency : none};
+    const auto failure = run(open, request, cpu.gains);
+    course.is_emulated |= request.is_emulated;
     has_failed = failure && !failure->allows_another_try();
     if (failure && !failure->changed_host) return try_again(block);
-    changed_host = true;
+    course.changed_host = true;
     if (failure) std::ranges::for_each(failure->unfinished, try_again);
   };
   for_each_block(op, open->room(), std::ref(run_block));
@@ -113,8 +118,11 @@ Route DefaultDevice::execute(const SessionPointer& open, const Operation& op, co
 
 Route DefaultDevice::execute(const Operation& op, const Cpu& cpu, const Residency& residency) {
   const SessionPointer open = session();
-  bool changed_host = false;
-  return open != nullptr ? execute(open, op, cpu, residency, changed_host) : why_closed();
+  if (open == nullptr) return why_closed();
+  Course course;
+  const Route route = execute(open, op, cpu, residency, course);
+  if (course.is_emulated && cpu.gains != nullptr) ++cpu.gains->emulated_calls;
+  return route;
 }
 
 Route DefaultDevice::execute(const Task& task, const Cpu& cpu, const Residency& residency,
@@ -137,6 +145,7 @@ Route DefaultDevice::execute(const Task& task, const Cpu& cpu, const Residency& 
     } catch (const std::exception& error) {  // Nothing has run.
       note(*open, failure.emplace(error));
     }
+    if (progress.is_emulated && !progress.is_declined && cpu.gains != nullptr) ++cpu.gains->emulated_calls;
     if (!failure || progress.is_complete) return progress.is_declined ? Route::special_input : Route::device;
     // Of the tasks with panels that can stall, only QR commits columns before its last.
     Qr* qr = failure->kind == Failure::Kind::stall ? std::get_if<Qr>(&rest) : nullptr;

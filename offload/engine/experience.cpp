@@ -16,11 +16,14 @@ std::string rate_name(Family family, char precision) {
   return fmt::format("{} {}", name_of(family), precision);
 }
 
+std::string rate_name(std::string_view kind, Types types) {
+  return fmt::format("{} {}", kind, precision_of(types.input));
+}
+
 DeviceRates guess_for(const Device& device, char precision) {
   const DeviceInfo& info = device.info();
   const Link& link = device.database().link();
-  const double cycles = static_cast<double>(info.compute_units * std::max(info.megahertz, Index{500})) * 1e6;
-  const double on_a_cpu = (precision == 'd' || precision == 'z' ? 4 : 8) * cycles;
+  const double on_a_cpu = (precision == 'd' || precision == 'z' ? 4 : 8) * info.cycles_per_second();
   return {link.latency_seconds, link.bytes_per_second,
           info.shares_host_memory ? 2e10 : good_gpu.memory_bytes_per_second,
           info.identity.type == "gpu" ? good_gpu.flops_per_second : on_a_cpu};
@@ -40,9 +43,11 @@ void Experience::update_rates() {
   };
   for (const char precision : precisions) {
     const DeviceRates guess = guesses_.empty() ? good_gpu : guesses_.at(precision);
-    rates_[precision] = {guess.latency_seconds, known_or("link", guess.link_bytes_per_second),
-                         known_or(rate_name(Family::gemv_fast, precision), guess.memory_bytes_per_second),
-                         known_or(rate_name(Family::gemm, precision), guess.flops_per_second)};
+    rates_[precision] = {
+        guess.latency_seconds, known_or("link", guess.link_bytes_per_second),
+        known_or(rate_name(Family::gemv_fast, precision), guess.memory_bytes_per_second),
+        std::max(known_or(rate_name(Family::gemm, precision), guess.flops_per_second),
+                 counts_on_emulation_ ? known_or(rate_name(Family::emulated_gemm, precision), 0) : 0)};
   }
 }
 
@@ -130,6 +135,38 @@ void Experience::note_rate(const std::string& name, double rate) {
   const std::lock_guard lock(mutex_);
   known_->rates[name] = rate;
   update_rates();
+}
+
+void Experience::count_on_emulation(bool counts) {
+  const std::lock_guard lock(mutex_);
+  counts_on_emulation_ = counts;
+  if (known_) update_rates();
+}
+
+bool Experience::hope_for_emulation(const DeviceInfo& device, Types types) {
+  const char precision = precision_of(types.input);
+  const std::lock_guard lock(mutex_);
+  const auto native = known_->rates.find(rate_name(Family::gemm, precision));
+  if (native == known_->rates.end() || !has_slow_fp64(device, native->second)) return false;
+  known_->rates.try_emplace(rate_name(Family::emulated_gemm, precision), good_gpu.flops_per_second);
+  update_rates();
+  return true;
+}
+
+std::optional<Emulation::Rates> Experience::emulation_rates(Types types) const {
+  const std::lock_guard lock(mutex_);
+  const std::array names{rate_name("gemm", types), rate_name("modular", types), rate_name("residues", types)};
+  const auto& rates = known_->rates;
+  if (!std::ranges::all_of(names, [&](const std::string& name) { return rates.contains(name); })) return {};
+  return {{rates.at(names[0]), rates.at(names[1]), rates.at(names[2])}};
+}
+
+void Experience::note_emulation_rates(Types types, const Emulation::Rates& rates) {
+  constexpr ProductSize large{2048, 2048, 2048};
+  note_rate(rate_name("modular", types), rates.modular_flops);
+  note_rate(rate_name("residues", types), rates.elements);
+  note_rate(rate_name("emulated_gemm", types),
+            large.flops() / (Emulation::usual_moduli * rates.seconds_per_modulus(large)));
 }
 
 void Experience::save() const {

@@ -36,6 +36,15 @@ class Experience {
   bool has_link_rate() const;
   void note_rate(const std::string& name, double rate);
 
+  // Whether rates() may give the speed of emulated products.
+  void count_on_emulation(bool counts);
+
+  // Whether emulation is worth measuring. If so, it is taken to be fast until it has been, so that a call
+  // will want the device.
+  bool hope_for_emulation(const DeviceInfo& device, Types types);
+  std::optional<Emulation::Rates> emulation_rates(Types types) const;
+  void note_emulation_rates(Types types, const Emulation::Rates& rates);
+
   void save() const;
 
  private:
@@ -48,6 +57,7 @@ class Experience {
   std::chrono::steady_clock::time_point last_recall_;
   std::map<char, DeviceRates> guesses_;  // For the open device.
   std::map<char, DeviceRates> rates_;
+  bool counts_on_emulation_ = true;
 };
 
 }  // namespace offblas

@@ -12,6 +12,7 @@ void add_counts(RoutineCounts& sum, const RoutineCounts& part) {
   sum.nanoseconds += part.nanoseconds;
   sum.estimated_saving_nanoseconds += part.estimated_saving_nanoseconds;
   sum.gains.bytes_moved += part.gains.bytes_moved;
+  sum.gains.emulated_calls += part.gains.emulated_calls;
   sum.gains.saved_nanoseconds += part.gains.saved_nanoseconds;
   for (size_t number = 0; number < sum.sizes.size(); ++number) {
     SizeClass& size = sum.sizes[number];

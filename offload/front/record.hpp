@@ -47,6 +47,7 @@ using Count = std::atomic<Index>;
 // What the engine adds to a routine's counts,
 struct Gains {
   Count bytes_moved = 0;
+  Count emulated_calls = 0;     // In which the device has emulated a product.
   Count saved_nanoseconds = 0;  // By the calls on the device whose time on the CPU is known.
 };
 

@@ -39,6 +39,7 @@ void print_sizes(std::FILE* file, const RoutineCounts& counts) {
 
 void print_routine(std::FILE* file, const RoutineCounts& counts) {
   print_number(file, "{", "device_calls", counts.device_calls());
+  print_number(file, ", ", "emulated_calls", counts.gains.emulated_calls);
   print_number(file, ", ", "cpu_calls", counts.cpu_calls());
   std::fputs(", \"cpu_reasons\": {", file);
   const char* separator = "";

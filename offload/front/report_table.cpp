@@ -17,6 +17,7 @@ struct Totals {
   explicit Totals(const Record& record) : wall(std::max(record.ended - record.began, 1e-3)) {
     record.for_each_routine([&](const RoutineCounts& counts) {
       for (size_t route = 0; route < calls.size(); ++route) calls[route] += counts.calls[route];
+      emulated += counts.gains.emulated_calls;
       in_routines += seconds(counts.nanoseconds);
       saved += seconds(counts.gains.saved_nanoseconds);
       estimate += seconds(counts.estimated_saving_nanoseconds);
@@ -29,6 +30,7 @@ struct Totals {
   double span() const { return std::max(wall, in_routines); }
 
   std::array<Index, route_names.size()> calls{};
+  Index emulated = 0;
   double wall;
   double in_routines = 0;
   double saved = 0;
@@ -128,6 +130,9 @@ void print_table(std::FILE* file, const Record& record) {
                  ", misses %" PRId64 "\n",
                  use.bytes_up.load(), use.bytes_down.load(), use.cache.hits.load(), use.cache.misses.load());
   }
+  if (totals.emulated > 0)
+    std::fprintf(file, "Double precision was emulated in %" PRId64 " of the device calls.\n",
+                 totals.emulated);
   if (const char* obstacle = use.cache.obstacle.text()) std::fprintf(file, "Not resident: %s.\n", obstacle);
   print_verdict(file, totals);
 }

@@ -103,6 +103,10 @@ const char* apply_setting(Settings& settings, std::string_view name, std::string
   if (name == "OFFBLAS_CACHE") {
     return check(parse_word(value, {"auto", "off", "verify"}, settings.cache), "auto, off or verify");
   }
+  if (name == "OFFBLAS_FP64") {
+    return check(parse_word(value, {"auto", "native", "emulated"}, settings.fp64),
+                 "auto, native or emulated");
+  }
   if (name == "OFFBLAS_MIN_FLOPS")
     return check(parse_flops(value, settings.min_flops), "a number such as 1e4");
   if (name == "OFFBLAS_MEMORY")
@@ -116,8 +120,7 @@ const char* apply_setting(Settings& settings, std::string_view name, std::string
   if (name == ledger_variable) return check(parse_text(path, settings.ledger), "what `offblas run` sets");
   if (name == spare_variable) return nullptr;  // The engine reads it.
   return "one of the names OFFBLAS_MODE, OFFBLAS_MIN_FLOPS, OFFBLAS_DEVICE, OFFBLAS_CPU_BLAS, "
-         "OFFBLAS_MEMORY, "
-         "OFFBLAS_CACHE and OFFBLAS_REPORT";
+         "OFFBLAS_MEMORY, OFFBLAS_CACHE, OFFBLAS_FP64 and OFFBLAS_REPORT";
 }
 
 bool is_current(const Settings& settings) {

@@ -12,12 +12,14 @@ namespace offblas {
 
 enum class Mode : std::uint8_t { automatic, device, cpu };
 enum class CacheMode : std::uint8_t { automatic, off, verify };
+enum class Fp64Mode : std::uint8_t { automatic, native, emulated };
 
 struct Settings {
   using Text = std::array<char, 4096>;  // Ends in a zero; empty if not set.
 
   Mode mode{};
   CacheMode cache{};
+  Fp64Mode fp64{};
   double min_flops = 0;
   std::optional<Index> memory;
   Text device{};

@@ -68,8 +68,10 @@ class Pipeline::Run {
     Mark kernels{};
   };
 
-  // Placing a call may drop replicas, so one that uses any runs alone.
+  // Placing a call may drop replicas, so one that uses any runs alone. So does one that may be emulated, to
+  // learn whether it was.
   bool can_share(const Request& request) const {
+    if (pipeline_.queues_[0].emulation(types_of(request.block).input)) return false;
     return std::ranges::none_of(request.residency.inputs, [&](const Input& input) {
       return input.admit || pipeline_.residents_.holds(input.operand);
     });
@@ -164,6 +166,7 @@ class Pipeline::Run {
         down_.arrived() < calls_.front().downloads_end)
       return false;
     Request& request = calls_.front().request;
+    request.is_emulated = !is_open_ && pipeline_.has_emulated();
     calls_.pop_front();
     line_.finish(request);
     return true;

@@ -55,6 +55,21 @@ void Pipeline::set_memory_cap(Index bytes) {
   restore_room();
 }
 
+std::optional<Emulation> Pipeline::emulate(Element element, const std::optional<Emulation>& emulation) {
+  const std::optional<Emulation> before = queues_[0].emulation(element);
+  for (Queue& queue : queues_) queue.emulation(element) = emulation;
+  return before;
+}
+
+bool Pipeline::has_emulated() {
+  const auto fetch = [this](BufferId signals) {
+    std::uint32_t count = 0;
+    std::memcpy(&count, down_.fetch(signals, 0, sizeof count), sizeof count);
+    return count;
+  };
+  return std::ranges::count_if(queues_, [&](Queue& queue) { return queue.has_emulated(fetch); }) > 0;
+}
+
 void Pipeline::expect(const std::vector<Operand>& operands) {
   Index largest = 0;
   for (const Operand& operand : operands)

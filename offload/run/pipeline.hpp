@@ -15,6 +15,7 @@ struct Request {
   const Operation& block;
   const Residency& residency;
   Index bytes_moved = 0;
+  bool is_emulated = false;
   std::optional<Failure> failure{};
 };
 
@@ -49,6 +50,9 @@ class Pipeline {
   std::optional<Failure> run(const Operation& block);
   std::optional<Failure> run(const Task& task, const Residency& residency, Progress& progress);
 
+  // Has products of this element emulated so from now on, and returns how they were.
+  std::optional<Emulation> emulate(Element element, const std::optional<Emulation>& emulation);
+
   // For other work on the device that has thrown.
   Failure fail(const std::exception& error) noexcept;
 
@@ -76,6 +80,9 @@ class Pipeline {
   class WholeRun;
 
   Index chunk_bytes_for(double traffic) const;
+
+  // Whether any product has been emulated since the last time. No kernel or download may be under way.
+  bool has_emulated();
 
   void begin_transfers(bool in_line, Index least_ring_bytes = 0);
   void expect(const std::vector<Operand>& operands);

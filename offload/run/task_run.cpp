@@ -63,12 +63,15 @@ Context Pipeline::TaskRun::context() {
 std::optional<Failure> Pipeline::run(const Task& task, const Residency& residency, Progress& progress) {
   const auto attempt = [&](auto&& run) {
     std::optional<Failure> failure;
+    bool is_emulated = false;
     try {
       run.to_completion(residency);
+      is_emulated = has_emulated();
     } catch (const std::exception& error) {
       failure = fail(error);
     }
     progress = run.conclude();
+    progress.is_emulated = is_emulated;
     return failure;
   };
   return has_strands(task) ? attempt(StrandRun(*this, task)) : attempt(WholeRun(*this, task));

@@ -47,6 +47,19 @@ class KnownOperation {
     return product({one, a, input(a.cols(), cols)}, zero, output(a.rows(), cols));
   }
 
+  // Powers of two that cancel in the product make the integers of an emulation as long as they get.
+  Product graded_product() {
+    Product op = product_of(input(37, 19), 35);
+    for (Index l = 0; l < op.depth(); ++l) {
+      const auto scale = [](const View& view, Index power) {
+        run_plain_loops(Map{view, view, {Factor::Kind::real, std::ldexp(1.0, static_cast<int>(power))}});
+      };
+      scale(cols_of(op.slots[0].a, {l, l + 1}), 6 * l);
+      scale(rows_of(op.slots[0].b, {l, l + 1}), -6 * l);
+    }
+    return op;
+  }
+
   // A triangle this small has an inverse of small integers.
   Triangular solving() {
     const View b = output(6, 259);
@@ -71,6 +84,7 @@ class KnownOperation {
       case Program::symv: return product_of(hermitian(lower(input(67, 67))), 1);
       case Program::ger: return product_of(input(37, 1), 9);
       case Program::invert: return solving();
+      case Program::emulated_gemm: return graded_product();
       default: return product_of(input(37, 19), 35);
     }
   }
@@ -100,7 +114,10 @@ std::optional<Failure> vet(Pipeline& pipeline, Program program, Types types) {
   } else {
     const KnownOperation on_device(program, types);
     const KnownOperation on_host(program, types);
+    const auto usual = pipeline.emulate(
+        types.input, program == Program::emulated_gemm ? std::optional(Emulation{}) : std::nullopt);
     failure = pipeline.run(on_device.operation());
+    pipeline.emulate(types.input, usual);
     run_plain_loops(on_host.operation());
     is_right = on_device.result() == on_host.result();
   }

@@ -10,7 +10,9 @@ namespace offblas {
 bool can_be_vetted(Program program);
 
 // With less room than this, the call may not fit.
-inline constexpr Index least_room_for_vetting = 2 << 20;
+constexpr Index least_room_for_vetting(Program program) {
+  return program == Program::emulated_gemm ? 64 << 20 : 2 << 20;
+}
 
 // A wrong result is a failure too.
 std::optional<Failure> vet(Pipeline& pipeline, Program program, Types types);

@@ -50,16 +50,21 @@ def enable(
     device: int | str | None = None,
     memory: int | str | None = None,
     cache: str | None = None,
+    fp64: str | None = None,
 ) -> None:
     """Offload from now on, in this process and in those that it starts. This waits until the device is open.
 
     Each argument stands for the OFFBLAS_ variable of its name, which applies if the argument is left out.
     With no usable GPU this warns once, and the program runs as before.
     """
-    for name, word, words in ("mode", mode, ("auto", "device", "cpu")), ("cache", cache, ("auto", "off", "verify")):
+    for name, word, words in (
+        ("mode", mode, ("auto", "device", "cpu")),
+        ("cache", cache, ("auto", "off", "verify")),
+        ("fp64", fp64, ("auto", "native", "emulated")),
+    ):
         if word is not None and word not in words:
             raise ValueError(f"{name} must be one of {', '.join(words)}, not {word!r}")
-    settings = {"MODE": mode, "MIN_FLOPS": min_flops, "DEVICE": device, "MEMORY": memory, "CACHE": cache}
+    settings = {"MODE": mode, "MIN_FLOPS": min_flops, "DEVICE": device, "MEMORY": memory, "CACHE": cache, "FP64": fp64}
     with _lock:
         _restore_environment()
         for name, value in settings.items():

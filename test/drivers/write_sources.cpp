@@ -37,6 +37,7 @@ void write_sources(const std::string& directory, const std::string& vendor, cons
     const Program program = recipe.program;
     const bool is_never_narrow = program == Program::assign || program == Program::unpack;
     for (const char letter : program == Program::pad_narrow ? "h"
+                             : program == Program::residues ? "dz"
                              : is_never_narrow              ? "sdcz"
                                                             : precisions_of(recipe.family)) {
       scribe.path = directory + '/' + std::string(recipe.name) + '_' + letter + ".cl";

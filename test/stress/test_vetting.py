@@ -7,7 +7,7 @@ from stress.test_start import PRODUCT, settings  # noqa: F401
 
 # The routine, its checked call, the program, and a change to its source.
 MISCOMPILATIONS = [
-    ("dgemm", "check(lapack, *arguments)", "gemm", "+= column[v] * row", "-= column[v] * row"),
+    ("dgemm", "check(lapack, *arguments)", "gemm", "+= column * element", "-= column * element"),
     ("dgetrf", "getrf(lapack, 40, 40)", "lu_panel", "divide(lead, pivot)", "lead"),
     ("dpotrf", "potrf(lapack, 40, 'L')", "cholesky_panel", "rest / root", "rest"),
     ("dgeqrf", "geqrf(lapack, 40, 40)", "qr_panel", "held[u] - multiply", "held[u] + multiply"),

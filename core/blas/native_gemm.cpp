@@ -1,0 +1,69 @@
+// A product in floating point: pack both factors, then run the main loop, in slices of the depth if C is
+// small.
+#include "core/blas/gemm_variants.hpp"
+
+namespace offblas {
+namespace {
+
+// Shallower slices spend more on their partial sums than they gain.
+constexpr Index least_slice_depth = 256;
+
+}  // namespace
+
+BufferId pack(Queue& queue, const View& factor, const Packing& packing, Alarm alarm) {
+  const Element input = factor.element();
+  const bool is_left = packing.use == Scratch::left;
+  const Index span = is_complex(input) ? 2 : 1;
+  const Index row_span = is_left ? span : 1;
+  const Index rows = round_up(factor.rows() * row_span, packing.width);
+  const Element stored = packing.keeps_narrow ? input : widened(input);
+  BufferId packed = queue.scratch(packing.use, rows * packing.depth * size_of(stored) / span);
+  Kernels& kernels =
+      queue.kernels(packing.keeps_narrow ? Program::pad_narrow : Program::pad, packing_types(input));
+  const Index tile = kernels.tuning()["tile_size"];
+  queue.launch(kernels["pad"], divide_up(rows / row_span, tile) * divide_up(packing.depth / span, tile),
+               factor, packed, static_cast<std::int32_t>(rows), static_cast<std::int32_t>(packing.depth),
+               static_cast<std::int32_t>(packing.width), static_cast<std::int32_t>(is_left), alarm);
+  return packed;
+}
+
+NativeGemm::NativeGemm(Queue& queue, const Product& op)
+    : queue_(queue), op_(op), kernels_(queue.kernels(Program::gemm, types_of(op))), shape_(kernels_, op) {}
+
+bool NativeGemm::fits() const {
+  if (shape_.depth == shape_.round && std::max(op_.c.rows(), op_.c.cols()) <= shape_.grain()) return true;
+  const Element input = types_of(op_).input;
+  const Index element_bytes =
+      size_of(keeps_narrow(input, kernels_.tuning()) ? input : widened(input)) / shape_.span;
+  return std::max(shape_.rows, shape_.cols) * shape_.depth * element_bytes <= queue_.scratch_limit() &&
+         flops(op_) <= queue_.most_flops(input, kernels_.entry->rate);
+}
+
+void NativeGemm::multiply(const Term& term, Factor beta, Alarm alarm) const {
+  const View& c = op_.c;
+  // Enough to fill the device, where the tiles of C alone would not.
+  const Index slices = std::max(
+      Index{1}, std::min({queue_.full_load(kernels_) / shape_.tiles(), shape_.depth / least_slice_depth,
+                          queue_.scratch_limit() / wide_bytes(c)}));
+  const Element input = term.a.element();
+  Kernels& kernels = queue_.kernels(Program::gemm, {input, slices > 1 ? widened(c.element()) : c.element()});
+  const PaddedProduct shape(kernels, op_);
+  const bool stays_narrow = keeps_narrow(input, kernels.tuning());
+  BufferId a = pack(queue_, term.a, {Scratch::left, shape.tile_rows, shape.depth, stays_narrow}, alarm);
+  BufferId b =
+      pack(queue_, transposed(term.b), {Scratch::right, shape.tile_cols, shape.depth, stays_narrow}, alarm);
+  const Index slice_depth = round_up(divide_up(shape.depth, slices), shape.round);
+  const Index count = divide_up(shape.depth, slice_depth);
+  const auto main_loop = [&](const View& target, Factor alpha, Factor keep) {
+    queue_.launch(kernels["gemm"], shape.tiles() * count, a, b, static_cast<std::int32_t>(shape.depth),
+                  static_cast<std::int32_t>(slice_depth), c.window.area(), target, alpha, keep, alarm);
+  };
+  if (slices == 1) return main_loop(c, term.alpha, beta);
+  BufferId partials = queue_.scratch(Scratch::partials, count * wide_bytes(c));
+  View sums = wide_matrix(partials, c);
+  sums.structure.diagonal = Diagonal::stored;  // Only alpha times the sum has a real diagonal.
+  main_loop(sums, one, zero);
+  sum_slices(queue_, partials, count, term.alpha, beta, c, alarm);
+}
+
+}  // namespace offblas

@@ -1,0 +1,47 @@
+// The residue number system of an emulated product. core/blas/emulated_gemm.cpp describes the method.
+
+#define MOST_MODULI 32
+#define LIMBS 6  // An element, as an integer, has at most so many limbs,
+#define LIMB_BITS 20
+#define WORDS 8  // and a sum so many words of 32 bits.
+#define FRACTION_BITS 24
+
+typedef struct {
+  uint modulus;
+  uint reciprocal;  // Times 2^32, rounded down.
+  uint bias;        // A multiple of the modulus that makes any sum positive.
+} Divisor;
+
+// M is the product of the moduli that are in use.
+typedef struct {
+  Divisor divisor;
+  int weights[2]
+             [LIMBS];    // Of a limb in the right factor, and in the left. Those are divided by the cofactor.
+  uint cofactor[WORDS];  // M over the modulus.
+} Modulus;
+
+typedef struct {
+  int count;  // Zero if the product is left to the native kernels.
+  uint negated_product[WORDS];
+  Modulus moduli[MOST_MODULI];
+} Basis;
+
+// The elements of a row are multiples of 2^low, and less than 2^top in size.
+typedef struct {
+  int top, low;
+} Extent;
+
+// Those of the left factor's rows follow the basis, and then those of the right one's.
+INLINE global Extent* extents_of(global const Basis* basis) { return (global Extent*)(basis + 1); }
+
+// From 0 up, of a number whose size is at most 2^30.
+INLINE uint residue_of(int number, Divisor divisor) {
+  const uint positive = (uint)number + divisor.bias;
+  const uint nearly = positive - mul_hi(positive, divisor.reciprocal) * divisor.modulus;
+  return min(nearly, nearly - divisor.modulus);
+}
+
+// One that a signed byte holds.
+INLINE int small_residue_of(int number, Divisor divisor) {
+  return (int)residue_of(number + 128, divisor) - 128;
+}
