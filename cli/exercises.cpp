@@ -61,9 +61,10 @@ Exercises::Exercises(Device& device, const Entry& entry, bool is_timed)
   if (is_for_lapack(family_)) {
     pipeline_.emplace(device, device.info().memory_bytes / 2, INT64_MAX, device.database().link(), counts_,
                       Residents::Options{});
-    tasks_.emplace_back(family_, element_lettered(entry.precision), 283);
+    tasks_.emplace_back(main_program(family_), element_lettered(entry.precision), 283);
     if (is_timed)
-      tasks_.emplace_back(family_, element_lettered(entry.precision), size_for(device.info()) / 2);
+      tasks_.emplace_back(main_program(family_), element_lettered(entry.precision),
+                          size_for(device.info()) / 2);
     return;
   }
   if (family_ == Family::emulated_gemm) queue_.emulation(element_lettered(entry.precision)) = Emulation{};

@@ -57,7 +57,7 @@ std::string way_to_fp64(const DeviceInfo& device, Fp64Mode mode) {
   if (!multiplies_bytes_fast(device.limits)) return "native";
   const auto rates = read_measurements(kernel_cache_directory(), device.name_with_driver()).rates;
   if (!rates.contains("gemm d")) return "native, unless the first large call finds that slow";
-  const std::string native = fmt::format("native at {:.2g} TFLOP/s", rates.at("gemm d") / 1e12);
+  std::string native = fmt::format("native at {:.2g} TFLOP/s", rates.at("gemm d") / 1e12);
   if (!rates.contains("modular d")) return native;
   return fmt::format("{} or emulated at {:.2g}, whichever is faster for a product", native,
                      rates.at("emulated_gemm d") / 1e12);

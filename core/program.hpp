@@ -32,6 +32,7 @@ enum class Program : std::uint8_t {
   qr_panel,
   cholesky_panel,
   two_sided,
+  indefinite,
   secular
 };
 
@@ -75,12 +76,17 @@ inline constexpr auto recipes = std::to_array<Recipe>({
     {Program::swap_rows, "swap_rows", Family::lu_panel, {"swap_rows.cl"}},
     {Program::qr_panel, "qr_panel", Family::qr_panel, {"panel.cl", "qr_panel.cl"}},
     {Program::cholesky_panel, "cholesky_panel", Family::cholesky_panel, {"cholesky_panel.cl"}},
-    {Program::two_sided, "two_sided", Family::two_sided, {"two_sided.cl"}},
+    {Program::two_sided, "two_sided", Family::two_sided, {"lanes.cl", "two_sided.cl"}},
+    {Program::indefinite, "indefinite", Family::two_sided, {"lanes.cl", "indefinite.cl"}},
     {Program::secular, "secular", Family::secular, {"secular.cl"}},
 });
 
 constexpr const Recipe& recipe_of(Program program) {
   return *std::ranges::find(recipes, program, &Recipe::program);
+}
+
+constexpr Program main_program(Family family) {
+  return std::ranges::find(recipes, name_of(family), &Recipe::name)->program;
 }
 
 }  // namespace offblas

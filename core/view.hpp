@@ -182,6 +182,11 @@ constexpr View hermitian(View triangle) {
   return with_real_diagonal(triangle);
 }
 
+constexpr View without_mirror(View triangle) {
+  triangle.structure.mirror = Mirror::none;
+  return triangle;
+}
+
 // A lower triangle without its diagonal, if that is a unit one.
 constexpr View written_part(View view) {
   if (view.structure.diagonal == Diagonal::unit)

@@ -108,7 +108,7 @@ Demands demands_of(Family family, char precision, const Tuning& t, const Limits&
               std::max(t["item_cols"], t["row_lanes"]) <= t["tile_size"]};
     }
     case Family::two_sided:
-      return {t["group_size"], (t["group_size"] + t["panel_depth"]) * sizes.value,
+      return {t["group_size"], t["group_size"] * (sizes.value + 2 * sizes.real),
               std::max(t["row_lanes"], t["panel_depth"]) <= t["group_size"] &&
                   t["group_size"] / t["panel_depth"] <= t["row_lanes"]};
     case Family::secular: return {t["group_size"]};

@@ -17,13 +17,50 @@ assign(global Value* to_data, View to, global const Value* from_data, View from,
       is_weighted ? multiply(value, dense_element(weight_data, weights, j, 0)) : value;
 }
 
-// Column j becomes the column of a real matrix that element j of `order` names.
+// Column j becomes the column of a real matrix that element j of `order` names. A zero loses its sign.
 KERNEL(GROUP_SIZE)
 gather(global Value* to_data, View to, global const Real* from_data, View from, global const Real* order_data,
        View order) {
   FOR_OWN_ELEMENT(to, i, j);
   if (j >= to.cols) return;
-  to_data[address(to, i, j)] = ONE * from_data[address(from, i, (long)order_data[address(order, j, 0)])];
+  to_data[address(to, i, j)] =
+      ONE * from_data[address(from, i, (long)order_data[address(order, j, 0)])] + ZERO;
+}
+
+// Row i becomes the row that element i of `order` names.
+KERNEL(GROUP_SIZE)
+pick_rows(global Value* to_data, View to, global const Value* from_data, View from,
+          global const Real* order_data, View order) {
+  FOR_OWN_ELEMENT(to, i, j);
+  if (j >= to.cols) return;
+  to_data[address(to, i, j)] = element(from_data, from, (long)order_data[address(order, i, 0)], j);
+}
+
+// Each work-group takes a column, from the row that the list has for it, and puts its norm there instead.
+KERNEL(GROUP_SIZE)
+column_norms(global const Value* data, View a, global Real* list_data, View list, int is_euclidean) {
+  local int largest;
+  local Real sums[GROUP_SIZE];
+  const int item = get_local_id(0);
+  const long j = get_group_id(0);
+  const long first = (long)list_data[address(list, j, 0)] + item;
+  if (item == 0) largest = NO_EXPONENT;
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  int own = NO_EXPONENT;
+  for (long i = first; i < a.rows; i += GROUP_SIZE) own = max(own, exponent_of(element(data, a, i, j)));
+  atomic_max(&largest, own);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  Real sum = 0;
+  for (long i = first; i < a.rows; i += GROUP_SIZE) {
+    const Value value = shifted(element(data, a, i, j), -largest);
+    const Real square = real_part(multiply(value, conjugate(value)));
+    sum += is_euclidean ? square : sqrt(square);
+  }
+  sums[item] = sum;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (item != 0) return;
+  for (int other = 1; other < GROUP_SIZE; ++other) sum += sums[other];
+  list_data[address(list, j, 0)] = ldexp(is_euclidean ? sqrt(sum) : sum, largest);
 }
 
 // Each work-group lists the largest exponent in its share of a matrix, or a NaN if that is not all finite.

@@ -74,8 +74,8 @@ INLINE Real model_root(Real c, Real near, Real far, Real g, bool is_beyond) {
 
 // Each step fits two poles to f. One that leaves the bracket, and any after the first few, halves the count
 // of numbers in the bracket instead. So it always ends.
-KERNEL(GROUP_SIZE) find_roots(JOIN_PARAMETERS) {
-  const int column = item_index();
+KERNEL(GROUP_SIZE) find_roots(JOIN_PARAMETERS, long first_item) {
+  const int column = first_item + item_index();
   if (column >= plan.rows) return;
   const Join join = join_of(plan_data, plan, column, squares);
   const int j = column - join.begin;
@@ -193,9 +193,11 @@ INLINE Real number_at(Bits place) { return place < 0 ? -as_real(-place) : as_rea
 
 // The largest eigenvalues of a tridiagonal matrix, rising, each by bisection down to the last bit. The first
 // column of `band` is the diagonal, and the second what lies before each element of that.
-KERNEL(GROUP_SIZE) bisect(global const Real* band_data, View band, global Real* values_data, View values) {
-  if (item_index() >= values.rows) return;
-  const int wanted = band.rows - values.rows + item_index() + 1;
+KERNEL(GROUP_SIZE)
+bisect(global const Real* band_data, View band, global Real* values_data, View values, long first_item) {
+  const int number = first_item + item_index();
+  if (number >= values.rows) return;
+  const int wanted = band.rows - values.rows + number + 1;
   Bits high = as_bits((Real)0x1p40f);
   for (Bits low = -high, middle = 0; middle != low; middle = hadd(low, high)) {
     const Real x = number_at(middle);
@@ -214,5 +216,5 @@ KERNEL(GROUP_SIZE) bisect(global const Real* band_data, View band, global Real* 
     }
   }
   const Real value = number_at(high);
-  AT(values, item_index(), 0) = fabs(value) < LEAST_NORMAL ? 0 : value;
+  AT(values, number, 0) = fabs(value) < LEAST_NORMAL ? 0 : value;
 }

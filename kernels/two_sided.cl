@@ -8,11 +8,11 @@
 // A Hermitian matrix is reflected from the right as well. That adds y + gamma v to P and v to Q, with
 // gamma = -conj(tau) v^H y, which takes until the next `prepare` to sum.
 //
+// For a Hessenberg form, a step on the adjoint follows, whose reflector `is_given` in Q's last column.
+//
 // The matrix has been scaled to about one, so no square overflows, and one that underflows is negligible.
 
-#define COL_LANES (GROUP_SIZE / ROW_LANES)
 #define PARTS (GROUP_SIZE / PANEL_DEPTH)
-#define FAN 8
 
 // The columns of `steps`, which has a row for each.
 #define TAU 0
@@ -26,18 +26,7 @@
 #define STEP_PARAMETERS                                                                                \
   global Value *a_data, View a, global Value *p_data, View p, global Value *q_data, View q,            \
       global Value *offers_data, View offers, global Value *steps_data, View steps, int col, int lead, \
-      int depth
-#define AT(view, i, j) view##_data[address(view, i, j)]
-
-// Over the first `items` work-items whose numbers equal this one's, modulo `width`.
-INLINE Value sum_across(local Value* shared, Value own, int width, int items) {
-  barrier(CLK_LOCAL_MEM_FENCE);
-  shared[get_local_id(0)] = own;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  Value total = ZERO;
-  for (int other = get_local_id(0) % width; other < items; other += width) total += shared[other];
-  return total;
-}
+      int depth, int is_given
 
 INLINE Value sum_of_group(local Value* shared, Value own) {
   return sum_across(shared, sum_across(shared, own, FAN, GROUP_SIZE), 1, FAN);
@@ -60,12 +49,14 @@ KERNEL(GROUP_SIZE) prepare(STEP_PARAMETERS) {
   barrier(CLK_GLOBAL_MEM_FENCE);
 
   Value change = ZERO;
-  _Pragma("unroll 8") for (int c = lane; c < (is_active ? depth : 0); c += COL_LANES) {
+  _Pragma("unroll 8") for (int c = lane; c < (is_active && !is_given ? depth : 0); c += COL_LANES) {
     change += multiply(AT(p, i, c), conjugate(AT(q, col, c)));
   }
   change = sum_across(shared, change, ROW_LANES, GROUP_SIZE);
   if (lane == 0 && i < a.rows) {
-    const Value value = is_active ? element(a_data, a, i, col) - change : ZERO;
+    const Value value = !is_active ? ZERO
+                        : is_given ? AT(q, i, depth - 1)
+                                   : element(a_data, a, i, col) - change;
     AT(p, i, depth) = i > lead ? value : ZERO;
     if (i == lead) AT(steps, col, ALPHA) = value;
     if (i == col) AT(steps, col, DIAGONAL) = value;
@@ -111,9 +102,10 @@ KERNEL(GROUP_SIZE) finish(STEP_PARAMETERS, global const Value* partials, int sli
   offered = sum_across(shared, offered, PANEL_DEPTH, GROUP_SIZE);
   if (item == depth) products[item] = offered;
   barrier(CLK_LOCAL_MEM_FENCE);
-  const Reflector h = reflector_for(AT(steps, col, ALPHA), real_part(products[depth]));
+  Reflector h = reflector_for(AT(steps, col, ALPHA), real_part(products[depth]));
+  if (is_given) h.tau = AT(steps, col, TAU), h.reciprocal = ONE;
   if (item < depth) products[item] = conjugate(AT(p, lead, item)) + multiply(h.reciprocal, offered);
-  if (item_index() == 0) AT(steps, col, TAU) = h.tau, AT(steps, col, BETA) = h.beta * ONE;
+  if (item_index() == 0 && !is_given) AT(steps, col, TAU) = h.tau, AT(steps, col, BETA) = h.beta * ONE;
   barrier(CLK_LOCAL_MEM_FENCE);
 
   const bool is_active = i > col && i < a.cols;
@@ -136,7 +128,7 @@ KERNEL(GROUP_SIZE) finish(STEP_PARAMETERS, global const Value* partials, int sli
   if (lane == 0 && i < a.rows) {
     const Value v = i == lead ? ONE : multiply(h.reciprocal, AT(p, i, depth));
     AT(p, i, depth) = v;
-    if (i > lead) AT(a, i, col) = as_viewed(a, v);
+    if (i > lead && !is_given) AT(a, i, col) = as_viewed(a, v);
     if (a.mirror) AT(q, i, depth + 1) = v;
     share = -multiply(conjugate(multiply(h.tau, v)), y);
   }

@@ -20,6 +20,7 @@ enum class Side { left = 141, right };
 enum class Job { values = 1, vectors };
 enum class Selection { all = 1, by_value, by_number };
 enum class SvdJob { all = 1, some, overwrite, none };
+enum class Norm { one = 1, digit_one, infinity };
 
 struct Spelling {
   int first_code;
@@ -36,6 +37,7 @@ constexpr Spelling spelling_of(Side /*type*/) { return {141, "LR"}; }
 constexpr Spelling spelling_of(Job /*type*/) { return {1, "NV"}; }
 constexpr Spelling spelling_of(Selection /*type*/) { return {1, "AVI"}; }
 constexpr Spelling spelling_of(SvdJob /*type*/) { return {1, "ASON"}; }
+constexpr Spelling spelling_of(Norm /*type*/) { return {1, "O1I"}; }
 
 // The arguments that failed their checks, a bit for each position in the Fortran call. Bit 0 is the layout.
 using Faults = std::uint32_t;

@@ -97,6 +97,13 @@ void find_lapack(Binding& binding, const Symbol& symbol, const void* caller) {
   binding.converts = binding.flavour != symbol.flavour && binding.wide != has_wide_integers(symbol.flavour);
 }
 
+void find_in_r(Binding& binding, const char* name, const void* caller) {
+  binding.library = programs_library(name, caller, binding.callers);
+  binding.next = binding.library.find(name);
+  binding.passes_through =
+      binding.next != nullptr && !binding.library.defines_together(name, "Rf_allocVector");
+}
+
 auto thread_count_of(const Library& library) -> int (*)() {
   for (const char* name :
        {"flexiblas_get_num_threads", "openblas_get_num_threads", "openblas_get_num_threads64_",
@@ -111,7 +118,9 @@ Binding resolve(Symbol& symbol, const void* caller) {
   const InsideCpuBlas probing;
   const SymbolName name = symbol_name(symbol.routine.data(), symbol.interface, symbol.flavour);
   Binding binding{.flavour = symbol.flavour};
-  if (symbol.interface == Interface::lapack) {
+  if (symbol.interface == Interface::lapack && symbol.standing == Standing::extension) {
+    find_in_r(binding, name.data(), caller);
+  } else if (symbol.interface == Interface::lapack) {
     find_lapack(binding, symbol, caller);
   } else {
     find_blas(binding, symbol, name.data(), caller);

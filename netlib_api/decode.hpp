@@ -82,7 +82,7 @@ class Decoder {
     const char upper = static_cast<char>(*letter & ~0x20);
     int code = 0;
     for (int i = 0; i < std::ssize(spelling.letters); ++i)
-      code = spelling.letters[i] == upper ? spelling.first_code + i : code;
+      code = (spelling.letters[i] & ~0x20) == upper ? spelling.first_code + i : code;
     return option<P>(code, position);
   }
 

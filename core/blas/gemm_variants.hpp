@@ -70,8 +70,8 @@ class EmulatedGemm {
   const PaddedProduct& shape() const { return shape_; }
   bool fits() const { return fits(shape_); }
 
-  // The device leaves a term that it cannot emulate. So the native kernels must follow, with the alarm that
-  // this returns.
+  // The device leaves a term that it cannot emulate. So the native kernels must follow, with the returned
+  // alarm.
   Alarm multiply(const Term& term, Factor beta, Alarm alarm) const;
 
  private:

@@ -1,5 +1,4 @@
-// A product in floating point: pack both factors, then run the main loop, in slices of the depth if C is
-// small.
+// A product in floating point: pack both factors, then run the main loop, in slices if C is small.
 #include "core/blas/gemm_variants.hpp"
 
 namespace offblas {

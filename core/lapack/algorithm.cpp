@@ -37,9 +37,8 @@ void assign(Queue& queue, const View& to, const View& from, const std::optional<
             int exponent) {
   // Work-items run down the columns of the view.
   if (to.transposed && !weights) return assign(queue, transposed(to), transposed(from), {}, exponent);
-  queue.launch_items(queue.kernels(Program::assign, {to.element(), to.element()})["assign"], to.window.area(),
-                     to, from, weights.value_or(from), static_cast<std::int32_t>(weights.has_value()),
-                     exponent);
+  queue.launch_items(assign_kernel(queue, to, "assign"), to.window.area(), to, from, weights.value_or(from),
+                     static_cast<std::int32_t>(weights.has_value()), exponent);
 }
 
 }  // namespace offblas

@@ -90,6 +90,36 @@ constexpr View identity(View view) {
   return view;
 }
 
+// These three give views that only the kernels of Program::assign, and reflectors, may have. The first is the
+// same block, with its own diagonal for that of its storage.
+constexpr View rebased(View view) {
+  Box& window = view.window;
+  view.storage.offset = view.storage.index(window.rows.begin, window.cols.begin);
+  window = {{0, window.rows.size()}, {0, window.cols.size()}};
+  return view;
+}
+
+constexpr View diagonal_of(const View& matrix) {
+  View view = rebased(matrix);
+  view.storage.row_stride += view.storage.col_stride;
+  view.window = {{0, std::min(view.rows(), view.cols())}, {0, 1}};
+  return view;
+}
+
+// A whole square matrix, from its last row and column to its first.
+constexpr View reversed(View view) {
+  Storage& storage = view.storage;
+  storage.offset = storage.index(view.rows() - 1, view.cols() - 1);
+  storage.row_stride = -storage.row_stride;
+  storage.col_stride = -storage.col_stride;
+  std::swap(view.structure.below, view.structure.above);
+  return view;
+}
+
+inline Kernel& assign_kernel(const Queue& queue, const View& view, std::string_view name) {
+  return queue.kernels(Program::assign, {view.element(), view.element()})[name];
+}
+
 // The widest panel of `program`, and factoring one, as kernels/panel.cl describes. It begins at element
 // (`first`, `first`) of its matrix, and its list at element `first` of the whole.
 Index panel_cols(const Queue& queue, Program program, Element element);

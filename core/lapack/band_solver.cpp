@@ -85,6 +85,21 @@ Kernels& secular_kernels(const Queue& queue, const View& real) {
   return queue.kernels(Program::secular, {real.element(), real.element()});
 }
 
+// Each work-item of a search sums over a whole band or join, so many times.
+constexpr Index bisection_steps = 64;
+constexpr Index usual_root_steps = 12;
+
+// In several launches, if one could meet a watchdog.
+void launch_search(Queue& queue, const char* name, Index items, Index terms_each, const View& plan,
+                   const auto&... more) {
+  constexpr double flops_of_a_term = 30;  // It has a division.
+  Kernel& kernel = secular_kernels(queue, plan)[name];
+  const double flops = flops_of_a_term * static_cast<double>(items * terms_each);
+  const Index share = round_up(queue.share_of_a_launch(items, flops, plan.element()), kernel.group_size);
+  for (Index first = 0; first < items; first += share)
+    queue.launch_items(kernel, std::min(share, items - first), plan, more..., first);
+}
+
 }  // namespace
 
 // 2 to the `depth` joins of nearly one size.
@@ -123,7 +138,7 @@ std::vector<double> BandSolver::bisect(Queue& queue, Host& host, const Band& ban
     table.set(is_bidiagonal_ ? 2 * i : i, 1, before);
   }
   table.upload(host);
-  queue.launch_items(secular_kernels(queue, plan_)["bisect"], n_, plan_, order_);
+  launch_search(queue, "bisect", n_, bisection_steps * plan_.rows(), plan_, order_);
   std::vector<double> values = HostMatrix(order_).download(host).column(0, n_);
   for (double& value : values) value = is_bidiagonal_ ? std::abs(value) : value;
   return values;
@@ -168,7 +183,7 @@ std::vector<double> BandSolver::divide_and_conquer(Queue& queue, Host& host, con
       write_down(joins.back(), level.halves(join), plan);
     }
     plan.upload(host);
-    queue.launch_items(kernels["find_roots"], size_, plan_, notes_, squares);
+    launch_search(queue, "find_roots", size_, usual_root_steps * level.widest(), plan_, notes_, squares);
     queue.launch_items(kernels["find_true_weights"], size_, plan_, notes_, squares);
     mix(queue, level, right_, false);
     if (wanted_ == Vectors::both) mix(queue, level, left_, true);
@@ -197,8 +212,8 @@ std::vector<double> BandSolver::solve(Queue& queue, Host& host, const Band& band
 }
 
 void BandSolver::copy_vectors(Queue& queue, const View& to, bool left, Index first) const {
-  queue.launch_items(queue.kernels(Program::assign, {to.element(), to.element()})["gather"], to.window.area(),
-                     to, left ? left_ : right_, rows_of(order_, {first, n_}));
+  queue.launch_items(assign_kernel(queue, to, "gather"), to.window.area(), to, left ? left_ : right_,
+                     rows_of(order_, {first, n_}));
 }
 
 }  // namespace offblas

@@ -6,7 +6,6 @@
 
 namespace offblas {
 
-// Only real parts count.
 class HostMatrix {
  public:
   // It starts as zeros. `view` is a dense matrix or a vector, with whole columns.
@@ -15,11 +14,11 @@ class HostMatrix {
         size_(size_of(view.element())),
         bytes_(((view.cols() - 1) * view.storage.col_stride + view.rows()) * size_) {}
 
-  double get(Index row, Index col = 0) const {
-    return load(&bytes_[place(row, col)], view_.element()).real();
-  }
-  void set(Index row, Index col, double value) { store(&bytes_[place(row, col)], view_.element(), value); }
+  Complex64 value(Index row, Index col = 0) const { return load(&bytes_[place(row, col)], view_.element()); }
+  double get(Index row, Index col = 0) const { return value(row, col).real(); }
+  void set(Index row, Index col, Complex64 value) { store(&bytes_[place(row, col)], view_.element(), value); }
 
+  // Its real parts.
   std::vector<double> column(Index col, Index rows) const {
     std::vector<double> values(rows);
     for (Index row = 0; row < rows; ++row) values[row] = get(row, col);
@@ -37,7 +36,7 @@ class HostMatrix {
     host.fetch(view_.storage.buffer, offset(), bytes_);
     for (Index col = 0; col < view_.cols(); ++col) {
       for (Index row = 0; row < view_.rows(); ++row) {
-        if (!std::isfinite(get(row, col))) throw Declined();
+        if (!std::isfinite(get(row, col)) || !std::isfinite(value(row, col).imag())) throw Declined();
       }
     }
     return *this;
@@ -63,6 +62,25 @@ inline void keep_values(Host& host, const View& list, std::vector<double> values
   const View some = rows_of(list, {0, std::ssize(values)});
   HostMatrix(some).set_column(0, values).upload(host);
   host.keep(some);
+}
+
+// For a list of integers that is carried as real elements of their size.
+inline std::vector<Index> fetch_integers(Host& host, const View& list) {
+  const auto fetch = [&]<class Integer>(std::vector<Integer> integers) {
+    host.fetch(list.storage.buffer, list.storage.offset * sizeof(Integer),
+               std::as_writable_bytes(std::span(integers)));
+    return std::vector<Index>(integers.begin(), integers.end());
+  };
+  return is_double(list.element()) ? fetch(std::vector<Index>(list.rows()))
+                                   : fetch(std::vector<std::int32_t>(list.rows()));
+}
+
+inline void keep_integers(Host& host, const View& list, const std::vector<Index>& values) {
+  const auto put = [&]<class Integer>(const std::vector<Integer>& integers) {
+    host.put(list.storage.buffer, list.storage.offset * sizeof(Integer), std::as_bytes(std::span(integers)));
+  };
+  is_double(list.element()) ? put(values) : put(std::vector<std::int32_t>(values.begin(), values.end()));
+  host.keep(list);
 }
 
 }  // namespace offblas

@@ -30,6 +30,14 @@ class Reflection {
     run(queue_, product({minus_one, v_, w}, one, c));
   }
 
+  // The T for which the reflectors are I - V T V^H.
+  void form_factor(const View& t, const View& tau) const {
+    const View w = Workspace(workspace_).take(v_.cols(), v_.cols());
+    assign(queue_, w, identity(w), tau);
+    solve(queue_, unit(coupling_), w);
+    assign(queue_, upper(rebased(t)), w);
+  }
+
  private:
   Queue& queue_;
   Workspace workspace_;
@@ -96,6 +104,30 @@ Needs Qr::needs() const {
 void Qr::run(Context& context) const {
   factor_qr(context, a, tau, settled);
   finish_strands(context, strands());
+}
+
+Needs BlockedQr::needs() const {
+  const auto bytes = [&](Index rows, Index cols) { return matrix_bytes(a.element(), rows, cols); };
+  const Index of_a_block = 2 * (bytes(a.rows(), t.rows()) + bytes(t.rows(), t.rows()));
+  return {
+      a,
+      bytes(t.cols(), 1) + std::max(of_a_block, reflection_bytes(a.element(), a.rows(), t.cols(), a.cols())),
+      {Program::invert, Program::qr_panel, Program::assign}};
+}
+
+Index BlockedQr::run(Context& context, Host& host) const {
+  const View tau = context.workspace.take(t.cols(), 1);
+  assign(context.queue, factors, a);
+  assign(context.queue, t, old_t);
+  factor_qr(context, factors, tau);
+  for (Index first = 0; first < t.cols(); first += t.rows()) {
+    const Range some{first, std::min(first + t.rows(), t.cols())};
+    Reflection(context, block(factors, {first, a.rows()}, some), rows_of(tau, some), false)
+        .form_factor(block(t, {0, some.size()}, some), rows_of(tau, some));
+  }
+  host.keep(factors);
+  host.keep(t);
+  return 0;
 }
 
 Needs ApplyQ::needs() const {

@@ -28,6 +28,55 @@ struct Qr {
   void run(Context& context) const;
 };
 
+// With Q as blocks I - V T V^H, each of as many reflectors as T has rows.
+struct BlockedQr {
+  View a;
+  View factors;
+  View t;
+  View old_t;  // What lies below the triangles stays.
+
+  static constexpr void operands(auto& task, auto&& visit) {
+    visit(task.factors, write_only);
+    visit(task.t, write_only);
+    visit(task.a, read_only);
+    visit(task.old_t, read_only);
+  }
+
+  constexpr Cost cost() const {
+    constexpr double seconds_per_block = 6e-5;
+    return {2 * elimination(a), 0.3,
+            (qr_seconds_per_col + seconds_per_block / std::max(rows_in(t), 1.0)) * order_of(a)};
+  }
+
+  Needs needs() const;
+  Index run(Context& context, Host& host) const;
+};
+
+// The X with the least residual or the least norm, for a matrix of full rank. A wide A's factors are L Q.
+struct QrSolve {
+  View a;
+  View factors;
+  View b;
+  View x;        // If it has more rows than the solution, they get components of the residual.
+  bool adjoint;  // The system's matrix is A^H.
+
+  static constexpr void operands(auto& task, auto&& visit) {
+    visit(task.x, write_only);
+    visit(task.factors, write_only);
+    visit(task.a, read_only);
+    visit(task.b, read_only);
+  }
+
+  constexpr Cost cost() const {
+    if (b.window.empty()) return {};
+    return {2 * elimination(a) + 2 * rows_in(a) * cols_in(a) * cols_in(b), 0.3,
+            (qr_seconds_per_col + 2 * solve_seconds_per_row) * order_of(a)};
+  }
+
+  Needs needs() const;
+  Index run(Context& context, Host& host) const;
+};
+
 // In the place of the reflectors.
 struct FormQ {
   View a;

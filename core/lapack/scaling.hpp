@@ -1,4 +1,4 @@
-// Bringing a matrix to the middle of the range, by a power of two.
+// The size of a matrix, and bringing it to the middle of the range by a power of two.
 #pragma once
 
 #include "core/lapack/host_matrix.hpp"
@@ -11,12 +11,14 @@ class Scaling {
 
   // That of the largest element. Throws Declined if one is not finite.
   int exponent_of(Queue& queue, Host& host, const View& a) const {
-    Kernel& kernel = queue.kernels(Program::assign, {a.element(), a.element()})["measure"];
+    Kernel& kernel = assign_kernel(queue, a, "measure");
     const View list =
         rows_of(list_, {0, std::min(most_groups, divide_up(a.window.area(), kernel.group_size))});
     queue.launch(kernel, list.rows(), a.transposed ? transposed(a) : a, list);
     return static_cast<int>(std::ranges::max(HostMatrix(list).download(host).column(0, list.rows())));
   }
+
+  void require_finite(Queue& queue, Host& host, const View& a) const { exponent_of(queue, host, a); }
 
   // Makes `to` a copy whose largest element is near one. Returns the exponent that undoes that.
   int copy(Queue& queue, Host& host, const View& to, const View& from) const {
@@ -29,5 +31,16 @@ class Scaling {
   static constexpr Index most_groups = 2048;
   View list_;
 };
+
+enum class NormKind : std::uint8_t { sum, euclidean };
+
+// Of each column, from its first row on if those are given. `list` has a real element for each.
+inline std::vector<double> column_norms(Queue& queue, Host& host, const View& a, NormKind kind,
+                                        const View& list, const std::vector<Index>& first_rows = {}) {
+  HostMatrix norms(list);
+  norms.set_column(0, first_rows).upload(host);
+  queue.launch(assign_kernel(queue, a, "column_norms"), a.cols(), a, list, static_cast<std::int32_t>(kind));
+  return norms.download(host).column(0, a.cols());
+}
 
 }  // namespace offblas

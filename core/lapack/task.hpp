@@ -2,16 +2,22 @@
 #pragma once
 
 #include "core/lapack/cholesky.hpp"
+#include "core/lapack/condition.hpp"
 #include "core/lapack/eigen.hpp"
+#include "core/lapack/hessenberg.hpp"
+#include "core/lapack/indefinite.hpp"
 #include "core/lapack/inverse.hpp"
+#include "core/lapack/linear_model.hpp"
 #include "core/lapack/lu.hpp"
 #include "core/lapack/qr.hpp"
 #include "core/lapack/svd.hpp"
 
 namespace offblas {
 
-using Task = std::variant<Lu, LuSolve, Cholesky, CholeskySolve, TriangularInverse, CholeskyInverse, LuInverse,
-                          Qr, FormQ, ApplyQ, Eigen, Svd, LeastSquares>;
+using Task =
+    std::variant<Lu, LuSolve, Cholesky, CholeskySolve, TriangularInverse, CholeskyInverse, LuInverse, Qr,
+                 FormQ, ApplyQ, BlockedQr, QrSolve, LinearModel, Indefinite, IndefiniteSolve,
+                 IndefiniteInverse, Condition, Eigen, Svd, LeastSquares, Hessenberg, FormHessenbergQ>;
 
 template <class T>
 concept HasStrands = requires(const T& task) {

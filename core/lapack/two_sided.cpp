@@ -6,24 +6,21 @@
 namespace offblas {
 namespace {
 
-// Whatever the parameters are.
-constexpr Index most_depth = 128;
-constexpr Index least_row_lanes = 8;
-
 enum StepColumn : std::uint8_t { tau_column, beta_column, diagonal_column, alpha_column, step_columns };
 
 // What is left of the matrix at a panel's first step, as the reflectors of one side see it.
 class Panel {
  public:
   Panel(Queue& queue, const View& a, const View& p, const View& q, const View& offers, const View& steps,
-        Index first)
+        Index first, bool is_given = false)
       : queue_(queue),
         kernels_(queue.kernels(Program::two_sided, {a.element(), a.element()})),
         a_(block(a, {first, a.rows()}, {first, a.cols()})),
         p_(rows_of(p, {first, a.rows()})),
         q_(rows_of(q, {first, a.cols()})),
         offers_(offers),
-        steps_(rows_of(steps, {first, steps.rows()})) {}
+        steps_(rows_of(steps, {first, steps.rows()})),
+        is_given_(is_given) {}
 
   void prepare(Index col, Index lead, Index depth) const { launch("prepare", a_.rows(), col, lead, depth); }
 
@@ -38,12 +35,10 @@ class Panel {
   void update_the_rest(Index steps) const {
     const Range rows{steps, a_.rows()};
     const Range cols{steps, a_.cols()};
-    View rest = block(a_, rows, cols);
-    rest.structure.mirror = Mirror::none;
     if (cols.empty()) return;
     run(queue_,
         product({minus_one, block(p_, rows, {0, 2 * steps}), adjoint(block(q_, cols, {0, 2 * steps}))}, one,
-                rest));
+                without_mirror(block(a_, rows, cols))));
     queue_.submit();
   }
 
@@ -51,7 +46,7 @@ class Panel {
   void launch(const char* kernel, Index rows, Index col, Index lead, Index depth, const auto&... more) const {
     queue_.launch(kernels_[kernel], divide_up(rows, kernels_.tuning()["row_lanes"]), a_, p_, q_, offers_,
                   steps_, static_cast<std::int32_t>(col), static_cast<std::int32_t>(lead),
-                  static_cast<std::int32_t>(depth), more...);
+                  static_cast<std::int32_t>(depth), static_cast<std::int32_t>(is_given_), more...);
   }
 
   Queue& queue_;
@@ -61,20 +56,17 @@ class Panel {
   View q_;
   View offers_;
   View steps_;
+  bool is_given_;
 };
 
 Index steps_in_a_panel(const Queue& queue, Element element) {
   return queue.kernels(Program::two_sided, {element, element}).tuning()["panel_depth"] / 2;
 }
 
-// The diagonal of the vectors' view has to be that of its storage.
 Reflectors reflectors_in(const View& a, const View& steps, Index first_row) {
   const Index count = std::min(a.rows() - first_row, a.cols());
-  View vectors = block(a, {first_row, a.rows()}, {0, count});
-  Box& window = vectors.window;
-  vectors.storage.offset = vectors.storage.index(window.rows.begin, window.cols.begin);
-  window = {{0, window.rows.size()}, {0, window.cols.size()}};
-  return {vectors, block(steps, {0, count}, {tau_column, tau_column + 1}), first_row};
+  return {rebased(block(a, {first_row, a.rows()}, {0, count})),
+          block(steps, {0, count}, {tau_column, tau_column + 1}), first_row};
 }
 
 std::vector<double> download(Host& host, const View& steps, StepColumn column, Index count) {
@@ -89,9 +81,9 @@ void Reflectors::apply(Context& context, const View& c, bool adjoint) const {
 }
 
 TwoSided::TwoSided(Workspace& workspace, Index rows, Index cols)
-    : p_(workspace.take(rows, most_depth + 1)),
-      q_(workspace.take(cols, most_depth + 1)),
-      offers_(workspace.take(most_depth + 1, divide_up(rows, least_row_lanes))),
+    : p_(workspace.take(rows, most_panel_depth + 1)),
+      q_(workspace.take(cols, most_panel_depth + 1)),
+      offers_(workspace.take(most_panel_depth + 1, divide_up(rows, least_row_lanes))),
       steps_{workspace.take(cols, step_columns), workspace.take(cols, step_columns)} {}
 
 Band TwoSided::tridiagonalise(Context& context, Host& host, const View& a) {
@@ -124,6 +116,23 @@ Band TwoSided::bidiagonalise(Context& context, Host& host, const View& a) {
   left_ = reflectors_in(a, steps_[0], 0);
   right_ = reflectors_in(adjoint(a), steps_[1], 1);
   return {download(host, steps_[0], beta_column, n), download(host, steps_[1], beta_column, n - 1)};
+}
+
+View TwoSided::find_hessenberg_form(Context& context, const View& a) {
+  const Index count = a.rows() - 1;
+  const Index width = steps_in_a_panel(context.queue, a.element());
+  for (Index first = 0; first < count; first += width) {
+    const Panel columns(context.queue, a, p_, q_, offers_, steps_[0], first);
+    const Panel rows(context.queue, adjoint(a), q_, p_, offers_, steps_[0], first, true);
+    const Index steps = std::min(width, count - first);
+    for (Index step = 0; step < steps; ++step) {
+      columns.reflect(step, step + 1, 2 * step);
+      rows.reflect(step, step + 1, 2 * step + 1);
+    }
+    columns.update_the_rest(steps);
+  }
+  left_ = reflectors_in(a, steps_[0], 1);
+  return block(steps_[0], {0, count}, {beta_column, beta_column + 1});
 }
 
 }  // namespace offblas

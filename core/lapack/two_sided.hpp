@@ -1,9 +1,13 @@
-// Reducing a matrix to a real tridiagonal or bidiagonal one, by reflectors from both sides.
+// Reducing a matrix to a tridiagonal, bidiagonal or Hessenberg one, by reflectors from both sides.
 #pragma once
 
 #include "core/lapack/algorithm.hpp"
 
 namespace offblas {
+
+// Whatever the parameters of Family::two_sided are.
+inline constexpr Index most_panel_depth = 128;
+inline constexpr Index least_row_lanes = 8;
 
 struct Band {
   std::vector<double> diagonal;
@@ -35,6 +39,9 @@ class TwoSided {
 
   // A = L B R^H, with B upper bidiagonal. A has no fewer rows than columns.
   Band bidiagonalise(Context& context, Host& host, const View& a);
+
+  // Finds the L for which L^H A L is upper Hessenberg, and returns that one's real subdiagonal.
+  View find_hessenberg_form(Context& context, const View& a);
 
   const Reflectors& left() const { return left_; }
   const Reflectors& right() const { return right_; }

@@ -30,6 +30,7 @@ bool is_for_the_library(const TriangularInverse& task) { return is_singular(task
 bool is_for_the_library(const CholeskyInverse& task) { return is_singular(task.a); }
 bool is_for_the_library(const LuInverse& task) { return is_singular(task.a) || !are_rows(task.pivots); }
 bool is_for_the_library(const LuSolve& task) { return !are_rows(task.pivots); }
+bool is_for_the_library(const Condition& task) { return task.norm <= 0 || !std::isfinite(task.norm); }
 
 View integers(const Binding& binding, void* memory, Index count) {
   return column_major(memory, binding.wide ? Element::f64 : Element::f32, count, 1, 0);
@@ -83,7 +84,8 @@ void set_counts(const Binding& binding, const LapackCall& call, Index count) {
 IntegerArrays integer_arrays(const LapackCall& call) {
   Task task = call.task;
   const View* pivots = pivots_of(task);
-  const Access access = std::holds_alternative<Lu>(task) ? write_only : read_only;
+  const Access access =
+      std::holds_alternative<Lu>(task) || std::holds_alternative<Indefinite>(task) ? write_only : read_only;
   const Counts& counts = call.counts;
   const Index n = matrix_of(task).rows();
   return {
@@ -119,6 +121,14 @@ void dispatch(const Binding& binding, const LapackSolve& call, Forward forward, 
   if (!has_library(binding, call.info)) return;
   if (is_singular(call.op.a)) return forward.function(forward.state);
   if (!dispatch(binding, call.op, forward)) set_integer(integers(binding, call.info, 1), 0, 0);
+}
+
+void dispatch(const Binding& binding, const LinpackCall& call, Forward forward, Forward /*query*/) {
+  if (!has_library(binding, call.rank)) return;
+  const std::int32_t no_info = 0;
+  Progress progress;
+  if (!dispatch(binding, call.task, forward, &no_info, progress))
+    set_integer(integers(binding, call.rank, 1), 0, progress.count);
 }
 
 }  // namespace offblas

@@ -34,15 +34,24 @@ struct LapackSolve {
   void* info;
 };
 
+// It has no `info`, and its integers have 32 bits.
+struct LinpackCall {
+  Task task;
+  void* rank;
+};
+
+constexpr double flops(const LinpackCall& call) { return flops(call.task); }
 constexpr double flops(const LapackCall& call) { return flops(call.task); }
 constexpr double flops(const LapackSolve& call) { return flops(call.op); }
 
 // `query` makes the same call as a workspace query.
 void dispatch(const Binding& binding, const LapackCall& call, Forward forward, Forward query);
 void dispatch(const Binding& binding, const LapackSolve& call, Forward forward, Forward query);
+void dispatch(const Binding& binding, const LinpackCall& call, Forward forward, Forward query);
 
 // The call's integer arrays, `info` first.
 IntegerArrays integer_arrays(const LapackCall& call);
+inline IntegerArrays integer_arrays(const LinpackCall& /*call*/) { return {}; }
 inline IntegerArrays integer_arrays(const LapackSolve& call) { return {{{call.info, 1, {false, true}}}}; }
 
 }  // namespace offblas

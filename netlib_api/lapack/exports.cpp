@@ -1,7 +1,9 @@
 // The exported LAPACK routines, which only the preload has.
 #include "netlib_api/export.hpp"
 #include "netlib_api/lapack/eigen.hpp"
+#include "netlib_api/lapack/indefinite.hpp"
 #include "netlib_api/lapack/linear.hpp"
+#include "netlib_api/lapack/orthogonal.hpp"
 #include "netlib_api/lapack/svd.hpp"
 
 #define LAPACK(routine, ...) EXPORT(routine##_, routine, lapack, __VA_ARGS__)

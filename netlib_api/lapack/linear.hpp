@@ -1,4 +1,4 @@
-// Descriptions of the routines for linear equations and QR.
+// Descriptions of the routines for linear equations.
 #pragma once
 
 #include "netlib_api/lapack/operands.hpp"
@@ -58,32 +58,39 @@ LapackSolve trtrs(Uplo uplo, Trans trans, Diag diag, Size n, Size nrhs, const T*
   return {{Triangular::Action::solve, one, square, general(b, n, nrhs, ldb)}, info};
 }
 
+// The complex forms have real workspace in the place of these integers.
 template <class T>
-LapackCall geqrf(Size m, Size n, T* a, Leading lda, T* tau, T* work, Lwork lwork, void* info) {
-  return {Qr{general(a, m, n, lda), vector(tau, std::min(m.value, n.value), 1)}, info,
-          scratchpad(work, lwork, n)};
+Counts integer_work(void* iwork, Index n) {
+  return {.work = {Complex<T> ? nullptr : iwork, n}};
 }
 
 template <class T>
-LapackCall orgqr(Size m, Leading n, Leading k, T* a, Leading lda, const T* tau, T* work, Lwork lwork,
-                 void* info) {
-  n.require(n.value >= 0 && n.value <= m);
-  k.require(k.value >= 0 && k.value <= n.value);
-  return {FormQ{general(a, m, n.value, lda), vector(tau, k.value, 1)}, info,
-          scratchpad(work, lwork, n.value)};
+LapackCall gecon(Norm norm, Size n, const T* a, Leading lda, RealOf<T> anorm, RealOf<T>* rcond, T* /*work*/,
+                 void* iwork, void* info) {
+  return {Condition{general(a, n, n, lda), Condition::Factors::lu, vector(rcond, 1, 1), anorm,
+                    norm == Norm::infinity},
+          info,
+          {},
+          integer_work<T>(iwork, n)};
 }
 
-// C Q is the transpose of conj(Q)^H C^T.
 template <class T>
-LapackCall ormqr(Side side, Checked<Trans> trans, Size m, Size n, Leading k, const T* a, Leading lda,
-                 const T* tau, T* c, Leading ldc, T* work, Lwork lwork, void* info) {
-  const bool left = side == Side::left;
-  trans.require(trans.value != (Complex<T> ? Trans::transpose : Trans::conjugate_transpose));
-  k.require(k.value >= 0 && k.value <= (left ? m : n));
-  ApplyQ task{unit(lower(general(a, left ? m : n, k.value, lda))), vector(tau, k.value, 1),
-              general(c, m, n, ldc), trans.value != Trans::none};
-  if (!left) task = {conjugated(task.a), conjugated(task.tau), transposed(task.b), !task.adjoint};
-  return {task, info, scratchpad(work, lwork, left ? n : m)};
+LapackCall pocon(Uplo uplo, Size n, const T* a, Leading lda, RealOf<T> anorm, RealOf<T>* rcond, T* /*work*/,
+                 void* iwork, void* info) {
+  return {Condition{as_lower(uplo, a, n, lda), Condition::Factors::cholesky, vector(rcond, 1, 1), anorm},
+          info,
+          {},
+          integer_work<T>(iwork, n)};
+}
+
+template <class T>
+LapackCall trcon(Norm norm, Uplo uplo, Diag diag, Size n, const T* a, Leading lda, RealOf<T>* rcond,
+                 T* /*work*/, void* iwork, void* info) {
+  const View square = with_diagonal(diag, triangle(uplo, general(a, n, n, lda)));
+  return {Condition{square, Condition::Factors::triangle, vector(rcond, 1, 1), 1, norm == Norm::infinity},
+          info,
+          {},
+          integer_work<T>(iwork, n)};
 }
 
 }  // namespace offblas::describe

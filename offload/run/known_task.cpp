@@ -19,17 +19,20 @@ double large_element(const View& a) { return 8 * std::sqrt(rows_in(a)); }
 
 }  // namespace
 
-KnownTask::KnownTask(Family family, Element element, Index size)
-    : is_hermitian_(family != Family::lu_panel && family != Family::qr_panel),
-      a_(family == Family::qr_panel ? matrix(4 * size, size / 4, element) : matrix(size, size, element)),
+KnownTask::KnownTask(Program program, Element element, Index size)
+    : is_hermitian_(program != Program::lu_panel && program != Program::qr_panel),
+      a_(program == Program::qr_panel ? matrix(4 * size, size / 4, element) : matrix(size, size, element)),
       b_(matrix(a_.rows(), right_sides, element)),
       task_(Cholesky{with_real_diagonal(lower(a_)), b_}),
       original_(a_.window.area()) {
-  if (family == Family::lu_panel) {
+  if (program == Program::lu_panel) {
     task_ = Lu{a_, matrix(size, 1, Element::f32), b_};
-  } else if (family == Family::qr_panel) {
+  } else if (program == Program::qr_panel) {
     task_ = Qr{a_, matrix(a_.cols(), 1, element)};
-  } else if (family != Family::cholesky_panel) {
+  } else if (program == Program::indefinite) {
+    task_ = Indefinite{hermitian(lower(a_)), with_real_diagonal(lower(a_)), matrix(size, 1, Element::f32), b_,
+                       b_};
+  } else if (program != Program::cholesky_panel) {
     task_ = Eigen{hermitian(lower(a_)), matrix(size, 1, real_part_of(element)), a_};
   }
 }
@@ -38,7 +41,13 @@ View KnownTask::matrix(Index rows, Index cols, Element element) {
   return column_major(arrays_.emplace_back(rows * cols * size_of(element)).data(), element, rows, cols, rows);
 }
 
-// Unless it is Hermitian, the large elements lie off the diagonal, so that pivoting has work to do.
+// Where there is pivoting, it is to have work to do: for an indefinite matrix, with blocks of both sizes.
+Index KnownTask::large_row(Index col) const {
+  const Index opposite = a_.rows() - 1 - col;
+  if (std::holds_alternative<Indefinite>(task_)) return std::min(col, opposite) % 2 == 0 ? opposite : col;
+  return is_hermitian_ ? col : opposite;
+}
+
 void KnownTask::fill() {
   std::minstd_rand random(1);
   std::uniform_real_distribution<double> uniform(-1, 1);
@@ -46,8 +55,8 @@ void KnownTask::fill() {
   for (Index col = 0; col < a_.cols(); ++col) {
     for (Index row = 0; row < a_.rows(); ++row) {
       Complex64 value{uniform(random), uniform(random)};
-      if (is_hermitian_ && row < col) value = std::conj(original(col, row));
-      if (row == (is_hermitian_ ? col : a_.rows() - 1 - col)) value = large_element(a_);
+      if (is_hermitian_ && row <= col) value = row < col ? std::conj(original(col, row)) : value.real();
+      if (row == large_row(col)) value = large_element(a_);
       store(host_address(a_.storage, row, col), a_.element(), value);
       sums[row] += original(row, col) = at(a_, row, col);
     }

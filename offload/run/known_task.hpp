@@ -7,7 +7,7 @@ namespace offblas {
 
 class KnownTask {
  public:
-  KnownTask(Family family, Element element, Index size);
+  KnownTask(Program program, Element element, Index size);
 
   const Task& task() const { return task_; }
 
@@ -18,6 +18,7 @@ class KnownTask {
   bool is_right() const;
 
  private:
+  Index large_row(Index col) const;
   View matrix(Index rows, Index cols, Element element);
   Complex64& original(Index row, Index col) { return original_[row + col * a_.rows()]; }
   Complex64 original(Index row, Index col) const { return original_[row + col * a_.rows()]; }

@@ -99,15 +99,15 @@ class KnownOperation {
 }  // namespace
 
 bool can_be_vetted(Program program) {
-  const Recipe& recipe = recipe_of(program);
-  return recipe.name == name_of(recipe.family) && program != Program::pad && program != Program::secular;
+  if (program == Program::pad || program == Program::secular) return false;
+  return program == Program::indefinite || program == main_program(recipe_of(program).family);
 }
 
 std::optional<Failure> vet(Pipeline& pipeline, Program program, Types types) {
   std::optional<Failure> failure;
   bool is_right = false;
-  if (const Family family = recipe_of(program).family; is_for_lapack(family)) {
-    KnownTask known(family, types.input, size_of_a_task);
+  if (is_for_lapack(recipe_of(program).family)) {
+    KnownTask known(program, types.input, size_of_a_task);
     known.fill();
     failure = known.run(pipeline);
     is_right = known.is_right();

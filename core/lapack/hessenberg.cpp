@@ -1,0 +1,73 @@
+// The reflectors are found on a scaled copy, of which only what they depend on is kept up to date. Products
+// then apply them to A from both sides, in far less time than that took.
+#include "core/lapack/scaling.hpp"
+#include "core/lapack/two_sided.hpp"
+
+namespace offblas {
+namespace {
+
+struct Memory {
+  Memory(Workspace& workspace, Index n)
+      : scaling(workspace), copy(workspace.take(n, n)), reduction(workspace, n, n) {}
+
+  Scaling scaling;
+  View copy;
+  TwoSided reduction;
+};
+
+Range numbers_of_reflectors(Range active) { return {active.begin, active.end - 1}; }
+
+// Its diagonal is the one below A's.
+View reflectors_in(const View& a, Range active) {
+  return rebased(block(a, {active.begin + 1, active.end}, numbers_of_reflectors(active)));
+}
+
+Index bytes_to_reflect(const View& a, Range active) {
+  return reflection_bytes(a.element(), active.size(), active.size(), a.cols());
+}
+
+}  // namespace
+
+Needs Hessenberg::needs() const {
+  Workspace measure(a.element());
+  const Memory memory(measure, active.size());
+  return {a,
+          measure.used_bytes() + bytes_to_reflect(a, active),
+          {Program::assign, Program::two_sided, Program::gemv, Program::invert},
+          1};
+}
+
+Index Hessenberg::run(Context& context, Host& host) const {
+  Queue& queue = context.queue;
+  Memory memory(context.workspace, active.size());
+  const int exponent = memory.scaling.copy(queue, host, memory.copy, block(a, active, active));
+  const View subdiagonal = memory.reduction.find_hessenberg_form(context, memory.copy);
+  const Reflectors& q = memory.reduction.left();
+
+  assign(queue, factors, a);
+  conjugated(q).apply(context, transposed(block(factors, {0, active.end}, active)), true);
+  q.apply(context, block(factors, active, {active.begin, a.cols()}), true);
+  assign(queue, lower(reflectors_in(factors, active)), q.vectors);
+  assign(queue, diagonal_of(reflectors_in(factors, active)), subdiagonal, {}, exponent);
+  offblas::run(queue, product({}, zero, tau));
+  assign(queue, rows_of(tau, numbers_of_reflectors(active)), q.tau);
+  memory.scaling.require_finite(queue, host, factors);
+  host.keep(factors);
+  host.keep(tau);
+  return 0;
+}
+
+Needs FormHessenbergQ::needs() const {
+  return {a, bytes_to_reflect(a, active), {Program::assign, Program::invert}};
+}
+
+Index FormHessenbergQ::run(Context& context, Host& host) const {
+  const Range changed{active.begin + 1, active.end};
+  assign(context.queue, q, identity(q));
+  apply_q(context, reflectors_in(a, active), rows_of(tau, numbers_of_reflectors(active)),
+          block(q, changed, changed), false);
+  host.keep(q);
+  return 0;
+}
+
+}  // namespace offblas

@@ -1,0 +1,64 @@
+// A result that is not finite comes of a singular matrix or of such an input, and either is declined.
+#include "core/lapack/indefinite_factors.hpp"
+#include "core/lapack/scaling.hpp"
+
+namespace offblas {
+namespace {
+
+struct Memory {
+  Memory(Workspace& workspace, const View& a) : scaling(workspace), factors(workspace, a) {}
+
+  void keep_if_finite(Queue& queue, Host& host, const View& result) const {
+    scaling.require_finite(queue, host, result);
+    host.keep(result);
+  }
+
+  Scaling scaling;
+  IndefiniteFactors factors;
+};
+
+// `cols` is how many columns of A's length a solve has in the workspace.
+Needs needs_with(const View& a, Index cols) {
+  Workspace measure(a.element());
+  const IndefiniteFactors factors = Memory(measure, a).factors;
+  Needs needs(a, measure.used_bytes() + std::max(factors.bytes_to_factor(), factors.bytes_to_solve(cols)),
+              {Program::assign, Program::indefinite}, cols);
+  return cols > 0 ? needs.add(a.element(), {Program::invert}) : needs;
+}
+
+}  // namespace
+
+Needs Indefinite::needs() const { return needs_with(a, b.cols()); }
+
+Index Indefinite::run(Context& context, Host& host) const {
+  const Memory memory(context.workspace, a);
+  memory.scaling.require_finite(context.queue, host, a);
+  memory.factors.factor(context, host, factors, pivots);
+  memory.scaling.require_finite(context.queue, host, factors);
+  if (b.window.empty()) return 0;
+  memory.factors.solve(context, x, b);
+  memory.keep_if_finite(context.queue, host, x);
+  return 0;
+}
+
+Needs IndefiniteSolve::needs() const { return needs_with(a, b.cols()); }
+
+Index IndefiniteSolve::run(Context& context, Host& host) const {
+  const Memory memory(context.workspace, a);
+  memory.factors.load(context.queue, host, pivots);
+  memory.factors.solve(context, x, b);
+  memory.keep_if_finite(context.queue, host, x);
+  return 0;
+}
+
+Needs IndefiniteInverse::needs() const { return needs_with(a, 2 * a.cols()); }
+
+Index IndefiniteInverse::run(Context& context, Host& host) const {
+  const Memory memory(context.workspace, a);
+  memory.factors.load(context.queue, host, pivots);
+  memory.factors.invert(context, inverse);
+  memory.keep_if_finite(context.queue, host, inverse);
+  return 0;
+}
+
+}  // namespace offblas

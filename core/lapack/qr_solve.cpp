@@ -1,0 +1,61 @@
+// A system of full rank by the QR factorisation of A or of A^H, whichever is tall.
+#include "core/lapack/scaling.hpp"
+
+namespace offblas {
+namespace {
+
+struct Memory {
+  Memory(Workspace& workspace, const QrSolve& task)
+      : is_wide(task.a.rows() < task.a.cols()),
+        scaling(workspace),
+        tall(is_wide ? workspace.take(task.a.cols(), task.a.rows()) : task.factors),
+        tau(workspace.take(tall.cols(), 1)) {}
+
+  bool is_wide;
+  Scaling scaling;
+  View tall;
+  View tau;
+};
+
+}  // namespace
+
+Needs QrSolve::needs() const {
+  Workspace measure(a.element());
+  const View tall = Memory(measure, *this).tall;
+  return {a,
+          measure.used_bytes() +
+              reflection_bytes(a.element(), tall.rows(), tall.cols(), std::max(tall.cols(), b.cols())),
+          {Program::invert, Program::qr_panel, Program::assign},
+          b.cols()};
+}
+
+Index QrSolve::run(Context& context, Host& host) const {
+  Queue& queue = context.queue;
+  const auto [is_wide, scaling, tall, tau] = Memory(context.workspace, *this);
+  // LAPACK scales those near the ends of the range, and returns the factors of the scaled matrix.
+  for (const View& input : {a, b}) {
+    if (std::abs(scaling.exponent_of(queue, host, input)) > (is_double(a.element()) ? 960 : 96))
+      throw Declined();
+  }
+  assign(queue, tall, is_wide ? offblas::adjoint(a) : a);
+  factor_qr(context, tall, tau);
+  if (is_wide) assign(queue, factors, offblas::adjoint(tall));
+
+  const Range square{0, tall.cols()};
+  const View r = upper(rows_of(tall, square));
+  offblas::run(queue, product({}, zero, x));
+  assign(queue, rows_of(x, {0, b.rows()}), b);
+  if (adjoint == is_wide) {
+    apply_q(context, tall, tau, x, true);
+    solve(queue, r, rows_of(x, square));
+  } else {
+    solve(queue, offblas::adjoint(r), rows_of(x, square));
+    apply_q(context, tall, tau, x, false);
+  }
+  scaling.require_finite(queue, host, x);  // A singular R shows here.
+  host.keep(factors);
+  host.keep(x);
+  return 0;
+}
+
+}  // namespace offblas
