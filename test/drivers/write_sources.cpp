@@ -3,20 +3,13 @@
 
 #include "core/blas/routines.hpp"
 #include "core/untyped.hpp"
+#include "test/idle_driver.hpp"
 
 namespace offblas {
 namespace {
 
-class Scribe final : public Driver {
- public:
-  explicit Scribe(DeviceInfo info) : info_(std::move(info)) {}
-
-  const DeviceInfo& info() const override { return info_; }
-  void send(const Command& /*command*/) override {}
-  bool has_passed(Mark /*mark*/) override { return true; }
-  bool drain() noexcept override { return true; }
-  std::byte* open_ring(Index /*bytes*/) override { return nullptr; }
-  void close_ring(std::byte* /*ring*/, Index /*bytes*/) noexcept override {}
+struct Scribe final : IdleDriver {
+  using IdleDriver::IdleDriver;
 
   std::vector<BuiltKernel> build(const std::string& /*label*/, const std::string& source) override {
     std::ofstream(path) << source;
@@ -24,9 +17,6 @@ class Scribe final : public Driver {
   }
 
   std::string path;
-
- private:
-  DeviceInfo info_;
 };
 
 void write_sources(const std::string& directory, const std::string& vendor, const std::string& architecture) {

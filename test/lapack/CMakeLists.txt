@@ -1,8 +1,10 @@
-set(in_double "failures or -d- or -z-")
+set(in_double "(failures or -d- or -z-) and not emulated")
 python_test(lapack.blas_and_cblas_testers test_blas_testers.py "PYTEST_ADDOPTS=-k '${in_double}'")
-python_test(lapack.blas_and_cblas_testers_in_single test_blas_testers.py "PYTEST_ADDOPTS=-k 'not (${in_double})'"
+python_test(lapack.blas_and_cblas_testers_in_single_and_emulated test_blas_testers.py "PYTEST_ADDOPTS=-k 'not (${in_double})'"
             CONFIGURATIONS long)
 python_test(lapack.factorisations test_factorisations.py)
+python_test(lapack.solvers test_solvers.py)
+python_test(lapack.linear_models test_linear_models.py)
 python_test(lapack.spectra test_spectra.py)
 python_test(lapack.under_oclgrind test_oclgrind.py CONFIGURATIONS long)
 
@@ -10,8 +12,10 @@ set(netlib ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/netlib.py)
 set(preloaded ${netlib} --preload $<TARGET_FILE:offblas> --most-misses 0)
 offblas_test(lapack.linear_equations_in_double COMMAND ${preloaded} --only "^d[.]lin")
 offblas_test(lapack.linear_equations COMMAND ${preloaded} --only "[.]lin" CONFIGURATIONS long)
+offblas_test(lapack.linear_equations_of_every_size COMMAND ${preloaded} --lapack-only --only "[.]lin" CONFIGURATIONS long)
+offblas_test(lapack.linear_equations_emulated COMMAND ${preloaded} --emulated --only "^d[.]lin" CONFIGURATIONS long)
 
-set(drivers "[.](sep|se2|sg|svd)$")
+set(drivers "[.](nep|sep|se2|sg|svd)$")
 offblas_test(lapack.spectral_drivers COMMAND ${preloaded} --lapack-only --only ${drivers} CONFIGURATIONS long)
 
 set(suite ${netlib} $<TARGET_FILE:blas>)

@@ -19,6 +19,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 SYSTEM = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH"))
+# The testers give these singular or extreme matrices, which are for the program's own LAPACK.
+DECLINING = ["gecon", "pocon", "trcon", "sycon", "hecon", "sytrf", "hetrf", "sysv", "hesv", "sytri", "hetri", "gels"]
 
 
 @dataclass
@@ -36,6 +38,7 @@ class Verdict:
     misses: list[str] = field(default_factory=list)
     device_calls: Counter[str] = field(default_factory=Counter)
     cpu_reasons: Counter[str] = field(default_factory=Counter)
+    emulated_calls: int = 0
 
 
 def with_larger_sizes(script: str) -> str:
@@ -123,7 +126,9 @@ def run_job(job: Job, libblas: Path, root: Path, settings: dict[str, str], timeo
         if (work / "report.json").exists():
             for routine, counts in json.loads((work / "report.json").read_text())["routines"].items():
                 verdict.device_calls[routine] += counts["device_calls"]
-                verdict.cpu_reasons.update(counts["cpu_reasons"])
+                verdict.emulated_calls += counts["emulated_calls"]
+                declined = counts["cpu_reasons"].pop("special_input", 0) if routine[1:] in DECLINING else 0
+                verdict.cpu_reasons.update(counts["cpu_reasons"], **({"declined": declined} if declined else {}))
         return verdict
 
 
@@ -135,7 +140,9 @@ def raise_stack_limit() -> None:
 
 
 TAKEN_OVER = {
-    "lin": "getrf getrs gesv getri potrf potrs posv potri trtrs trtri geqrf orgqr ormqr gelsd gelss",
+    "lin": "getrf getrs gesv getri potrf potrs posv potri trtrs trtri geqrf orgqr ormqr gelsd gelss "
+    "gecon pocon trcon sytrf sytrs sysv sycon gels geqrt",
+    "nep": "gehrd orghr",
     "sep": "syev syevd syevr syevx",
     "sg": "sygv sygvd sygvx",
     "svd": "gesvd gesdd",
@@ -157,6 +164,7 @@ def main() -> int:
     parser.add_argument(
         "--lapack-only", action="store_true", help="every LAPACK call is on the device, and no BLAS call"
     )
+    parser.add_argument("--emulated", action="store_true", help="double precision is emulated")
     parser.add_argument("--min-flops", default="1e4", help="smaller calls stay on the CPU (default: 1e4)")
     parser.add_argument("--only", default="", help="a pattern for the jobs' names, such as ^d.lin")
     parser.add_argument("--root", type=Path, default=SYSTEM, help="the folder that holds blas/ and lapack/")
@@ -174,6 +182,8 @@ def main() -> int:
         options.libblas = root / "blas/libblas.so.3"
     if options.lapack_only:
         settings = {"OFFBLAS_MIN_FLOPS": "0", "LD_PRELOAD": f"{options.libblas} {settings['LD_PRELOAD']}"}
+    if options.emulated:
+        settings["OFFBLAS_FP64"] = "emulated"
     total = Verdict()
     with ThreadPoolExecutor(options.jobs) as pool:
         verdicts = pool.map(lambda job: run_job(job, options.libblas, root, settings, options.timeout), jobs)
@@ -182,15 +192,19 @@ def main() -> int:
             print(f"{job.name:8} {verdict.passed:7} passed {verdict.failed:3} missed {calls:9} device calls")
             print("".join(f"    {line}\n" for line in verdict.faults + verdict.misses), end="", flush=True)
             if options.preload and job.name[2:] in TAKEN_OVER:
-                total.faults += taken_over(job.name[0], TAKEN_OVER[job.name[2:]], verdict)
+                tiny = " sytri" if options.lapack_only and job.name[2:] == "lin" else ""  # Larger ones go to sytri2.
+                total.faults += taken_over(job.name[0], TAKEN_OVER[job.name[2:]] + tiny, verdict)
             total.passed += verdict.passed
             total.failed += verdict.failed
+            total.emulated_calls += verdict.emulated_calls
             total.faults += verdict.faults + (verdict.misses if job.name[0] == "d" and verdict.failed else [])
             total.device_calls += verdict.device_calls
             total.cpu_reasons += verdict.cpu_reasons
     print(f"in all: {total.passed} passed, {total.failed} missed their threshold, {len(total.faults)} faults")
-    print(f"device calls: {total.device_calls.total()}; CPU calls: {dict(total.cpu_reasons)}")
-    ran_on_device = total.device_calls.total() > 0 and set(total.cpu_reasons) <= {"small", "operands_overlap"}
+    print(f"device calls: {total.device_calls.total()}, {total.emulated_calls} of them emulated")
+    print(f"CPU calls: {dict(total.cpu_reasons)}")
+    wanted_calls = total.emulated_calls if options.emulated else total.device_calls.total()
+    ran_on_device = wanted_calls > 0 and set(total.cpu_reasons) <= {"small", "operands_overlap", "declined"}
     return 0 if ran_on_device and not total.faults and total.failed <= options.most_misses else 1
 
 

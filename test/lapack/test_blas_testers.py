@@ -19,6 +19,17 @@ def test_passes_as_the_reference_does(interface, precision, level):
     assert not verdict.cpu_reasons
 
 
+@pytest.mark.parametrize("precision", "dz")
+@pytest.mark.parametrize("interface", ["blas", "cblas"])
+def test_level_3_passes_emulated(interface, precision):
+    job = blas_job(ROOT, interface, precision, 3)
+    verdict = run_job(job, LIBBLAS, ROOT, {"OFFBLAS_FP64": "emulated"})
+    assert verdict.faults == []
+    assert verdict.passed == run_job(job, REFERENCE, ROOT, {}).passed > 0
+    assert verdict.emulated_calls > 1000
+    assert not verdict.cpu_reasons
+
+
 @pytest.mark.parametrize("level", [1, 2, 3])
 @pytest.mark.parametrize("precision", "sz")
 @pytest.mark.parametrize("interface", ["blas", "cblas"])

@@ -24,3 +24,13 @@ from lapack.spectra import *
 syev(lapack, {n}, driver="vx", numbers=(0, 2)), svd(lapack, {n // 2}, {n // 2 + 1}, jobs="NN"), lstsq(lapack, 5, 4)
 """
     assert len(check(code, precision, runner=under_oclgrind, **settings).on_device()) == 3
+
+
+def test_the_solvers_have_no_races():
+    code = """
+from lapack import conditions, indefinite, reflectors
+indefinite.sysv(lapack, 70, 2, "he", "U"), reflectors.gehrd(lapack, 19)
+conditions.estimate(lapack, "trcon", "I", "L", "N", 70, lapack.padded(lapack.matrix(70, 70) + 20 * np.eye(70)))
+"""
+    groups = SOURCE / "test/configs/small_groups"
+    assert len(check(code, "c", runner=under_oclgrind, XDG_CONFIG_HOME=groups).on_device()) == 4

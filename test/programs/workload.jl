@@ -13,6 +13,8 @@ values, vectors = eigen(Symmetric(a + a'))
 agree(by_sums(a + a', vectors), vectors .* values')
 u, s, v = svd(a)
 agree(by_sums(u .* s', v'), a)
+q, r = qr(a)
+agree(by_sums(Matrix(q), r), a)
 agree(a[1:9, 1:9] * b[1:9, 1:9], by_sums(a[1:9, 1:9], b[1:9, 1:9]))
 @assert dot([1 + 2.0im, 3], [4, 5.0im]) == 4 + 7im
 println(join(ARGS, " "))

@@ -26,6 +26,10 @@ offblas_test(routines.large_ones_by_the_plain_loops COMMAND routines_test --gtes
 offblas_test(routines.on_the_portable_main_loop COMMAND routines_test --gtest_filter=*/?gemm:*/s?gemm
              ENVIRONMENT ${libblas} OFFBLAS_MODE=device XDG_CONFIG_HOME=${PROJECT_SOURCE_DIR}/test/configs/portable)
 
+python_test(routines.emulation test_emulation.py)
+offblas_test(routines.level_3_emulated COMMAND routines_test --gtest_filter=*/d??mm:*/z??mm:*/?trsm:*/d??r*k:*/z??r*k
+             ENVIRONMENT ${libblas} OFFBLAS_MODE=device OFFBLAS_FP64=emulated CONFIGURATIONS long)
+
 # PoCL runs a work-group's items in turn, which hides races. The simulator does not, and as a GPU of no known
 # vendor it gets the global default's parameters, which use local memory. It only prints what it finds.
 # The routines of s, z and h take the kernels through all of their code: real, complex and 16-bit.

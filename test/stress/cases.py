@@ -1,8 +1,9 @@
 """A checked call of each kind of routine, small enough to repeat for every fault."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
-from lapack import residuals, spectra
+from lapack import conditions, indefinite, reflectors, residuals, spectra
 from lapack.library import Lapack, np, wide
 
 
@@ -68,6 +69,10 @@ CASES = {
     "wide_geqrf": (residuals.geqrf, 60, 800),
     "orgqr": (residuals.orgqr, 400, 150, 70),
     "ormqr": (residuals.ormqr, 400, 150, 70, "R", True),
+    "sysv": (indefinite.sysv, 100, 30),
+    "gecon": (conditions.gecon, 120),
+    "gels": (reflectors.gels, 300, 70, 20),
+    "gehrd": (partial(reflectors.gehrd, with_orghr=False), 90),
     "syevd": (spectra.syev, 230),
     "sygvd": (spectra.sygv, 170, 1, "vd", "V", "U"),
     "gesdd": (spectra.svd, 900, 70, "random", "O"),

@@ -58,7 +58,12 @@ def test_the_cpu_finishes_from_what_was_committed(case):
     assert failures > part_way > 0
 
 
-@pytest.mark.parametrize("case", ["syevd", "sygvd", "gesdd", "gelss"])
+def test_the_cpu_finishes_an_emulated_product_too():
+    failures, part_way = sweep("gemm", "lost_in_download", 4, OFFBLAS_FP64="emulated")
+    assert failures > part_way > 0
+
+
+@pytest.mark.parametrize("case", ["syevd", "sygvd", "gesdd", "gelss", "sysv", "gecon", "gels", "gehrd"])
 def test_a_result_that_comes_whole_leaves_the_cpu_its_inputs_whichever_download_fails(case):
     failures, part_way = sweep(case, "lost_in_download", 1)
     assert failures > part_way == 0

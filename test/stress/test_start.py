@@ -102,6 +102,12 @@ def test_an_unknown_device_with_slow_doubles_is_left_alone_for_them(settings, tm
     assert script(slow + "for _ in range(4): product()", **settings).calls("dgemm") == (0, 4)
 
 
+def test_emulation_is_measured_so_that_calls_are_routed_by_its_speed(settings, tmp_path):
+    outcome = script(PRODUCT + "while c[0, 0] != 256: c[:] = 0; product()", **settings, OFFBLAS_FP64="emulated")
+    assert outcome.report["routines"]["dgemm"]["emulated_calls"] == 1
+    assert min(measurements(tmp_path)["rates"][name + " d"] for name in ("modular", "residues", "emulated_gemm")) > 0
+
+
 @pytest.mark.parametrize("text", ["", '{"version": 2}', '{"version": 1, "devices": [{"rates": 7}]}'])
 def test_measurements_that_cannot_be_read_are_taken_again(text, settings, tmp_path):
     (tmp_path / "offblas").mkdir(0o700)

@@ -12,6 +12,7 @@ MISCOMPILATIONS = [
     ("dpotrf", "potrf(lapack, 40, 'L')", "cholesky_panel", "rest / root", "rest"),
     ("dgeqrf", "geqrf(lapack, 40, 40)", "qr_panel", "held[u] - multiply", "held[u] + multiply"),
     ("dsyevd", "syev(lapack, 40)", "two_sided", "* scale / length", "* scale"),
+    ("dsysv", "sysv(lapack, 40, 2)", "indefinite", "divide(row.first, pivot)", "row.first"),
 ]
 
 
@@ -22,7 +23,8 @@ def miscompiling(sound, unsound):
 @pytest.mark.parametrize("case", MISCOMPILATIONS, ids=lambda case: case[0])
 def test_the_cpu_takes_every_call(case, tmp_path):
     routine, call, program, *change = case
-    code = "from lapack.spectra import syev; from stress.cases import CASES; check, *arguments = CASES['gemm']\n"
+    code = "from lapack.spectra import syev; from lapack.indefinite import sysv\n"
+    code += "from stress.cases import CASES; check, *arguments = CASES['gemm']\n"
     outcome = script(code + miscompiling(*change) + f"{call}, {call}", XDG_CACHE_HOME=tmp_path, **DRIVERS_CACHE)
     assert outcome.reasons(routine) == {"device_failed": 2}
     assert outcome.stderr.endswith(f"the CPU takes over: its driver has miscompiled {program}\n")
@@ -35,3 +37,11 @@ def test_auto_finds_it_out_too_in_every_run(settings):  # noqa: F811
     for _ in range(2):
         errors = "log = f'/proc/self/fd/{os.dup2(os.memfd_create(str()), 2)}'\n"
         assert script(errors + code, timeout=120, **settings).calls("dgemm")[0] == 0
+
+
+def test_an_emulation_is_tried_on_integers_of_every_length(tmp_path):
+    code = "from stress.cases import CASES; check, *arguments = CASES['gemm']\n"
+    code += miscompiling("min(shift, 63)", "min(shift, 39)") + "check(lapack, *arguments)"
+    outcome = script(code, OFFBLAS_FP64="emulated", XDG_CACHE_HOME=tmp_path, **DRIVERS_CACHE)
+    assert outcome.reasons("dgemm") == {"device_failed": 1}
+    assert outcome.stderr.endswith("its driver has miscompiled emulated_gemm\n")
