@@ -23,6 +23,7 @@ def test_words_are_taken_in_either_case_and_with_spaces():
         ("OFFBLAS_CACHE", "on\nand on", "verify"),
         ("OFFBLAS_DEVICE", "no such card", "offblas info"),
         ("OFFBLAS_DEVICE", "17", "offblas info"),
+        ("OFFBLAS_FP64", "fast", "emulated"),
         ("OFFBLAS_CPU_BLAS", "/no/such/library.so", "path"),
         ("OFFBLAS_CPU_BLAS", PRELOAD, "another"),
         ("OFFBLAS_MOOD", "device", "OFFBLAS_MODE"),
@@ -66,7 +67,7 @@ def test_the_report_has_its_fields_and_the_process_id_in_its_name(tmp_path):
     assert dgemm.pop("bytes_moved") == report["bytes_to_device"] + report["bytes_from_device"]
     assert [(size["example"], size["calls"]) for size in dgemm.pop("sizes")] == [([300, 300, 300], 1)]
     savings = {"saved_nanoseconds": 0, "estimated_saving_nanoseconds": 0}
-    assert dgemm == {"device_calls": 1, "cpu_calls": 0, "cpu_reasons": {}, **savings}
+    assert dgemm == {"device_calls": 1, "emulated_calls": 0, "cpu_calls": 0, "cpu_reasons": {}, **savings}
     assert report["processes"] == 1
     assert report["cache"] == {"hits": 0, "misses": 0, "mismatches": 0, "resident_bytes": 0, "obstacle": None}
     assert report["bytes_to_device"] >= report["bytes_from_device"] >= 300 * 300 * 8
