@@ -111,8 +111,8 @@ int bench_resident(const BenchOptions& options) {
   OpenclDriver driver = chosen_driver(kernel_cache_directory());
   Device device(driver, all_sources());
   Queue queue(device, device.info().memory_bytes / 4);
-  Settings settings;
-  read_settings(settings);
+  Settings settings;  // Choosing the device has already said if a value is bad.
+  if (const char* fp64 = std::getenv("OFFBLAS_FP64")) apply_setting(settings, "OFFBLAS_FP64", fp64);
   if (settings.fp64 == Fp64Mode::emulated)
     queue.emulation(Element::f64) = queue.emulation(Element::c64) = Emulation{};
   Results results;

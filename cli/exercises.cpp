@@ -109,7 +109,7 @@ std::pair<double, double> Exercises::time() {
   const auto only_pack = [&](const Operation& op) {
     const View& a = std::get<Product>(op).slots[0].a;
     const Tuning& gemm = queue_.kernels(Program::gemm, types_of(op)).tuning();
-    const Index depth = a.cols() * (is_complex(a.element()) ? 2 : 1);
+    const Index depth = a.cols() * reals_in(a.element());
     pack(queue_, a, {Scratch::left, gemm["tile_rows"], depth, keeps_narrow(a.element(), gemm)},
          queue_.alarm(false));
   };

@@ -118,8 +118,9 @@ int info() {
   if (!choice.index) choice = choose_device(devices, "", true);
   if (!choice.index) return 0;
   const DeviceInfo& device = devices[*choice.index];
-  if (device.has_fp64) fmt::print("Double precision: {}\n", way_to_fp64(device, settings.fp64));
-  if (!device.has_fp64)
+  if (device.has_fp64)
+    fmt::print("Double precision: {}\n", way_to_fp64(device, settings.fp64));
+  else
     fmt::print(
         "  This device has no FP64, so d and z routines stay on the CPU. Use single precision, or another "
         "device.\n");

@@ -27,6 +27,7 @@ constexpr Index size_of(Element element) {
 }
 
 constexpr bool is_complex(Element element) { return element >= Element::c32; }
+constexpr Index reals_in(Element element) { return is_complex(element) ? 2 : 1; }
 constexpr bool is_double(Element element) { return element == Element::f64 || element == Element::c64; }
 constexpr bool is_narrow(Element element) { return element < Element::f32; }
 

@@ -17,7 +17,7 @@ struct ProductSize {
 };
 
 inline ProductSize real_product(Element element, Index rows, Index cols, Index depth) {
-  const Index span = is_complex(element) ? 2 : 1;
+  const Index span = reals_in(element);
   return {static_cast<double>(span * rows), static_cast<double>(cols), static_cast<double>(span * depth)};
 }
 

@@ -5,6 +5,9 @@
 
 namespace offblas {
 
+// For a parameter of type int.
+constexpr std::int32_t narrowed(Index number) { return static_cast<std::int32_t>(number); }
+
 // See Signals in kernels/view.cl.
 struct Alarm {
   BufferId signals;

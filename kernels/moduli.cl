@@ -15,9 +15,8 @@ typedef struct {
 // M is the product of the moduli that are in use.
 typedef struct {
   Divisor divisor;
-  int weights[2]
-             [LIMBS];    // Of a limb in the right factor, and in the left. Those are divided by the cofactor.
-  uint cofactor[WORDS];  // M over the modulus.
+  int weights[2][LIMBS];  // Of a limb in the right factor, and in the left divided by the cofactor.
+  uint cofactor[WORDS];   // M over the modulus.
 } Modulus;
 
 typedef struct {

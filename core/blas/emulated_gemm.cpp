@@ -16,8 +16,6 @@ constexpr Index most_depth = 1 << 16;  // So that a sum of products of bytes sta
 constexpr Index basis_bytes = 3 << 10;
 constexpr Index extent_bytes = 8;
 
-std::int32_t narrowed(Index number) { return static_cast<std::int32_t>(number); }
-
 }  // namespace
 
 EmulatedGemm::EmulatedGemm(Queue& queue, const Product& op, int least_moduli, int most_moduli)

@@ -9,7 +9,7 @@ namespace offblas {
 struct PaddedProduct {
   // A packed element holds `run` real ones along the depth.
   PaddedProduct(const Kernels& main_loop, const Product& op, Index run = 1)
-      : span(is_complex(op.c.element()) ? 2 : 1),
+      : span(reals_in(op.c.element())),
         tile_rows(main_loop.tuning()["tile_rows"]),
         tile_cols(main_loop.tuning()["tile_cols"]),
         round(run *

@@ -12,7 +12,7 @@ constexpr Index least_slice_depth = 256;
 BufferId pack(Queue& queue, const View& factor, const Packing& packing, Alarm alarm) {
   const Element input = factor.element();
   const bool is_left = packing.use == Scratch::left;
-  const Index span = is_complex(input) ? 2 : 1;
+  const Index span = reals_in(input);
   const Index row_span = is_left ? span : 1;
   const Index rows = round_up(factor.rows() * row_span, packing.width);
   const Element stored = packing.keeps_narrow ? input : widened(input);

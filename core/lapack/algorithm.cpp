@@ -41,4 +41,8 @@ void assign(Queue& queue, const View& to, const View& from, const std::optional<
                      static_cast<std::int32_t>(weights.has_value()), exponent);
 }
 
+void gather(Queue& queue, const View& to, const View& from, const View& order) {
+  queue.launch_items(assign_kernel(queue, to, "gather"), to.window.area(), to, from, order);
+}
+
 }  // namespace offblas

@@ -80,6 +80,9 @@ void finish_strands(Context& context, const Strands& strands,
 void assign(Queue& queue, const View& to, const View& from, const std::optional<View>& weights = {},
             int exponent = 0);
 
+// Column j of `to` becomes the column of a real matrix that element j of `order` names.
+void gather(Queue& queue, const View& to, const View& from, const View& order);
+
 inline void solve(Queue& queue, const View& triangle, const View& b) {
   run(queue, Triangular{Triangular::Action::solve, one, triangle, b});
 }
@@ -127,6 +130,8 @@ void factor_panel(Context& context, Program program, const View& panel, const Vi
 
 // The steps of one family that others build on.
 void factor_cholesky(Context& context, const View& a);
+void solve_by_cholesky(Queue& queue, const View& factor, const View& b);
+void solve_without_pivots(Queue& queue, const View& lu, const View& b);
 void factor_qr(Context& context, const View& a, const View& tau, Index settled = 0);
 void apply_q(Context& context, const View& reflectors, const View& tau, const View& c, bool adjoint);
 

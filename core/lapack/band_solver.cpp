@@ -212,8 +212,7 @@ std::vector<double> BandSolver::solve(Queue& queue, Host& host, const Band& band
 }
 
 void BandSolver::copy_vectors(Queue& queue, const View& to, bool left, Index first) const {
-  queue.launch_items(assign_kernel(queue, to, "gather"), to.window.area(), to, left ? left_ : right_,
-                     rows_of(order_, {first, n_}));
+  gather(queue, to, left ? left_ : right_, rows_of(order_, {first, n_}));
 }
 
 }  // namespace offblas

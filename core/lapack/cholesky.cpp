@@ -26,15 +26,18 @@ void factor_columns(Context& context, const View& a, Range cols) {
   context.feed.deliver(cols.end);
 }
 
-void solve_by_cholesky(Context& context, const Strands& strands) {
-  const View l = cholesky_factor(strands.a);
-  finish_strands(context, strands, [&](const View& some) {
-    solve(context.queue, l, some);
-    solve(context.queue, adjoint(l), some);
-  });
+void solve_strands(Context& context, const Strands& strands) {
+  finish_strands(context, strands,
+                 [&](const View& some) { solve_by_cholesky(context.queue, strands.a, some); });
 }
 
 }  // namespace
+
+void solve_by_cholesky(Queue& queue, const View& factor, const View& b) {
+  const View l = cholesky_factor(factor);
+  solve(queue, l, b);
+  solve(queue, adjoint(l), b);
+}
 
 void factor_cholesky(Context& context, const View& a) { factor_columns(context, a, {0, a.cols()}); }
 
@@ -45,10 +48,10 @@ Needs Cholesky::needs() const {
 
 void Cholesky::run(Context& context) const {
   factor_cholesky(context, a);
-  solve_by_cholesky(context, strands());
+  solve_strands(context, strands());
 }
 
 Needs CholeskySolve::needs() const { return {a, 0, {Program::invert}, b.cols()}; }
-void CholeskySolve::run(Context& context) const { solve_by_cholesky(context, strands()); }
+void CholeskySolve::run(Context& context) const { solve_strands(context, strands()); }
 
 }  // namespace offblas

@@ -85,14 +85,11 @@ class Inversion {
  private:
   // The rows that LU has exchanged make no difference to a norm.
   void solve_in_place(Context& context, bool is_adjoint) const {
-    const auto by = [&](const View& triangle) { solve(context.queue, triangle, x_); };
     const View a = is_adjoint ? adjoint(task_.a) : task_.a;
     switch (task_.factors) {
-      case Condition::Factors::lu:
-        return is_adjoint ? (by(lower(a)), by(unit(upper(a)))) : (by(unit(lower(a))), by(upper(a)));
-      case Condition::Factors::cholesky:
-        return by(cholesky_factor(task_.a)), by(adjoint(cholesky_factor(task_.a)));
-      case Condition::Factors::triangle: return by(a);
+      case Condition::Factors::lu: return solve_without_pivots(context.queue, a, x_);
+      case Condition::Factors::cholesky: return solve_by_cholesky(context.queue, task_.a, x_);
+      case Condition::Factors::triangle: return solve(context.queue, a, x_);
       case Condition::Factors::indefinite: return indefinite_->solve(context, x_, x_);
     }
   }

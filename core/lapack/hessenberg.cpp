@@ -51,8 +51,7 @@ Index Hessenberg::run(Context& context, Host& host) const {
   assign(queue, diagonal_of(reflectors_in(factors, active)), subdiagonal, {}, exponent);
   offblas::run(queue, product({}, zero, tau));
   assign(queue, rows_of(tau, numbers_of_reflectors(active)), q.tau);
-  memory.scaling.require_finite(queue, host, factors);
-  host.keep(factors);
+  memory.scaling.keep_if_finite(queue, host, factors);
   host.keep(tau);
   return 0;
 }

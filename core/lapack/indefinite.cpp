@@ -8,11 +8,6 @@ namespace {
 struct Memory {
   Memory(Workspace& workspace, const View& a) : scaling(workspace), factors(workspace, a) {}
 
-  void keep_if_finite(Queue& queue, Host& host, const View& result) const {
-    scaling.require_finite(queue, host, result);
-    host.keep(result);
-  }
-
   Scaling scaling;
   IndefiniteFactors factors;
 };
@@ -33,11 +28,12 @@ Needs Indefinite::needs() const { return needs_with(a, b.cols()); }
 Index Indefinite::run(Context& context, Host& host) const {
   const Memory memory(context.workspace, a);
   memory.scaling.require_finite(context.queue, host, a);
-  memory.factors.factor(context, host, factors, pivots);
-  memory.scaling.require_finite(context.queue, host, factors);
+  const std::vector<Index> steps = memory.factors.factor(context, host, factors, pivots);
+  memory.scaling.keep_if_finite(context.queue, host, factors);
   if (b.window.empty()) return 0;
+  memory.factors.straighten(context.queue, host, steps);
   memory.factors.solve(context, x, b);
-  memory.keep_if_finite(context.queue, host, x);
+  memory.scaling.keep_if_finite(context.queue, host, x);
   return 0;
 }
 
@@ -47,7 +43,7 @@ Index IndefiniteSolve::run(Context& context, Host& host) const {
   const Memory memory(context.workspace, a);
   memory.factors.load(context.queue, host, pivots);
   memory.factors.solve(context, x, b);
-  memory.keep_if_finite(context.queue, host, x);
+  memory.scaling.keep_if_finite(context.queue, host, x);
   return 0;
 }
 
@@ -57,7 +53,7 @@ Index IndefiniteInverse::run(Context& context, Host& host) const {
   const Memory memory(context.workspace, a);
   memory.factors.load(context.queue, host, pivots);
   memory.factors.invert(context, inverse);
-  memory.keep_if_finite(context.queue, host, inverse);
+  memory.scaling.keep_if_finite(context.queue, host, inverse);
   return 0;
 }
 

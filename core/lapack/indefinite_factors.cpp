@@ -35,7 +35,6 @@ struct PanelMemory {
 
 IndefiniteFactors::IndefiniteFactors(Workspace& workspace, const View& a)
     : a_(a),
-      is_upper_(is_upper(a)),
       l_(workspace.take(a.rows(), a.rows())),
       beside_(workspace.take(a.rows(), 1)),
       steps_(workspace.take_real(a.rows(), step_columns)) {
@@ -112,13 +111,13 @@ void IndefiniteFactors::straighten(Queue& queue, Host& host, const std::vector<I
   queue.launch_items(kernels_for(queue, l_)["straighten"], n, l_, beside_, steps_);
 }
 
-void IndefiniteFactors::factor(Context& context, Host& host, const View& factors, const View& pivots) const {
+std::vector<Index> IndefiniteFactors::factor(Context& context, Host& host, const View& factors,
+                                             const View& pivots) const {
   assign(context.queue, l_, as_lower(a_));
-  const std::vector<Index> found = eliminate(context, host);
+  std::vector<Index> found = eliminate(context, host);
   keep_integers(host, pivots, in_the_other_order(found));
   assign(context.queue, as_lower(factors), l_);
-  host.keep(factors);
-  straighten(context.queue, host, found);
+  return found;
 }
 
 void IndefiniteFactors::load(Queue& queue, Host& host, const View& pivots) const {

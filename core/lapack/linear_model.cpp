@@ -68,10 +68,8 @@ class Fit {
     assign(queue, task_.residuals, task_.effects);
     run(queue, product({}, zero, rows_of(task_.residuals, kept)));
     reflect(task_.residuals, false);
-    for (const View& result : {task_.effects, task_.coefficients, task_.residuals}) {
-      scaling_.require_finite(queue, host, result);
-      host.keep(result);
-    }
+    for (const View& result : {task_.effects, task_.coefficients, task_.residuals})
+      scaling_.keep_if_finite(queue, host, result);
   }
 
   // LINPACK's reflector is LAPACK's times tau. From the last row on, R lists what is left of a column.
@@ -106,8 +104,7 @@ class Fit {
     Queue& queue = context.queue;
     const View& factors = task_.factors;
     HostMatrix(list_).set_column(0, order_).upload(host);
-    queue.launch_items(assign_kernel(queue, factors, "gather"), factors.window.area(), factors, task_.a,
-                       list_);
+    gather(queue, factors, task_.a, list_);
     factor_qr(context, factors, tau_);
     const std::vector<double> in_order = column_norms(queue, host, upper(rows_of(factors, {0, tau_.rows()})),
                                                       NormKind::euclidean, list_, kept_before);

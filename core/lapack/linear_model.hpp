@@ -9,9 +9,8 @@ namespace offblas {
 // Its count is the rank.
 struct LinearModel {
   View a;
-  double
-      tolerance;  // A column is collinear if the kept ones before it leave less than this share of its norm.
-  View labels;    // An integer for each column,
+  double tolerance;   // Of its norm, the least that the kept columns before it may leave of a kept one.
+  View labels;        // An integer for each column,
   View moved_labels;  // and the same in their new order.
   View factors;
   View leads;  // The first element of each reflector.

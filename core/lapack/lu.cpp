@@ -56,18 +56,17 @@ class Elimination {
 
 void solve_by_lu(Queue& queue, const View& factors, const View& pivots, const View& b) {
   const Range rows{0, b.rows()};
-  if (factors.transposed) {
-    solve(queue, lower(factors), b);
-    solve(queue, unit(upper(factors)), b);
-    swap_rows(queue, b, pivots, rows, true);
-  } else {
-    swap_rows(queue, b, pivots, rows);
-    solve(queue, unit(lower(factors)), b);
-    solve(queue, upper(factors), b);
-  }
+  if (!factors.transposed) swap_rows(queue, b, pivots, rows);
+  solve_without_pivots(queue, factors, b);
+  if (factors.transposed) swap_rows(queue, b, pivots, rows, true);
 }
 
 }  // namespace
+
+void solve_without_pivots(Queue& queue, const View& lu, const View& b) {
+  solve(queue, lu.transposed ? lower(lu) : unit(lower(lu)), b);
+  solve(queue, lu.transposed ? unit(upper(lu)) : upper(lu), b);
+}
 
 Needs Lu::needs() const {
   Needs needs(a, 0, {Program::invert, Program::lu_panel, Program::swap_rows});

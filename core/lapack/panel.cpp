@@ -20,13 +20,12 @@ void factor_panel(Context& context, Program program, const View& panel, const Vi
   const Index offer_bytes = (shape["panel_cols"] + 2) * size_of(panel.element());
   BufferId offers = queue.scratch(Scratch::partials, 2 * (groups + 1) * offer_bytes);
 
-  const auto narrow = [](Index value) { return static_cast<std::int32_t>(value); };
-  queue.launch(kernels["begin"], groups, panel, narrow(group_rows), offers);
+  queue.launch(kernels["begin"], groups, panel, narrowed(group_rows), offers);
   const Index steps = cooperates || groups == 1 ? panel.cols() : 1;
   for (Index step = 0; step < panel.cols(); step += steps) {
-    queue.launch(kernels["advance"], groups, panel, narrow(group_rows), offers, narrow(step),
-                 narrow(step + steps), list, narrow(size_of(list.element()) / 4), narrow(first),
-                 context.status, narrow(context.arrivals));
+    queue.launch(kernels["advance"], groups, panel, narrowed(group_rows), offers, narrowed(step),
+                 narrowed(step + steps), list, narrowed(size_of(list.element()) / 4), narrowed(first),
+                 context.status, narrowed(context.arrivals));
     context.arrivals += static_cast<std::uint32_t>((steps - 1) * groups);
   }
 }

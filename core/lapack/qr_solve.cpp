@@ -52,9 +52,8 @@ Index QrSolve::run(Context& context, Host& host) const {
     solve(queue, offblas::adjoint(r), rows_of(x, square));
     apply_q(context, tall, tau, x, false);
   }
-  scaling.require_finite(queue, host, x);  // A singular R shows here.
+  scaling.keep_if_finite(queue, host, x);  // A singular R shows here.
   host.keep(factors);
-  host.keep(x);
   return 0;
 }
 

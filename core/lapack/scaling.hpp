@@ -20,6 +20,11 @@ class Scaling {
 
   void require_finite(Queue& queue, Host& host, const View& a) const { exponent_of(queue, host, a); }
 
+  void keep_if_finite(Queue& queue, Host& host, const View& result) const {
+    require_finite(queue, host, result);
+    host.keep(result);
+  }
+
   // Makes `to` a copy whose largest element is near one. Returns the exponent that undoes that.
   int copy(Queue& queue, Host& host, const View& to, const View& from) const {
     const int exponent = exponent_of(queue, host, from);

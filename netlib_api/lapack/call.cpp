@@ -84,8 +84,8 @@ void set_counts(const Binding& binding, const LapackCall& call, Index count) {
 IntegerArrays integer_arrays(const LapackCall& call) {
   Task task = call.task;
   const View* pivots = pivots_of(task);
-  const Access access =
-      std::holds_alternative<Lu>(task) || std::holds_alternative<Indefinite>(task) ? write_only : read_only;
+  Access access = read_only;
+  for_each_operand(task, [&](const View& view, Access own) { access = &view == pivots ? own : access; });
   const Counts& counts = call.counts;
   const Index n = matrix_of(task).rows();
   return {

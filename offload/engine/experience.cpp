@@ -12,13 +12,8 @@ constexpr double seconds_to_compile = 0.7;
 constexpr double seconds_to_compile_gemm = 3;
 constexpr double seconds_to_load = 0.004;
 
-std::string rate_name(Family family, char precision) {
-  return fmt::format("{} {}", name_of(family), precision);
-}
-
-std::string rate_name(std::string_view kind, Types types) {
-  return fmt::format("{} {}", kind, precision_of(types.input));
-}
+std::string rate_name(std::string_view kind, char precision) { return fmt::format("{} {}", kind, precision); }
+std::string rate_name(Family family, char precision) { return rate_name(name_of(family), precision); }
 
 DeviceRates guess_for(const Device& device, char precision) {
   const DeviceInfo& info = device.info();
@@ -154,8 +149,10 @@ bool Experience::hope_for_emulation(const DeviceInfo& device, Types types) {
 }
 
 std::optional<Emulation::Rates> Experience::emulation_rates(Types types) const {
+  const char precision = precision_of(types.input);
   const std::lock_guard lock(mutex_);
-  const std::array names{rate_name("gemm", types), rate_name("modular", types), rate_name("residues", types)};
+  const std::array names{rate_name(Family::gemm, precision), rate_name("modular", precision),
+                         rate_name("residues", precision)};
   const auto& rates = known_->rates;
   if (!std::ranges::all_of(names, [&](const std::string& name) { return rates.contains(name); })) return {};
   return {{rates.at(names[0]), rates.at(names[1]), rates.at(names[2])}};
@@ -163,9 +160,10 @@ std::optional<Emulation::Rates> Experience::emulation_rates(Types types) const {
 
 void Experience::note_emulation_rates(Types types, const Emulation::Rates& rates) {
   constexpr ProductSize large{2048, 2048, 2048};
-  note_rate(rate_name("modular", types), rates.modular_flops);
-  note_rate(rate_name("residues", types), rates.elements);
-  note_rate(rate_name("emulated_gemm", types),
+  const char precision = precision_of(types.input);
+  note_rate(rate_name("modular", precision), rates.modular_flops);
+  note_rate(rate_name("residues", precision), rates.elements);
+  note_rate(rate_name(Family::emulated_gemm, precision),
             large.flops() / (Emulation::usual_moduli * rates.seconds_per_modulus(large)));
 }
 
