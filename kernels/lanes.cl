@@ -4,12 +4,17 @@
 #define FAN 8  // Of a sum over the whole group, in two rounds.
 #define AT(view, i, j) view##_data[address(view, i, j)]
 
-// Over the first `items` work-items whose numbers equal this one's, modulo `width`.
-INLINE Value sum_across(local Value* shared, Value own, int width, int items) {
+// Each work-item leaves its value in a `place`. The sum is over the first `places` that equal this
+// work-item's number, modulo `width`.
+INLINE Value sum_of_places(local Value* shared, int place, Value own, int width, int places) {
   barrier(CLK_LOCAL_MEM_FENCE);
-  shared[get_local_id(0)] = own;
+  shared[place] = own;
   barrier(CLK_LOCAL_MEM_FENCE);
   Value total = ZERO;
-  for (int other = get_local_id(0) % width; other < items; other += width) total += shared[other];
+  for (int first = 0; first < places; first += width) total += shared[first + (uint)get_local_id(0) % width];
   return total;
+}
+
+INLINE Value sum_across(local Value* shared, Value own, int width, int items) {
+  return sum_of_places(shared, get_local_id(0), own, width, items);
 }

@@ -14,6 +14,11 @@
 
 #define PARTS (GROUP_SIZE / PANEL_DEPTH)
 
+// Runs over the columns of a panel that a work-item takes, of which this is its u-th.
+#define DEPTH_SHARE (PANEL_DEPTH / COL_LANES)
+#define FOR_DEPTH_SHARE(c) \
+  UNROLLED for (int u = 0, c = get_local_id(0) / ROW_LANES; u < DEPTH_SHARE; ++u, c += COL_LANES)
+
 // The columns of `steps`, which has a row for each.
 #define TAU 0
 #define BETA 1
@@ -32,46 +37,75 @@ INLINE Value sum_of_group(local Value* shared, Value own) {
   return sum_across(shared, sum_across(shared, own, FAN, GROUP_SIZE), 1, FAN);
 }
 
+// The time of these kernels is that of waiting for memory. So each begins its loads as early as it can, and
+// many at once.
+#define LOADS_AT_ONCE 16
+
+// Of every `step`-th of `count` values, from `first`.
+INLINE Value sum_of_some(global const Value* values, long stride, int first, int step, int count) {
+  Value sum = ZERO;
+  for (; first < count; first += LOADS_AT_ONCE * step) {
+    Value loaded[LOADS_AT_ONCE];
+    UNROLLED for (int u = 0; u < LOADS_AT_ONCE; ++u) {
+      loaded[u] = first + u * step < count ? values[(first + u * step) * stride] : ZERO;
+    }
+    UNROLLED for (int u = 0; u < LOADS_AT_ONCE; ++u) sum += loaded[u];
+  }
+  return sum;
+}
+
 KERNEL(GROUP_SIZE) prepare(STEP_PARAMETERS) {
   local Value shared[GROUP_SIZE];
   const int item = get_local_id(0);
   const int first = get_group_id(0) * ROW_LANES;
   const int i = first + item % ROW_LANES;
-  const int lane = item / ROW_LANES;
   const bool is_active = i >= (a.mirror ? col : lead) && i < a.rows;
+  const bool leads_row = is_active && item < ROW_LANES;
+  const bool awaits_gamma = a.mirror && depth > 0;  // P's last column does.
 
-  const int gammas = a.mirror && depth > 0 ? get_num_groups(0) : 0;
-  Value gamma = ZERO;
-  for (int group = item; group < gammas; group += GROUP_SIZE) gamma += AT(offers, GAMMA, group);
-  gamma = sum_of_group(shared, gamma);
-  if (gammas > 0 && is_active && lane == 0)
-    AT(p, i, depth - 1) = AT(q, i, depth - 2) + real_part(gamma) * AT(q, i, depth - 1);
-  barrier(CLK_GLOBAL_MEM_FENCE);
-
-  Value change = ZERO;
-  _Pragma("unroll 8") for (int c = lane; c < (is_active && !is_given ? depth : 0); c += COL_LANES) {
-    change += multiply(AT(p, i, c), conjugate(AT(q, col, c)));
+  Value value = ZERO, y = ZERO, v = ZERO, v_of_col = ZERO;
+  if (leads_row) value = is_given ? AT(q, i, depth - 1) : element(a_data, a, i, col);
+  if (leads_row && awaits_gamma)
+    y = AT(q, i, depth - 2), v = AT(q, i, depth - 1), v_of_col = AT(q, col, depth - 1);
+  const int settled = is_active && !is_given ? depth - awaits_gamma : 0;
+  Value of_p[DEPTH_SHARE], of_q[DEPTH_SHARE];
+  FOR_DEPTH_SHARE(c) {
+    of_p[u] = c < settled ? AT(p, i, c) : ZERO;
+    of_q[u] = c < settled ? AT(q, col, c) : ZERO;
   }
+  Value gamma = ZERO;
+  for (int group = item; group < (awaits_gamma ? get_num_groups(0) : 0); group += GROUP_SIZE)
+    gamma += AT(offers, GAMMA, group);
+  Value change = ZERO;
+  FOR_DEPTH_SHARE(c) change += multiply(of_p[u], conjugate(of_q[u]));
+  gamma = sum_of_group(shared, gamma);
   change = sum_across(shared, change, ROW_LANES, GROUP_SIZE);
-  if (lane == 0 && i < a.rows) {
-    const Value value = !is_active ? ZERO
-                        : is_given ? AT(q, i, depth - 1)
-                                   : element(a_data, a, i, col) - change;
+
+  if (leads_row && awaits_gamma) {
+    const Value last = y + real_part(gamma) * v;
+    AT(p, i, depth - 1) = last;
+    change += multiply(last, conjugate(v_of_col));
+  }
+  if (item < ROW_LANES && i < a.rows) {
+    value -= change;
     AT(p, i, depth) = i > lead ? value : ZERO;
     if (i == lead) AT(steps, col, ALPHA) = value;
     if (i == col) AT(steps, col, DIAGONAL) = value;
   }
   barrier(CLK_GLOBAL_MEM_FENCE);
 
-  const int c = item % PANEL_DEPTH;
-  const int begin = first + item / PANEL_DEPTH * (ROW_LANES / PARTS);
-  const int end = c <= depth ? min(begin + ROW_LANES / PARTS, (int)a.rows) : 0;
-  Value sum = ZERO;
-  _Pragma("unroll 8") for (int row = max(begin, lead + 1); row < end; ++row) {
-    sum += multiply(conjugate(AT(p, row, c)), AT(p, row, depth));
+  const int c = item / PARTS;
+  Value of_column[ROW_LANES / PARTS], of_x[ROW_LANES / PARTS];
+  UNROLLED for (int u = 0; u < ROW_LANES / PARTS; ++u) {
+    const int row = first + item % PARTS + u * PARTS;
+    const bool counts = c <= depth && row > lead && row < a.rows;
+    of_column[u] = counts ? AT(p, row, c) : ZERO;
+    of_x[u] = counts ? AT(p, row, depth) : ZERO;
   }
-  sum = sum_across(shared, sum, PANEL_DEPTH, GROUP_SIZE);
-  if (item < PANEL_DEPTH) AT(offers, c, get_group_id(0)) = sum;
+  Value sum = ZERO;
+  UNROLLED for (int u = 0; u < ROW_LANES / PARTS; ++u) sum += multiply(conjugate(of_column[u]), of_x[u]);
+  sum = sum_of_places(shared, c + item % PARTS * PANEL_DEPTH, sum, PANEL_DEPTH, GROUP_SIZE);
+  if (item < PANEL_DEPTH) AT(offers, item, get_group_id(0)) = sum;
 }
 
 // H^H (alpha, x) = (beta, 0), where v is 1 and then `reciprocal` times x.
@@ -94,39 +128,40 @@ KERNEL(GROUP_SIZE) finish(STEP_PARAMETERS, global const Value* partials, int sli
   const int item = get_local_id(0);
   const int i = get_group_id(0) * ROW_LANES + item % ROW_LANES;
   const int lane = item / ROW_LANES;
+  const bool is_active = i > col && i < a.cols;
 
-  Value offered = ZERO;
-  _Pragma("unroll 8") for (int group = item / PANEL_DEPTH; group * ROW_LANES < a.rows; group += PARTS) {
-    offered += AT(offers, item % PANEL_DEPTH, group);
-  }
+  const Value alpha = AT(steps, col, ALPHA);
+  const Value given_tau = is_given ? AT(steps, col, TAU) : ZERO;
+  const Value p_of_lead = item < depth ? AT(p, lead, item) : ZERO;
+  const Value a_of_lead = lane == 0 && is_active ? element(a_data, a, lead, i) : ZERO;
+  const Value x = lane == 0 && i < a.rows ? AT(p, i, depth) : ZERO;
+  Value of_q[DEPTH_SHARE];
+  FOR_DEPTH_SHARE(c) of_q[u] = is_active && c < depth ? AT(q, i, c) : ZERO;
+  Value sum = sum_of_some(partials + i, a.cols, lane, COL_LANES, is_active ? slices : 0);
+  Value offered = sum_of_some(&AT(offers, item % PANEL_DEPTH, 0), offers.col_stride, item / PANEL_DEPTH,
+                              PARTS, item % PANEL_DEPTH <= depth ? (a.rows + ROW_LANES - 1) / ROW_LANES : 0);
+
   offered = sum_across(shared, offered, PANEL_DEPTH, GROUP_SIZE);
   if (item == depth) products[item] = offered;
   barrier(CLK_LOCAL_MEM_FENCE);
-  Reflector h = reflector_for(AT(steps, col, ALPHA), real_part(products[depth]));
-  if (is_given) h.tau = AT(steps, col, TAU), h.reciprocal = ONE;
-  if (item < depth) products[item] = conjugate(AT(p, lead, item)) + multiply(h.reciprocal, offered);
+  Reflector h = reflector_for(alpha, real_part(products[depth]));
+  if (is_given) h.tau = given_tau, h.reciprocal = ONE;
+  if (item < depth) products[item] = conjugate(p_of_lead) + multiply(h.reciprocal, offered);
   if (item_index() == 0 && !is_given) AT(steps, col, TAU) = h.tau, AT(steps, col, BETA) = h.beta * ONE;
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  const bool is_active = i > col && i < a.cols;
-  Value sum = ZERO;
-  _Pragma("unroll 8") for (int slice = lane; slice < (is_active ? slices : 0); slice += COL_LANES) {
-    sum += partials[slice * a.cols + i];
-  }
   sum = multiply(h.reciprocal, sum);
-  _Pragma("unroll 8") for (int c = lane; c < (is_active ? depth : 0); c += COL_LANES) {
-    sum -= multiply(AT(q, i, c), products[c]);
-  }
+  FOR_DEPTH_SHARE(c) sum -= c < depth ? multiply(of_q[u], products[c]) : ZERO;
   sum = sum_across(shared, sum, ROW_LANES, GROUP_SIZE);
 
   Value y = ZERO;
   Value share = ZERO;  // Of gamma. Intel's runtime for CPUs loses it if it is negated outside the branch.
   if (lane == 0 && i < a.cols) {
-    if (is_active) y = multiply(h.tau, conjugate(element(a_data, a, lead, i)) + sum);
+    if (is_active) y = multiply(h.tau, conjugate(a_of_lead) + sum);
     AT(q, i, depth) = y;
   }
   if (lane == 0 && i < a.rows) {
-    const Value v = i == lead ? ONE : multiply(h.reciprocal, AT(p, i, depth));
+    const Value v = i == lead ? ONE : multiply(h.reciprocal, x);
     AT(p, i, depth) = v;
     if (i > lead && !is_given) AT(a, i, col) = as_viewed(a, v);
     if (a.mirror) AT(q, i, depth + 1) = v;
