@@ -1,10 +1,11 @@
 """Times the eigenvalue, singular value and least-squares drivers from host arrays, with vectors.
 
-With `lapack` it calls SciPy's wrappers: run it once plain and once under `offblas run`. With `cusolver` it has CuPy do
-the same, transfers included, and takes the better of gesvd and JAX's gesvdp.
+With `lapack` it calls LAPACK: run it once plain and once under `offblas run`. With `cusolver` it has CuPy do the same,
+transfers included, and takes the better of gesvd and JAX's gesvdp.
 """
 
 import argparse
+import ctypes
 import importlib
 import json
 import statistics
@@ -22,11 +23,24 @@ Solver = Callable[[Matrix, Matrix], tuple[Matrix, ...]]
 IN_PLACE = {"overwrite_a": True, "check_finite": False}
 CASES = "dsyevd:4096,dsyevd:8192,dgesdd:4096,dgesdd:8192,dgesdd:65536x1024,zheevd:4096,dsygvd:4096,dgelsd:65536x1024"
 
+
+def dgesdd(a: Matrix, _: Matrix) -> tuple[Matrix, ...]:
+    """Into fresh arrays, as the peers' results go. SciPy's wrapper first fills them with zeros, on one core."""
+    ctypes.CDLL("liblapack.so.3", ctypes.RTLD_GLOBAL)
+    k = min(a.shape)
+    u, values, vt = np.empty((len(a), k), order="F"), np.empty(k), np.empty((k, a.shape[1]), order="F")
+    work, iwork = np.empty(4 * k * k + 256 * max(a.shape)), np.empty(8 * k, np.int32)
+    m, n, ldvt, lwork, info = (np.array([value], np.int32) for value in (*a.shape, k, len(work), 0))
+    arguments = np.array(b"S"), m, n, a, m, values, u, m, vt, ldvt, work, lwork, iwork, info
+    ctypes.CDLL(None).dgesdd_(*(ctypes.c_void_p(each.ctypes.data) for each in arguments), ctypes.c_size_t(1))
+    return u, values, vt
+
+
 LAPACK: dict[str, list[Solver]] = {
     "dsyevd": [lambda a, _: linalg.eigh(a, driver="evd", **IN_PLACE)],
     "zheevd": [lambda a, _: linalg.eigh(a, driver="evd", **IN_PLACE)],
     "dsygvd": [lambda a, b: linalg.eigh(a, b, driver="gvd", overwrite_b=True, **IN_PLACE)],
-    "dgesdd": [lambda a, _: linalg.svd(a, full_matrices=False, **IN_PLACE)],
+    "dgesdd": [dgesdd],
     "dgelsd": [lambda a, b: linalg.lstsq(a, b, **IN_PLACE)[:1]],
 }
 
