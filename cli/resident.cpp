@@ -2,6 +2,7 @@
 #include "cli/resident.hpp"
 
 #include "cli/timing.hpp"
+#include "core/blas/outline.hpp"
 #include "driver/choice.hpp"
 #include "offload/front/settings.hpp"
 #include "offload/run/placement.hpp"
@@ -9,7 +10,7 @@
 namespace offblas {
 
 ResidentProblem::ResidentProblem(const Device& device, const Case& wanted)
-    : problem_(wanted), on_device_(problem_.operation()) {
+    : problem_(wanted), on_device_(outlined(problem_.operation())) {
   const Footprint footprint(operands_of(on_device_));
   for (const ImageLayout& layout : footprint.layouts) {
     copies_.push_back({layout, Buffer(device.driver(), layout.bytes())});

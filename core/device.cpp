@@ -4,6 +4,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <utility>
+
+#include "core/blas/outline.hpp"
 #include "database/main_loop.hpp"
 #include "kernels/sources.hpp"
 
@@ -18,15 +21,32 @@ std::vector<std::string_view> files_of(Program program, const Tuning& tuning) {
   return files;
 }
 
-std::string source_of(Program program, Types types, const Entry& entry, const DeviceInfo& device) {
-  auto macros = entry.tuning.parameters;
+// A main loop also learns whether it may be given factors that are not packed.
+Tuning adapted(const Entry& entry, Program program, Types types, const Limits& limits) {
+  Tuning tuning = entry.tuning;
+  if (!has_a_main_loop(entry.family)) return tuning;
+  if (program == Program::gemm_few_rows || program == Program::gemm_few_cols) {
+    int& side = tuning.parameters[program == Program::gemm_few_rows ? "tile_rows" : "tile_cols"];
+    const int usual = std::exchange(side, std::min(side, narrow_tile_side));
+    if (!fits(entry.family, entry.precision, tuning, limits)) side = usual;
+    tuning.parameters["groups_per_unit"] *= usual / side;
+  }
+  const bool reads_in_place = program != main_program(entry.family) && can_be_read_in_place(types.input) &&
+                              main_loop_of(tuning).reads_in_place(tuning);
+  tuning.parameters["in_place"] = reads_in_place ? 1 : 0;
+  return tuning;
+}
+
+std::string source_of(Program program, Types types, const Kernels& kernels, const DeviceInfo& device) {
+  const Tuning& tuning = kernels.tuning();
+  auto macros = tuning.parameters;
   for (const std::string_view name : launch_parameters) macros.erase(std::string(name));
   macros["input"] = static_cast<int>(types.input);
   macros["output"] = static_cast<int>(types.output);
   macros["compute_capability"] = device.limits.compute_capability;
   macros["keep_narrow"] = program == Program::pad_narrow ? 1 : 0;
-  if (has_a_main_loop(entry.family))
-    macros["tile_depth"] = main_loop_of(entry.tuning).round_depth(entry.precision, entry.tuning);
+  if (has_a_main_loop(kernels.entry->family))
+    macros["tile_depth"] = main_loop_of(tuning).round_depth(kernels.entry->precision, tuning);
 
   std::string source;
   for (const auto& [name, value] : macros) {
@@ -34,7 +54,7 @@ std::string source_of(Program program, Types types, const Entry& entry, const De
     for (const char letter : name) source += letter == '_' ? letter : static_cast<char>(letter - 'a' + 'A');
     source += fmt::format(" {}\n", value);
   }
-  auto files = files_of(program, entry.tuning);
+  auto files = files_of(program, tuning);
   files.insert(files.begin(), {"element.cl", "view.cl"});
   for (const auto file : files) source += fmt::format("#line 1 \"{}\"\n{}", file, kernel_sources().at(file));
   return source;
@@ -51,8 +71,8 @@ Kernels Device::build(Key key, const Entry& entry) const {
   const auto [program, types] = key;
   const std::string label = fmt::format("{} {} {}", fmt::join(files_of(program, entry.tuning), " "),
                                         static_cast<int>(types.input), static_cast<int>(types.output));
-  Kernels kernels{&entry, {}};
-  for (const BuiltKernel& kernel : driver_.build(label, source_of(program, types, entry, info())))
+  Kernels kernels{&entry, adapted(entry, program, types, info().limits), {}};
+  for (const BuiltKernel& kernel : driver_.build(label, source_of(program, types, kernels, info())))
     kernels.by_name[kernel.name] = {kernel.id, kernel.group_size, is_double(types.output)};
   return kernels;
 }

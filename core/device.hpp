@@ -26,9 +26,10 @@ struct Kernel {
 // A program, built with the best parameters that build.
 struct Kernels {
   const Entry* entry;
+  Tuning adapted;  // The entry's, as this program takes it.
   std::map<std::string, Kernel, std::less<>> by_name;
 
-  const Tuning& tuning() const { return entry->tuning; }
+  const Tuning& tuning() const { return adapted; }
   Kernel& operator[](std::string_view name) { return by_name.find(name)->second; }
 };
 

@@ -15,6 +15,12 @@ struct Alarm {
   bool follows_emulation = false;
 };
 
+// See kernels/gemm_tile.cl.
+struct Panels {
+  BufferId buffer;
+  Index offset, tile_stride, row_stride, depth_stride, rows, depth;
+};
+
 // Sets a kernel's arguments from left to right. A view takes two: its buffer, and its shape.
 class KernelArguments {
  public:
@@ -61,6 +67,12 @@ class KernelArguments {
   void add(Alarm alarm) {
     add(alarm.signals);
     set(std::array<std::int32_t, 2>{alarm.ticket, alarm.follows_emulation ? 1 : 0});
+  }
+
+  void add(const Panels& panels) {
+    add(panels.buffer);
+    set(std::array{panels.offset, panels.tile_stride, panels.row_stride, panels.depth_stride, panels.rows,
+                   panels.depth});
   }
 
   void add(const Term& term) {

@@ -52,12 +52,16 @@ struct Term {
   View b;
 };
 
+// Which GEMM program a product gets. Its parts keep that of the whole call: see core/blas/outline.hpp.
+enum class Outline : std::uint8_t { usual, thin, few_rows, few_cols };
+
 // C = beta C + the sum of alpha A B over the terms, on the stored part of C. Made by product().
 struct Product {
   std::array<Term, 2> slots;
   int term_count = 0;
   Factor beta;
   View c;
+  Outline outline = Outline::usual;
 
   constexpr std::span<Term> terms() { return std::span(slots).first(term_count); }
   constexpr std::span<const Term> terms() const { return std::span(slots).first(term_count); }

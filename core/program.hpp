@@ -16,6 +16,9 @@ enum class Program : std::uint8_t {
   symv,
   ger,
   gemm,
+  gemm_thin,  // These three are for products with a short side.
+  gemm_few_rows,
+  gemm_few_cols,
   emulated_gemm,
   residues,
   copy,
@@ -36,6 +39,9 @@ enum class Program : std::uint8_t {
   secular
 };
 
+// What gemm_few_rows and gemm_few_cols cut one side of the family's tile to.
+inline constexpr int narrow_tile_side = 64;
+
 struct Recipe {
   Program program;
   std::string_view name;
@@ -55,6 +61,9 @@ inline constexpr auto recipes = std::to_array<Recipe>({
     {Program::symv, "symv", Family::symv, {"symv.cl"}},
     {Program::ger, "ger", Family::ger, {"run.cl", "ger.cl"}},
     {Program::gemm, "gemm", Family::gemm, {"gemm_floating.cl", "gemm_tile.cl"}},
+    {Program::gemm_thin, "gemm_thin", Family::gemm, {"gemm_floating.cl", "gemm_tile.cl"}},
+    {Program::gemm_few_rows, "gemm_few_rows", Family::gemm, {"gemm_floating.cl", "gemm_tile.cl"}},
+    {Program::gemm_few_cols, "gemm_few_cols", Family::gemm, {"gemm_floating.cl", "gemm_tile.cl"}},
     {Program::emulated_gemm,
      "emulated_gemm",
      Family::emulated_gemm,

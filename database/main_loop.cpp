@@ -23,10 +23,20 @@ ParameterSpace space() {
           {"staged", {0, 1}}};
 }
 
+int group_size(const Tuning& t) {
+  return t["tile_rows"] / t["item_rows"] * (t["tile_cols"] / t["item_cols"]);
+}
+
+bool reads_in_place(const Tuning& t) {
+  const int moved_at_once = group_size(t) * t["vector_width"];
+  return t["staged"] != 0 && group_size(t) % t["tile_depth"] == 0 && moved_at_once % t["tile_rows"] == 0 &&
+         moved_at_once % t["tile_cols"] == 0;
+}
+
 Demands demands(char precision, int sum_bytes, const Tuning& t, const Limits& /*limits*/) {
   const bool staged = t["staged"] != 0;
   return {
-      t["tile_rows"] / t["item_rows"] * (t["tile_cols"] / t["item_cols"]),
+      group_size(t),
       staged ? 2 * (t["tile_rows"] + t["tile_cols"]) * t["tile_depth"] * (is_double(precision) ? 8 : 4) : 0,
       t["tile_rows"] % t["item_rows"] == 0 && t["tile_cols"] % t["item_cols"] == 0 &&
           t["item_rows"] % t["vector_width"] == 0 && (!staged || t["item_cols"] % t["vector_width"] == 0) &&
@@ -60,11 +70,25 @@ int round_depth(char precision, const Tuning& t) {
   return std::max(t["stage_depth"], 2 * step_depth(precision));
 }
 
+bool reads_in_place(const Tuning& /*t*/) { return true; }
+
 }  // namespace mma
 
 constexpr auto table = std::to_array<MainLoop>({
-    {"portable", {"gemm_portable.cl"}, false, portable::space, portable::demands, portable::round_depth},
-    {"mma", {"mma_fragments.cl", "gemm_mma.cl"}, true, mma::space, mma::demands, mma::round_depth},
+    {"portable",
+     {"gemm_portable.cl"},
+     false,
+     portable::space,
+     portable::demands,
+     portable::round_depth,
+     portable::reads_in_place},
+    {"mma",
+     {"mma_fragments.cl", "gemm_mma.cl"},
+     true,
+     mma::space,
+     mma::demands,
+     mma::round_depth,
+     mma::reads_in_place},
 });
 
 }  // namespace

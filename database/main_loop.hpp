@@ -14,6 +14,7 @@ struct MainLoop {
   ParameterSpace (*space)();
   Demands (*demands)(char precision, int sum_bytes, const Tuning&, const Limits&);
   int (*round_depth)(char precision, const Tuning&);  // The packed columns that one round of it covers.
+  bool (*reads_in_place)(const Tuning&);              // Whether it can do without packing.
 };
 
 std::span<const MainLoop> main_loops();

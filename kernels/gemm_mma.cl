@@ -14,24 +14,69 @@
 #define STAGE_SIZE ((A_PITCH + B_PITCH) * STAGE_DEPTH)
 #define COPY_SIZE (16 / (int)sizeof(Packed))
 
-INLINE void start_copy(local Packed* stage, global const Packed* panel, int width) {
-  const uint copies = width * STAGE_DEPTH / COPY_SIZE;
-  UNROLLED for (uint first = 0; first < copies; first += GROUP_SIZE) {
-    const uint index = (first + (uint)get_local_id(0) % GROUP_SIZE) * COPY_SIZE;
-    if (copies % GROUP_SIZE != 0 && index >= width * STAGE_DEPTH) break;
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(
-                     shared_address(stage + index + index / width * SKEW)),
-                 "l"(panel + index)
-                 : "memory");
+// A work-item's share of copying a panel. It moves runs of COPY_SIZE rows, some columns apart, or else single
+// elements, some rows apart. `rows` and `depth` are what there is from its first element on.
+typedef struct {
+  global const Packed* source;
+  long step, stage_step;
+  uint target;
+  int width, rows, depth;
+  bool has_runs;
+} Copier;
+
+#define COLS_APART(width) (GROUP_SIZE * COPY_SIZE / (width))
+#define ROWS_APART (GROUP_SIZE / STAGE_DEPTH)
+
+INLINE Copier copier_of(local Packed* stage, global const Packed* data, Panel panel, int depth) {
+  const uint item = (uint)get_local_id(0) % GROUP_SIZE;
+  const bool runs = is_in_runs(panel, COPY_SIZE);
+  const int i = runs ? item * COPY_SIZE % panel.width : item / STAGE_DEPTH;
+  const int l = runs ? item * COPY_SIZE / panel.width : item % STAGE_DEPTH;
+  return (Copier){data + panel.offset + i * panel.row_stride + l * panel.depth_stride,
+                  runs ? COLS_APART(panel.width) * panel.depth_stride : ROWS_APART * panel.row_stride,
+                  STAGE_DEPTH * panel.depth_stride,
+                  shared_address(stage + i + l * (panel.width + SKEW)),
+                  panel.width,
+                  panel.rows - i,
+                  min(panel.depth, depth) - l,
+                  runs};
+}
+
+// Runs over this work-item's copies, of `size` elements each.
+#define FOR_COPIES(width, size) FOR_SHARE((width)*STAGE_DEPTH / (size), LONGER_SIDE * STAGE_DEPTH / (size))
+
+// A copy is filled up with zeros, past the bytes that it is told to read.
+INLINE void start_copy(Copier* own, int stage) {
+  const uint target = own->target + stage * sizeof(Packed);
+  if (!IN_PLACE && own->depth <= 0) return;
+  if (own->has_runs) {
+    FOR_COPIES(own->width, COPY_SIZE) {
+      const int l = n * COLS_APART(own->width);
+      const uint to = target + l * (own->width + SKEW) * sizeof(Packed);
+#if IN_PLACE
+      asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to),
+                   "l"(own->source + n * own->step),
+                   "r"(l < own->depth ? clamp(own->rows, 0, COPY_SIZE) * 8 : 0)
+                   : "memory");
+#else
+      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(own->source + n * own->step)
+                   : "memory");
+#endif
+    }
+  } else {
+    // The hint brings to the cache what the next stages will read.
+    FOR_COPIES(own->width, 1) {
+      asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], 8, %2;" ::"r"(target + n * ROWS_APART * 8),
+                   "l"(own->source + n * own->step), "r"(n * ROWS_APART < own->rows && own->depth > 0 ? 8 : 0)
+                   : "memory");
+    }
   }
+  own->source += own->stage_step, own->depth -= STAGE_DEPTH;
 }
 
 // Every call commits a group, empty or not, so that waiting can count groups.
-INLINE void start_stage(local Packed* stage, global const Packed* a, global const Packed* b, bool wanted) {
-  if (wanted) {
-    start_copy(stage, a, TILE_ROWS);
-    start_copy(stage + A_PITCH * STAGE_DEPTH, b, TILE_COLS);
-  }
+INLINE void start_stage(Copier* a, Copier* b, int stage) {
+  start_copy(a, stage), start_copy(b, stage);
   asm volatile("cp.async.commit_group;" ::: "memory");
 }
 
@@ -56,7 +101,7 @@ INLINE void load_step(Fragments* into, local const Packed* a, local const Packed
 KERNEL(GROUP_SIZE) gemm(GEMM_PARAMETERS) {
   local uint4 ring_memory[STAGES * STAGE_SIZE / COPY_SIZE];
   local Packed* ring = (local Packed*)ring_memory;
-  const Tile tile = locate_tile(depth, slice_depth, slice_stride, c_data, c);
+  const Tile tile = locate_tile(a_panels, b_panels, depth, slice_depth, slice_stride, c_data, c);
   if (is_empty(tile) || IS_IDLE) return;
   const int lane = (uint)get_local_id(0) % 32;
   const int row = (uint)get_local_id(0) / 32 % ROW_WARPS * WARP_ROWS;
@@ -64,14 +109,9 @@ KERNEL(GROUP_SIZE) gemm(GEMM_PARAMETERS) {
   local const Packed* my_a = ring + row + a_lane_offset(lane, A_PITCH);
   local const Packed* my_b = ring + A_PITCH * STAGE_DEPTH + col + b_lane_offset(lane, B_PITCH);
 
-  global const Packed* a = packed_a + tile.a_offset;
-  global const Packed* b = packed_b + tile.b_offset;
-  int unfetched = tile.depth;
-#define FETCH_INTO(offset)                           \
-  start_stage(ring + (offset), a, b, unfetched > 0); \
-  a += TILE_ROWS * STAGE_DEPTH, b += TILE_COLS * STAGE_DEPTH, unfetched -= STAGE_DEPTH
-
-  UNROLLED for (int s = 0; s < STAGES; ++s) { FETCH_INTO(s * STAGE_SIZE); }
+  Copier a = copier_of(ring, a_data, tile.a, tile.depth);
+  Copier b = copier_of(ring + A_PITCH * STAGE_DEPTH, b_data, tile.b, tile.depth);
+  UNROLLED for (int s = 0; s < STAGES; ++s) start_stage(&a, &b, s * STAGE_SIZE);
   AWAIT_STAGES(STAGES - 1);
 
   Sum sums[ROW_FRAGMENTS][2 * COL_FRAGMENTS][4] = {};
@@ -87,9 +127,7 @@ KERNEL(GROUP_SIZE) gemm(GEMM_PARAMETERS) {
         stage = stage == (STAGES - 1) * STAGE_SIZE ? 0 : stage + STAGE_SIZE;
       }
       load_step(&fragments[(step + 1) % 2], my_a + stage, my_b + stage, next);
-      if (next == 0) {
-        FETCH_INTO(spent);
-      }
+      if (next == 0) start_stage(&a, &b, spent);
       UNROLLED for (int j = 0; j < 2 * COL_FRAGMENTS; ++j) {
         UNROLLED for (int i = 0; i < ROW_FRAGMENTS; ++i) {
           multiply_add(sums[i][j], fragments[step % 2].a[i], fragments[step % 2].b[j / 2], j % 2);

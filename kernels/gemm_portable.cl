@@ -82,22 +82,64 @@ INLINE void accumulate(Sums sums[ITEM_COLS][ITEM_VECTORS], PANELS const Packed* 
 }
 
 #if STAGED
-#define A_VECTORS (TILE_ROWS * TILE_DEPTH / VECTOR_WIDTH)
-#define B_VECTORS (TILE_COLS * TILE_DEPTH / VECTOR_WIDTH)
+#define VECTORS(width) ((width)*TILE_DEPTH / VECTOR_WIDTH)
 #define SHARE(vectors) (((vectors) + GROUP_SIZE - 1) / GROUP_SIZE)
 
-// Runs over the vectors of a stage that this work-item moves: its n-th is the stage's v-th.
-#define FOR_SHARE(vectors)                                          \
-  UNROLLED for (int n = 0, v = get_local_id(0); n < SHARE(vectors); \
-                ++n, v += GROUP_SIZE) if ((vectors) % GROUP_SIZE == 0 || v < (vectors))
+#define FOR_VECTORS(panel) FOR_SHARE(VECTORS(panel.width), VECTORS(LONGER_SIDE))
+
+INLINE void advance(Panel* panel, int cols) {
+  panel->offset += cols * panel->depth_stride, panel->depth -= cols;
+}
+
+INLINE bool has_whole_vectors(Panel panel) {
+  return !IN_PLACE ||
+         (is_in_runs(panel, VECTOR_WIDTH) && panel.rows == panel.width && panel.depth >= TILE_DEPTH);
+}
+
+// A work-item's vectors are evenly spaced in either order, so one pointer walks over them. The host sets
+// IN_PLACE only for parameters with which that holds.
+#define ROWS_APART (GROUP_SIZE / TILE_DEPTH * VECTOR_WIDTH)
+
+INLINE void fetch(Vector* share, global const Packed* data, Panel panel) {
+  const uint item = get_local_id(0);
+  global const Packed* source = data + panel.offset;
+  if (has_whole_vectors(panel)) {
+    const long gap = panel.depth_stride - panel.width;
+    source += item * VECTOR_WIDTH + item * VECTOR_WIDTH / panel.width * gap;
+    FOR_VECTORS(panel) {
+      share[n] = *(global const Vector*)source;
+      source += GROUP_SIZE * VECTOR_WIDTH + GROUP_SIZE * VECTOR_WIDTH / panel.width * gap;
+    }
+    return;
+  }
+  const int i = item / TILE_DEPTH * VECTOR_WIDTH;
+  const int l = item % TILE_DEPTH;
+  const int rows = l < panel.depth ? panel.rows - i : 0;
+  source += i * panel.row_stride + l * panel.depth_stride;
+  FOR_VECTORS(panel) {
+    Lanes lanes;
+    UNROLLED for (int e = 0; e < VECTOR_WIDTH; ++e, source += panel.row_stride) {
+      lanes.at[e] = n * ROWS_APART + e < rows ? *source : 0;
+    }
+    share[n] = lanes.whole;
+    source += (ROWS_APART - VECTOR_WIDTH) * panel.row_stride;
+  }
+}
+
+INLINE void deposit(local Vector* stage, const Vector* share, Panel panel) {
+  const uint item = get_local_id(0);
+  const bool in_order = has_whole_vectors(panel);
+  stage += in_order ? item : item % TILE_DEPTH * (panel.width / VECTOR_WIDTH) + item / TILE_DEPTH;
+  FOR_VECTORS(panel) stage[n * (in_order ? GROUP_SIZE : GROUP_SIZE / TILE_DEPTH)] = share[n];
+}
 #endif
 
 KERNEL(GROUP_SIZE) gemm(GEMM_PARAMETERS) {
 #if STAGED
-  local Vector a_stages[2][A_VECTORS];
-  local Vector b_stages[2][B_VECTORS];
+  local Vector a_stages[2][VECTORS(TILE_ROWS)];
+  local Vector b_stages[2][VECTORS(TILE_COLS)];
 #endif
-  const Tile tile = locate_tile(depth, slice_depth, slice_stride, c_data, c);
+  const Tile tile = locate_tile(a_panels, b_panels, depth, slice_depth, slice_stride, c_data, c);
   if (is_empty(tile) || IS_IDLE) return;
   const uint item = get_local_id(0);
   const int row = (item / (LOCKSTEP_ROWS * COL_ITEMS) * LOCKSTEP_ROWS + item % LOCKSTEP_ROWS) * VECTOR_WIDTH;
@@ -109,27 +151,26 @@ KERNEL(GROUP_SIZE) gemm(GEMM_PARAMETERS) {
   }
 
 #if STAGED
-  global const Vector* a = (global const Vector*)(packed_a + tile.a_offset);
-  global const Vector* b = (global const Vector*)(packed_b + tile.b_offset);
-  FOR_SHARE(A_VECTORS) a_stages[0][v] = a[v];
-  FOR_SHARE(B_VECTORS) b_stages[0][v] = b[v];
+  Panel a = tile.a;
+  Panel b = tile.b;
+  Vector next_a[SHARE(VECTORS(TILE_ROWS))];
+  Vector next_b[SHARE(VECTORS(TILE_COLS))];
+  fetch(next_a, a_data, a), fetch(next_b, b_data, b);
+  deposit(a_stages[0], next_a, a), deposit(b_stages[0], next_b, b);
   int stage = 0;
   for (int left = tile.depth; left > 0; left -= TILE_DEPTH, stage ^= 1) {
     barrier(CLK_LOCAL_MEM_FENCE);
-    a += left > TILE_DEPTH ? A_VECTORS : 0;  // The last round fetches its own stage again, to save a branch.
-    b += left > TILE_DEPTH ? B_VECTORS : 0;
-    Vector next_a[SHARE(A_VECTORS)];
-    Vector next_b[SHARE(B_VECTORS)];
-    FOR_SHARE(A_VECTORS) next_a[n] = a[v];
-    FOR_SHARE(B_VECTORS) next_b[n] = b[v];
+    // The last round fetches its own stage again, to save a branch.
+    const int cols = left > TILE_DEPTH ? TILE_DEPTH : 0;
+    advance(&a, cols), advance(&b, cols);
+    fetch(next_a, a_data, a), fetch(next_b, b_data, b);
     accumulate(sums, (local const Packed*)a_stages[stage] + row, (local const Packed*)b_stages[stage] + col);
-    FOR_SHARE(A_VECTORS) a_stages[stage ^ 1][v] = next_a[n];
-    FOR_SHARE(B_VECTORS) b_stages[stage ^ 1][v] = next_b[n];
+    deposit(a_stages[stage ^ 1], next_a, a), deposit(b_stages[stage ^ 1], next_b, b);
   }
 #else
   for (long l = 0; l < tile.depth; l += TILE_DEPTH) {
-    accumulate(sums, packed_a + tile.a_offset + l * TILE_ROWS + row,
-               packed_b + tile.b_offset + l * TILE_COLS + col);
+    accumulate(sums, a_data + tile.a.offset + l * TILE_ROWS + row,
+               b_data + tile.b.offset + l * TILE_COLS + col);
   }
 #endif
 

@@ -62,26 +62,26 @@ void EmulatedGemm::choose_moduli(const View& left, const View& right, BufferId b
   queue_.note_emulation_offered();
 }
 
-BufferId EmulatedGemm::pack(const View& factor, Scratch use, BufferId basis) const {
+Panels EmulatedGemm::pack(const View& factor, Scratch use, BufferId basis) const {
   const bool is_left = use == Scratch::left;
   const Index rows = is_left ? shape_.rows : shape_.cols;
   const Index tile = conversions_.tuning()["tile_size"];
   const Index groups =
       divide_up(rows / (is_left ? shape_.span : 1), tile) * divide_up(shape_.depth / shape_.span, tile);
+  const Index width = is_left ? shape_.tile_rows : shape_.tile_cols;
+  const Index plane_depth = shape_.depth / residues_per_element;
   BufferId packed = queue_.scratch(use, rows * shape_.depth * most_moduli_);
-  queue_.launch(conversions_["pack_residues"], groups, factor, packed, narrowed(rows),
-                narrowed(shape_.depth / residues_per_element), most_moduli_,
-                narrowed(is_left ? shape_.tile_rows : shape_.tile_cols), is_left ? 1 : 0, basis,
-                narrowed(is_left ? 0 : op_.c.rows()));
-  return packed;
+  queue_.launch(conversions_["pack_residues"], groups, factor, packed, narrowed(rows), narrowed(plane_depth),
+                most_moduli_, narrowed(width), is_left ? 1 : 0, basis, narrowed(is_left ? 0 : op_.c.rows()));
+  return packed_panels(packed, rows, width, plane_depth * most_moduli_);
 }
 
 Alarm EmulatedGemm::multiply(const Term& term, Factor beta, Alarm alarm) const {
   const View& c = op_.c;
   BufferId basis = queue_.scratch(Scratch::extra, basis_bytes + (c.rows() + c.cols()) * extent_bytes);
   choose_moduli(term.a, transposed(term.b), basis, alarm);
-  BufferId a = pack(term.a, Scratch::left, basis);
-  BufferId b = pack(transposed(term.b), Scratch::right, basis);
+  const Panels a = pack(term.a, Scratch::left, basis);
+  const Panels b = pack(transposed(term.b), Scratch::right, basis);
   const Index plane_bytes = shape_.rows * shape_.cols;
   const View planes =
       scratch_like(c, {.row_stride = shape_.span,

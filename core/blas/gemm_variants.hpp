@@ -31,6 +31,11 @@ struct PaddedProduct {
   Index rows = 0, cols = 0, depth = 0;
 };
 
+// A factor as it is packed, in panels of `width` rows.
+constexpr Panels packed_panels(BufferId buffer, Index rows, Index width, Index depth) {
+  return {buffer, 0, width * depth, 1, width, rows, depth};
+}
+
 // A matrix in scratch memory, with the window and the structure of another.
 inline View scratch_like(View view, Storage storage) {
   storage.offset = -view.window.rows.begin * storage.row_stride - view.window.cols.begin * storage.col_stride;
@@ -56,6 +61,8 @@ class NativeGemm {
   void multiply(const Term& term, Factor beta, Alarm alarm) const;
 
  private:
+  Panels panels_of(const View& factor, Scratch use, const Kernels& main_loop, Alarm alarm) const;
+
   Queue& queue_;
   const Product& op_;
   const Kernels& kernels_;
@@ -79,7 +86,7 @@ class EmulatedGemm {
 
   bool fits(const PaddedProduct& shape) const;
   void choose_moduli(const View& left, const View& right, BufferId basis, Alarm alarm) const;
-  BufferId pack(const View& factor, Scratch use, BufferId basis) const;
+  Panels pack(const View& factor, Scratch use, BufferId basis) const;
 
   Queue& queue_;
   const Product& op_;

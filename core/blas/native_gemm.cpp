@@ -1,4 +1,4 @@
-// A product in floating point: pack both factors, then run the main loop, in slices if C is small.
+// A product in floating point: pack what needs it, then run the main loop, in slices if C is small.
 #include "core/blas/gemm_variants.hpp"
 
 namespace offblas {
@@ -27,7 +27,10 @@ BufferId pack(Queue& queue, const View& factor, const Packing& packing, Alarm al
 }
 
 NativeGemm::NativeGemm(Queue& queue, const Product& op)
-    : queue_(queue), op_(op), kernels_(queue.kernels(Program::gemm, types_of(op))), shape_(kernels_, op) {}
+    : queue_(queue),
+      op_(op),
+      kernels_(queue.kernels(gemm_program(op.outline), types_of(op))),
+      shape_(kernels_, op) {}
 
 bool NativeGemm::fits() const {
   if (shape_.depth == shape_.round && std::max(op_.c.rows(), op_.c.cols()) <= shape_.grain()) return true;
@@ -38,24 +41,44 @@ bool NativeGemm::fits() const {
          flops(op_) <= queue_.most_flops(input, kernels_.entry->rate);
 }
 
+// The factor has its depth along the columns. Only packing can raise an alarm.
+Panels NativeGemm::panels_of(const View& factor, Scratch use, const Kernels& main_loop, Alarm alarm) const {
+  const PaddedProduct shape(main_loop, op_);
+  const bool is_left = use == Scratch::left;
+  const Index width = is_left ? shape.tile_rows : shape.tile_cols;
+  if (main_loop.tuning()["in_place"] != 0 && alarm.ticket == 0 && is_dense(factor) &&
+      (is_left ? op_.c.cols() : op_.c.rows()) <= longest_thin_side) {
+    const Storage& storage = factor.storage;
+    const Index row_stride = factor.transposed ? storage.col_stride : storage.row_stride;
+    return {.buffer = storage.buffer,
+            .offset = storage.index(factor.window.rows.begin, factor.window.cols.begin),
+            .tile_stride = width * row_stride,
+            .row_stride = row_stride,
+            .depth_stride = factor.transposed ? storage.row_stride : storage.col_stride,
+            .rows = factor.rows(),
+            .depth = factor.cols()};
+  }
+  const Packing packing{use, width, shape.depth, keeps_narrow(factor.element(), main_loop.tuning())};
+  return packed_panels(pack(queue_, factor, packing, alarm), is_left ? shape.rows : shape.cols, width,
+                       shape.depth);
+}
+
 void NativeGemm::multiply(const Term& term, Factor beta, Alarm alarm) const {
   const View& c = op_.c;
   // Enough to fill the device, where the tiles of C alone would not.
   const Index slices = std::max(
       Index{1}, std::min({queue_.full_load(kernels_) / shape_.tiles(), shape_.depth / least_slice_depth,
                           queue_.scratch_limit() / wide_bytes(c)}));
-  const Element input = term.a.element();
-  Kernels& kernels = queue_.kernels(Program::gemm, {input, slices > 1 ? widened(c.element()) : c.element()});
+  Kernels& kernels = queue_.kernels(gemm_program(op_.outline),
+                                    {term.a.element(), slices > 1 ? widened(c.element()) : c.element()});
   const PaddedProduct shape(kernels, op_);
-  const bool stays_narrow = keeps_narrow(input, kernels.tuning());
-  BufferId a = pack(queue_, term.a, {Scratch::left, shape.tile_rows, shape.depth, stays_narrow}, alarm);
-  BufferId b =
-      pack(queue_, transposed(term.b), {Scratch::right, shape.tile_cols, shape.depth, stays_narrow}, alarm);
+  const Panels a = panels_of(term.a, Scratch::left, kernels, alarm);
+  const Panels b = panels_of(transposed(term.b), Scratch::right, kernels, alarm);
   const Index slice_depth = round_up(divide_up(shape.depth, slices), shape.round);
   const Index count = divide_up(shape.depth, slice_depth);
   const auto main_loop = [&](const View& target, Factor alpha, Factor keep) {
-    queue_.launch(kernels["gemm"], shape.tiles() * count, a, b, static_cast<std::int32_t>(shape.depth),
-                  static_cast<std::int32_t>(slice_depth), c.window.area(), target, alpha, keep, alarm);
+    queue_.launch(kernels["gemm"], shape.tiles() * count, a, b, narrowed(shape.depth), narrowed(slice_depth),
+                  c.window.area(), target, alpha, keep, alarm);
   };
   if (slices == 1) return main_loop(c, term.alpha, beta);
   BufferId partials = queue_.scratch(Scratch::partials, count * wide_bytes(c));

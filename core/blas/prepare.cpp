@@ -9,7 +9,11 @@ namespace {
 
 std::vector<Program> programs(const Product& op) {
   const Program main = main_program(op);
-  if (main == Program::gemm) return {main, Program::sum_slices, Program::by_definition};
+  if (main == Program::gemm) {
+    std::vector list{main, Program::sum_slices, Program::by_definition};
+    if (outline_of(op) != Outline::usual) list.push_back(gemm_program(outline_of(op)));
+    return list;
+  }
   if (main == Program::gemv && op.slots[0].a.structure.mirror != Mirror::none)
     return {main, Program::gemv_fast, Program::gemv_fast_rotated, Program::sum_slices};
   return {main, Program::sum_slices};

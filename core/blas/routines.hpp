@@ -1,6 +1,7 @@
 // The operations, on views of device buffers. Each enqueues its kernels and returns without waiting.
 #pragma once
 
+#include "core/blas/outline.hpp"
 #include "core/queue.hpp"
 #include "core/split.hpp"
 #include "database/main_loop.hpp"

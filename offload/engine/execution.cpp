@@ -120,7 +120,7 @@ Route DefaultDevice::execute(const Operation& op, const Cpu& cpu, const Residenc
   const SessionPointer open = session();
   if (open == nullptr) return why_closed();
   Course course;
-  const Route route = execute(open, op, cpu, residency, course);
+  const Route route = execute(open, outlined(op), cpu, residency, course);
   if (course.is_emulated && cpu.gains != nullptr) ++cpu.gains->emulated_calls;
   return route;
 }

@@ -75,7 +75,7 @@ bool Experience::has_compiled(const Built& program) {
 
 double Experience::seconds_to_build(const Built& program) {
   if (has_compiled(program)) return seconds_to_load;
-  return program.first == Program::gemm ? seconds_to_compile_gemm : seconds_to_compile;
+  return recipe_of(program.first).family == Family::gemm ? seconds_to_compile_gemm : seconds_to_compile;
 }
 
 void Experience::meet(const Device& device, double start_seconds) {

@@ -60,6 +60,13 @@ class KnownOperation {
     return op;
   }
 
+  // A has a whole tile and an edge, and B is read along its depth.
+  Product thin_product(Outline outline) {
+    Product op = product_of(input(260, 37), 5);
+    op.outline = outline;
+    return op;
+  }
+
   // A triangle this small has an inverse of small integers.
   Triangular solving() {
     const View b = output(6, 259);
@@ -85,6 +92,9 @@ class KnownOperation {
       case Program::ger: return product_of(input(37, 1), 9);
       case Program::invert: return solving();
       case Program::emulated_gemm: return graded_product();
+      case Program::gemm_thin: return thin_product(Outline::thin);
+      case Program::gemm_few_rows: return thin_product(Outline::few_rows);
+      case Program::gemm_few_cols: return thin_product(Outline::few_cols);
       default: return product_of(input(37, 19), 35);
     }
   }
@@ -100,7 +110,8 @@ class KnownOperation {
 
 bool can_be_vetted(Program program) {
   if (program == Program::pad || program == Program::secular) return false;
-  return program == Program::indefinite || program == main_program(recipe_of(program).family);
+  const Family family = recipe_of(program).family;
+  return program == Program::indefinite || family == Family::gemm || program == main_program(family);
 }
 
 std::optional<Failure> vet(Pipeline& pipeline, Program program, Types types) {

@@ -4,6 +4,7 @@ import pytest
 from stress.test_device_faults import script
 from stress.test_files import DRIVERS_CACHE
 from stress.test_start import PRODUCT, settings  # noqa: F401
+from support import SOURCE
 
 # The routine, its checked call, the program, and a change to its source.
 MISCOMPILATIONS = [
@@ -37,6 +38,23 @@ def test_auto_finds_it_out_too_in_every_run(settings):  # noqa: F811
     for _ in range(2):
         errors = "log = f'/proc/self/fd/{os.dup2(os.memfd_create(str()), 2)}'\n"
         assert script(errors + code, timeout=120, **settings).calls("dgemm")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("rows", "cols", "program"), [(40000, 7, "gemm_few_cols"), (7, 40000, "gemm_few_rows"), (40000, 70, "gemm_thin")]
+)
+def test_a_large_product_with_a_short_side_gets_its_own_program_and_that_is_tried(rows, cols, program, tmp_path):
+    code = f"""
+a, b, c = lapack.matrix({rows}, 59), lapack.matrix(59, {cols}), lapack.matrix({rows}, {cols})
+right = c + np.einsum("ik,kj", a, b)
+lapack("gemm", "N", "N", *c.shape, 59, np.ones(1), a, b, np.ones(1), c)
+assert np.allclose(c, right, rtol=1e-12, atol=1e-12)
+"""
+    staged = {"XDG_CONFIG_HOME": SOURCE / "test/configs/staged", **DRIVERS_CACHE}
+    assert script(code, XDG_CACHE_HOME=tmp_path / "sound", **staged).calls("dgemm") == (1, 0)
+    outcome = script(miscompiling("? *source", "? -*source") + code, XDG_CACHE_HOME=tmp_path / "unsound", **staged)
+    assert outcome.reasons("dgemm") == {"device_failed": 1}
+    assert outcome.stderr.endswith(f"its driver has miscompiled {program}\n")
 
 
 def test_an_emulation_is_tried_on_integers_of_every_length(tmp_path):

@@ -73,6 +73,14 @@ TEST(Watchdog, NoWorkItemGetsALongChain) {
   EXPECT_EQ(launches(128, Map{matrix(1 << 22, 1), total, one, one})["axpy_in_order"], 4);
 }
 
+TEST(Packing, IsLeftOutForAFactorThatIsUsedLittle) {
+  EXPECT_EQ(launches(128, outlined(product_of(256, 256, 1 << 16)))["pad"], 0);
+  EXPECT_EQ(launches(128, outlined(product_of(1 << 16, 64, 1024)))["pad"], 1);
+  EXPECT_EQ(launches(128, outlined(product_of(64, 1 << 16, 1024)))["pad"], 1);
+  EXPECT_EQ(launches(128, outlined(product_of(2048, 2048, 512)))["pad"], 2);
+  EXPECT_EQ(launches(128, outlined(product_of(256, 256, 1 << 16, true)))["pad"], 2);  // It looks for Inf.
+}
+
 TEST(Emulation, IsChosenByTheRatesForEachShape) {
   const Emulation with_slow_doubles{Emulation::Rates{1e12, 3e14, 2e11}};
   const Emulation with_fast_doubles{Emulation::Rates{5e13, 6e14, 8e11}};
