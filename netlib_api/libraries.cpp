@@ -74,6 +74,12 @@ Library any_definer(const char* symbol, auto&& suits) {
   return {};
 }
 
+// A BLAS that renames its routines for 64-bit integers may overlook some, as NumPy's has its batches.
+bool has_overlooked(const Library& library, std::string_view symbol) {
+  return !symbol.ends_with("64_") && library.find("dgemm_") == nullptr &&
+         (library.find("dgemm_64_") != nullptr || library.find("scipy_dgemm_64_") != nullptr);
+}
+
 Library library_by_scope(const char* symbol, const void* caller, Callers& callers) {
   if (const void* next = dlsym(RTLD_NEXT, symbol)) return library_at(next);
   // Python loads its modules, and with them their BLAS, out of the global scope: each may have its own.
@@ -84,7 +90,7 @@ Library library_by_scope(const char* symbol, const void* caller, Callers& caller
   }
   if (const Library own = definer_seen_from(caller, symbol)) return own;
   // The caller may have come by way of another module's tail call, as scikit-learn does through SciPy.
-  return any_definer(symbol, [](const Library& /*each*/) { return true; });
+  return any_definer(symbol, [&](const Library& each) { return !has_overlooked(each, symbol); });
 }
 
 // Julia's libblastrampoline may be forwarding to us.

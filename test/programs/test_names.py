@@ -69,6 +69,16 @@ def test_an_extension_of_a_known_signature_runs_on_the_device(marks, tmp_path):
     assert run(program, LD_PRELOAD=PRELOAD, OFFBLAS_MODE="device").calls("dgemmt") == (1, 0)
 
 
+@pytest.mark.parametrize("gemm", ["dgemm_64_", "scipy_dgemm_64_"])
+def test_a_name_that_a_private_64_bit_library_has_not_renamed_is_still_ours(gemm, tmp_path):
+    library = tmp_path / "private.so"
+    source = f"void {gemm}() {{}} void dgemmt_() {{ __builtin_trap(); }}"
+    run("cc", "-x", "c", "-", "-shared", "-fPIC", "-o", library, stdin=source)
+    main = f'#include <dlfcn.h>\n__attribute__((constructor)) void load() {{ dlopen("{library}", RTLD_NOW); }}\n' + GEMMT
+    run("cc", "-x", "c", "-", "-x", "none", PRELOAD, "-o", tmp_path / "main", stdin=main)
+    assert run(tmp_path / "main", LD_PRELOAD=PRELOAD, OFFBLAS_MODE="device").calls("dgemmt") == (1, 0)
+
+
 def test_libblas_does_not_forward_to_an_extension_of_another_signature(tmp_path):
     build(tmp_path, openblas("0.3.22") + "void dgemmt_() { __builtin_trap(); }", GEMMT)
     run("cc", "-x", "c", "-", "-x", "none", LIBBLAS, "-o", tmp_path / "main", stdin=GEMMT)
