@@ -2,6 +2,7 @@
 #include "offload/routing/router.hpp"
 
 #include <chrono>
+#include <limits>
 #include <utility>
 #include <vector>
 
@@ -17,6 +18,9 @@ constexpr int least_trials = 2;
 constexpr int most_trials = 6;
 constexpr double trial_seconds = 0.03;
 
+// The threads of another BLAS spin for this long after its last call, and can stall one call that much.
+constexpr double longest_stall_seconds = 0.1;
+
 // The slower side gets another try once that costs under this share of the time spent since its last.
 constexpr double retry_share = 0.01;
 
@@ -29,6 +33,11 @@ constexpr double retry_interval_growth = 1.5;
 constexpr double probe_share = 0.01;
 constexpr double least_probed_flops = 1e10;
 constexpr double enough_probe_seconds = 0.02;
+
+// A short call is far below the library's best rate, so it speaks only for calls up to this many times its
+// work.
+constexpr double reach_of_a_short_call = 10;
+constexpr double any_flops = std::numeric_limits<double>::infinity();
 
 // Flops a second in products of growing size, until they take long enough to judge by.
 double probe(const Cpu& cpu, Types types, double most_flops) {
@@ -74,8 +83,8 @@ double Router::History::device_seconds(const Bid& bid) {
 double Router::known_cpu_seconds(const Workload& load, const Cpu& cpu) {
   const Pace& pace = history(load, cpu).cpu;
   if (pace.samples > 0) return load.flops * pace.seconds_per_unit;
-  const double rate = peak(load, cpu).flops_per_second;
-  return rate > 0 ? load.flops / (rate * load.cpu_efficiency) : 0;
+  const Peak& best = peak(load, cpu);
+  return load.flops <= best.most_flops ? load.flops / (best.flops_per_second * load.cpu_efficiency) : 0;
 }
 
 double Router::cpu_seconds(const Workload& load, const Cpu& cpu) {
@@ -87,6 +96,7 @@ double Router::cpu_seconds(const Workload& load, const Cpu& cpu) {
       const double rate = probe(cpu, load.types, load.flops * probe_share);
       lock.lock();
       best.flops_per_second = std::max(best.flops_per_second, rate);
+      if (rate > 0) best.most_flops = any_flops;
     }
   }
   return known_cpu_seconds(load, cpu);
@@ -114,6 +124,7 @@ bool Router::prefers_device(const Workload& load, const Cpu& cpu, const Bid& bid
     const bool is_close = cpu_time < device_time * margin_on_paper;
     if (is_measured && !past.cpu.is_settled() && (is_close || cpu_time * most_trials < trial_seconds))
       return false;
+    if (past.cpu.samples == 1 && cpu_time < longest_stall_seconds) return false;
     if (pace.is_settled() && cpu_time < most_passing_slowdown * device_time &&
         past.cpu.seconds_unused > retry_interval_growth * past.cpu.last_interval)
       return false;
@@ -135,8 +146,10 @@ void Router::learn_cpu(const Workload& load, const Cpu& cpu, double seconds) {
   past.resident.seconds_unused += seconds;
   // Only calls with much arithmetic for each byte say what the library can do at best.
   if (load.flops <= 8 * load.bytes) return;
-  double& rate = peak(load, cpu).flops_per_second;
-  rate = std::max(rate, load.flops / seconds);
+  Peak& best = peak(load, cpu);
+  best.flops_per_second = std::max(best.flops_per_second, load.flops / seconds / load.cpu_efficiency);
+  best.most_flops = std::max(best.most_flops,
+                             seconds > enough_probe_seconds ? any_flops : reach_of_a_short_call * load.flops);
 }
 
 void Router::learn_device(const Workload& load, const Cpu& cpu, const Bid& bid, double seconds) {

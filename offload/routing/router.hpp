@@ -59,6 +59,7 @@ class Router {
 
   struct Peak {
     double flops_per_second = 0;
+    double most_flops = 0;  // Of a call that it can be believed for.
     bool probed = false;
   };
 

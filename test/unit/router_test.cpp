@@ -56,6 +56,28 @@ TEST(Router, ReturnsToTheCpuSoonAfterASlowSpell) {
   }
 }
 
+TEST(Router, DoesNotJudgeTheCpuByOneStalledCall) {
+  Loop loop(0.0074);
+  loop.regret(1, 0.06, 0.0065);
+  EXPECT_LT(loop.regret(20, 0.0016, 0.0065), 0.01);
+}
+
+// The times are those of dsyevd on sixteen cores and an H100.
+TEST(Router, DoesNotJudgeTheCpuByMuchSmallerCalls) {
+  static double place = 0;
+  const auto eigenproblem = [](Index n) {
+    const View square = unchecked_matrix(&place, n, n, n);
+    return Workload(Task(Eigen{hermitian(lower(square)), cols_of(square, {0, 1}), square}));
+  };
+  Router router;
+  router.learn_cpu(eigenproblem(64), {}, 0.00046);
+  EXPECT_FALSE(router.prefers_device(eigenproblem(256), {}, {0.0093}));
+  router.learn_cpu(eigenproblem(128), {}, 0.0016);
+  EXPECT_FALSE(router.prefers_device(eigenproblem(256), {}, {0.0093}));
+  router.learn_cpu(eigenproblem(512), {}, 0.031);
+  EXPECT_TRUE(router.prefers_device(eigenproblem(2048), {}, {0.068}));
+}
+
 // Where a call goes, once earlier ones of its shape have shown the CPU's rate.
 bool goes_to_the_device(Index n, double cpu_flops_per_second, const DeviceRates& rates, int callers = 1) {
   static double place = 0;
