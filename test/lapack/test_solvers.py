@@ -52,4 +52,6 @@ assert np.allclose((a + a.T) @ solve(a + a.T, b, assume_a="sym"), b) and np.allc
 values, vectors = np.linalg.eig(a)
 assert np.allclose(np.einsum("ik,kj", a, vectors), vectors * values)
 """
-    assert python(code, **ON_DEVICE).on_device() >= {"dsysv", "dsycon", "dgecon", "dgehrd", "dorghr"}
+    routines = python(code, **ON_DEVICE).on_device()
+    assert routines >= {"dsycon", "dgecon", "dgehrd", "dorghr"}
+    assert "dsysv" in routines or routines >= {"dsytrf", "dsytrs"}  # Which depends on SciPy's version.

@@ -78,10 +78,10 @@ def test_a_process_that_made_no_call_writes_and_says_nothing():
     assert (outcome.report, outcome.stderr) == (None, "")
 
 
-def with_tuning_file(directory, text):
+def with_tuning_file(directory, text, **settings):
     (directory / "offblas").mkdir()
     (directory / "offblas/mine.json").write_text(text)
-    return run(OFFBLAS, "info", XDG_CONFIG_HOME=directory)
+    return run(OFFBLAS, "info", XDG_CONFIG_HOME=directory, **settings)
 
 
 def test_a_tuning_file_of_the_first_release_opens_whole(tmp_path):
@@ -101,7 +101,7 @@ def test_a_tuning_files_words_may_have_spaces_around_them(tmp_path):
     text = """{"version": 1, "device": {"type": " CPU "}, "origin": {"kind": " reasoned "},
       "kernels": [{"family": " axpy",
       "precisions": "sd ", "variant": "\\tportable ", "parameters": {"group_size": 64, "vector_width": 1}}]}"""
-    outcome = with_tuning_file(tmp_path, text)
+    outcome = with_tuning_file(tmp_path, text, OFFBLAS_DEVICE="cpu")
     assert re.search(r"axpy +sd +user file", outcome.stdout), outcome.stderr
 
 
