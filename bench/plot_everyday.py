@@ -23,7 +23,7 @@ def main(results: Path, picture: Path) -> None:
             if way in ways
         }
         bars = axes.bar(list(gains), [gain - 1 for gain in gains.values()], 0.28, 1, color=colour, label=label)
-        axes.bar_label(bars, [f"{gain:.2g}" for gain in gains.values()], fontsize=7)
+        axes.bar_label(bars, [f"{gain:.{int(gain < 10)}f}" for gain in gains.values()], fontsize=7)
     axes.axhline(1, color="black", linewidth=0.6)
     axes.set(yscale="log", ylabel="times faster than on the CPU", ylim=(0.7, 80))
     axes.set_yticks([1, 2, 5, 10, 20, 50], ["1", "2", "5", "10", "20", "50"])
