@@ -74,8 +74,8 @@ def test_a_name_that_a_private_64_bit_library_has_not_renamed_is_still_ours(gemm
     library = tmp_path / "private.so"
     source = f"void {gemm}() {{}} void dgemmt_() {{ __builtin_trap(); }}"
     run("cc", "-x", "c", "-", "-shared", "-fPIC", "-o", library, stdin=source)
-    main = f'#include <dlfcn.h>\n__attribute__((constructor)) void load() {{ dlopen("{library}", RTLD_NOW); }}\n' + GEMMT
-    run("cc", "-x", "c", "-", "-x", "none", PRELOAD, "-o", tmp_path / "main", stdin=main)
+    main = f'#include <dlfcn.h>\n__attribute__((constructor)) void load() {{ dlopen("{library}", RTLD_NOW); }}\n'
+    run("cc", "-x", "c", "-", "-x", "none", PRELOAD, "-o", tmp_path / "main", stdin=main + GEMMT)
     assert run(tmp_path / "main", LD_PRELOAD=PRELOAD, OFFBLAS_MODE="device").calls("dgemmt") == (1, 0)
 
 
