@@ -100,7 +100,8 @@ Demands demands_of(Family family, char precision, const Tuning& t, const Limits&
       return {t["tile_size"] * t["tile_size"] / t["item_cols"],
               t["tile_size"] * (t["tile_size"] + 1) * sizes.value, t["item_cols"] <= t["tile_size"]};
     case Family::invert:
-      return {t["block_size"], t["block_size"] * std::max(t["item_cols"], 2) * sizes.value + 4};
+      return {t["block_size"],
+              std::max(t["block_size"] * t["item_cols"] + 8 * 8, 2 * t["block_size"]) * sizes.value + 4};
     case Family::symv: {
       const int col_lanes = t["tile_size"] / t["item_cols"];
       return {t["row_lanes"] * col_lanes,

@@ -11,10 +11,12 @@
 // Beyond this, or below its reciprocal, an inverse may have lost elements to underflow.
 #define SAFE_MAGNITUDE BY_PRECISION(0x1p40f, 0x1p400)
 
-// A step is much shorter than a load, so a work-item loads for this many at once.
-#define STEPS_AHEAD 16
+// A barrier takes far longer than an unknown does, so this many are solved between two.
+#define STRIP 8
+#define FOR_STRIP(u) UNROLLED for (int u = 0; u < STRIP; ++u)
 
 typedef Value Row[ITEM_COLS];
+typedef Value Strip[STRIP];
 
 INLINE View diagonal_block(View a, long index) {
   a.offset = address(a, index * BLOCK_SIZE, index * BLOCK_SIZE);
@@ -22,40 +24,67 @@ INLINE View diagonal_block(View a, long index) {
   return a;
 }
 
-// Substitutes through the first `steps` unknowns. Each work-item brings its row of B and leaves with its
-// row of X.
-INLINE void substitute(global const Input* a_data, View a, bool skips_zeros, int steps, Row x,
-                       local Row* solved) {
-  const int i = get_local_id(0);
-  const int direction = a.below == 0 ? -1 : 1;
-  int pivot = a.below == 0 ? a.rows - 1 : 0;
-  // The pivots that this row depends on lie between it and the edge of the band.
-  const int reach = i < a.rows ? min(max(a.below, a.above), (long)BLOCK_SIZE) : -1;
+// How far from the diagonal a row has elements.
+INLINE int reach_of(View a) { return min(max(a.below, a.above), (long)BLOCK_SIZE); }
+
+// The step at which row i is solved, and likewise the row of a step. Rows beyond the block come last.
+INLINE int step_of(View a, int i) { return a.below == 0 && i < a.rows ? a.rows - 1 - i : i; }
+
+// What multiplies the unknowns of the steps from `first` on, in row i.
+INLINE void load_strip(global const Input* a_data, View a, int i, int first, Strip entries) {
   const int nearest = a.diagonal == DIAGONAL_UNIT ? 1 : 0;
-  Value entries[STEPS_AHEAD];
-  for (int step = 0; step < steps; ++step, pivot += direction) {
-    if (step % STEPS_AHEAD == 0) {
-      UNROLLED for (int u = 0; u < STEPS_AHEAD; ++u) {
-        const int distance = direction * (i - pivot) - u;
-        entries[u] = distance >= nearest && distance <= reach
-                         ? dense_element(a_data, a, i, pivot + direction * u)
-                         : ZERO;
-      }
-    }
-    const Value entry = entries[step % STEPS_AHEAD];
-    if (i == pivot) {
-      const Value divisor = a.diagonal == DIAGONAL_REAL ? real_only(entry) : entry;
-      FOR_COLS(s) {
-        if (a.diagonal != DIAGONAL_UNIT && !(skips_zeros && is_zero(x[s]))) x[s] = divide(x[s], divisor);
-        solved[pivot][s] = x[s];
-      }
+  FOR_STRIP(u) {
+    const int distance = step_of(a, i) - first - u;
+    const bool is_needed = i < a.rows && distance >= nearest && distance <= reach_of(a);
+    entries[u] = is_needed ? dense_element(a_data, a, i, step_of(a, first + u)) : ONE;
+  }
+}
+
+INLINE Value eliminated(View a, bool skips_zeros, int distance, Value x, Value entry, Value known) {
+  const bool is_left_out =
+      (distance > reach_of(a)) | (a.skips_zeros & is_zero(entry)) | (skips_zeros & is_zero(known));
+  return is_left_out ? x : x - multiply(entry, known);
+}
+
+// One work-item solves column s of a strip, by the strip's own corner of the triangle.
+INLINE void solve_strip(View a, bool skips_zeros, local const Strip* corner, local Row* rows, int s) {
+  Strip x;
+  FOR_STRIP(r) {
+    x[r] = rows[r][s];
+    FOR_STRIP(u) if (u < r) x[r] = eliminated(a, skips_zeros, r - u, x[r], corner[r][u], x[u]);
+    if (a.diagonal != DIAGONAL_UNIT && !(skips_zeros && is_zero(x[r])))
+      x[r] = divide(x[r], a.diagonal == DIAGONAL_REAL ? real_only(corner[r][r]) : corner[r][r]);
+  }
+  FOR_STRIP(r) rows[r][s] = x[r];
+}
+
+// Substitutes through the first `steps` unknowns of `cols` columns. Each work-item brings its row of B and
+// leaves with its row of X.
+INLINE void substitute(global const Input* a_data, View a, bool skips_zeros, int steps, int cols, Row x,
+                       local Row* solved, local Strip* corner) {
+  const int i = get_local_id(0);
+  const int step = step_of(a, i);
+  Strip next;
+  if (steps > 0) load_strip(a_data, a, i, 0, next);
+  for (int first = 0; first < steps; first += STRIP) {
+    Strip entries;
+    FOR_STRIP(u) entries[u] = next[u];
+    load_strip(a_data, a, i, first + STRIP, next);
+    const int distance = step - first;
+    if (distance >= 0 && distance < STRIP) {
+      FOR_STRIP(u) corner[distance][u] = entries[u];
+      FOR_COLS(s) solved[step][s] = x[s];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    const int distance = direction * (i - pivot);
-    if (distance > 0 && distance <= reach && !(a.skips_zeros && is_zero(entry))) {
-      FOR_COLS(s) if (!(skips_zeros && is_zero(solved[pivot][s]))) x[s] -= multiply(entry, solved[pivot][s]);
+    if (i < cols) solve_strip(a, skips_zeros, corner, solved + first, i);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (distance >= STRIP) {
+      FOR_STRIP(u) {
+        FOR_COLS(s) x[s] = eliminated(a, skips_zeros, distance - u, x[s], entries[u], solved[first + u][s]);
+      }
     }
   }
+  if (step < steps) FOR_COLS(s) x[s] = solved[step][s];
 }
 
 // Without the branches of element(), so that loads can overlap.
@@ -66,13 +95,14 @@ INLINE Real magnitude_at(global const Input* a_data, View a, int i, int j) {
 
 KERNEL(BLOCK_SIZE) invert_blocks(global const Input* a_data, View whole, global Value* inverses) {
   local Row solved[BLOCK_SIZE];
+  local Strip corner[STRIP];
   const long index = get_group_id(0) / (BLOCK_SIZE / ITEM_COLS);
   const int col = get_group_id(0) % (BLOCK_SIZE / ITEM_COLS) * ITEM_COLS;
   const View a = diagonal_block(whole, index);
   const int i = get_local_id(0);
   Row x;
   FOR_COLS(s) x[s] = i == col + s ? ONE : ZERO;
-  substitute(a_data, a, false, a.rows, x, solved);
+  substitute(a_data, a, false, a.rows, ITEM_COLS, x, solved, corner);
   FOR_COLS(s) inverses[(index * BLOCK_SIZE + col + s) * BLOCK_SIZE + i] = x[s];
 }
 
@@ -134,6 +164,7 @@ KERNEL(BLOCK_SIZE)
 solve_block(global const Input* a_data, View a, global Input* b_data, View b, Factor alpha,
             global const Value* inverses, global const int* trusted, long index) {
   local Row shared[BLOCK_SIZE];
+  local Strip corner[STRIP];
   local int inverse_serves;
   const int i = get_local_id(0);
   const bool try_inverse = index >= 0 && trusted[index];
@@ -152,7 +183,8 @@ solve_block(global const Input* a_data, View a, global Input* b_data, View b, Fa
   barrier(CLK_LOCAL_MEM_FENCE);
   const bool served = inverse_serves;
   FOR_COLS(s) x[s] = served ? product[s] : x[s];
-  substitute(a_data, a, b.skips_zeros, served ? 0 : a.rows, x, shared);
+  const int cols = min(b.cols - (long)get_group_id(0) * ITEM_COLS, (long)ITEM_COLS);
+  substitute(a_data, a, b.skips_zeros, served ? 0 : a.rows, cols, x, shared, corner);
   write_rows(b_data, b, x);
 }
 
