@@ -36,7 +36,7 @@ struct BasicEntry<interface, describe, Description, List<P...>, List<Extra...>,
 
   using Bound = WorkBound<Description, P...>;
 
-  static bool is_tiny(Passed<in_c, P>... passed) requires Bound::exists {
+  static bool is_tiny(Passed<in_c, P>... passed) requires Bound::may_be_tiny {
     return Bound::template is_tiny<in_c>(passed...);
   }
 

@@ -12,9 +12,8 @@ namespace offblas {
 template <class Callee, auto second_half>
 [[gnu::always_inline]] inline auto enter(const Symbol& symbol, const void* caller, auto... arguments) {
   if constexpr (requires { Callee::is_tiny(arguments...); }) {
-    const Binding* binding = symbol.bindings.load(std::memory_order_acquire);
-    if (Callee::is_tiny(arguments...) && binding != nullptr && binding->forwards_tiny_calls &&
-        binding->callers.include(caller)) [[likely]]
+    const Binding* binding = symbol.find(caller);
+    if (Callee::is_tiny(arguments...) && binding != nullptr && binding->forwards_tiny_calls) [[likely]]
       return Callee::forward(*binding, arguments...);
   }
   last_caller = caller;
@@ -25,7 +24,8 @@ template <class Callee, auto second_half>
 // as the checks.
 template <class Callee, Flavour flavour>
 auto check_and_go_on(Symbol& symbol, auto... arguments) {
-  if constexpr (flavour == Flavour::plain && requires { Callee::is_tiny(arguments...); }) {
+  if constexpr (flavour == Flavour::plain &&
+                requires { requires Callee::Bound::exists && Callee::Bound::may_be_tiny; }) {
     const Binding* binding = symbol.find(last_caller);
     if (Callee::is_tiny(arguments...) && binding != nullptr && binding->checks_tiny_calls &&
         Callee::is_plain(Decoder(false), arguments...))

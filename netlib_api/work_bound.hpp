@@ -2,13 +2,14 @@
 // takes tens.
 #pragma once
 
+#include <tuple>
+
 #include "netlib_api/decode.hpp"
 
 namespace offblas {
 
-// A call is tiny if it has at most three sizes, and each is below this.
-inline constexpr std::uint32_t tiny_size = 32;
-inline constexpr double most_tiny_flops = 16.0 * tiny_size * tiny_size * tiny_size;
+// No tiny call has more.
+inline constexpr double most_tiny_flops = 1 << 19;
 
 template <class Description, class... P>
 struct WorkBound {
@@ -28,6 +29,12 @@ struct WorkBound {
                                                                                    : is_copy ? 2
                                                                                              : 8);
 
+  // The length of level 1 comes first. No copy that is tiny is a long one.
+  static constexpr bool is_level_1 =
+      !exists && std::is_same_v<std::tuple_element_t<0, std::tuple<P...>>, Index>;
+  static constexpr bool may_be_tiny = is_level_1 || (exists && sizes <= 3);
+  static constexpr std::uint32_t tiny_size = is_level_1 ? 1024 : loops == 2 && sizes <= 2 ? 256 : 32;
+
   // Only the low half of a size is read. One with more in its high half is merely kept from the device.
   template <bool in_c>
   static bool is_tiny(Passed<in_c, P>... passed) {
@@ -36,7 +43,9 @@ struct WorkBound {
         return static_cast<std::uint32_t>(Decoder(false).integer(argument));
       return 0U;
     };
-    return sizes <= 3 && (bits(std::type_identity<P>(), passed) | ...) < tiny_size;
+    if constexpr (is_level_1)
+      return bits(std::type_identity<Size>(), std::get<0>(std::tie(passed...))) < tiny_size;
+    return (bits(std::type_identity<P>(), passed) | ...) < tiny_size;
   }
 
   template <bool in_c>
