@@ -8,7 +8,7 @@
 namespace offblas {
 
 // A running program can outlive an upgrade, so the number goes up with every change to this file.
-inline constexpr const char* protocol_name = "offblas-1-" OFFBLAS_VERSION;
+inline constexpr const char* protocol_name = "offblas-2-" OFFBLAS_VERSION;
 
 inline constexpr int workers_descriptor = 3;
 
@@ -80,6 +80,7 @@ struct Board {
 
   Futex<Owner> owner;
   Futex<Stage> stage;
+  std::atomic<int> large_calls;  // Threads that are in one, in all the processes that could take this spare.
   std::atomic<std::uint64_t> starting_device;  // Its bit.
   Letter greeting;
   std::atomic<int> sharers;  // The ranks that have the device open, with this one.

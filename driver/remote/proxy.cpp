@@ -1,6 +1,8 @@
 // No wait here is endless: each looks now and then at whether the worker lives, runs, and gets anywhere.
 #include "driver/remote/proxy.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 
 #include "driver/remote/compiler_crashes.hpp"
@@ -134,12 +136,13 @@ std::byte* Proxy::open_ring(Index bytes) {
   return ring;
 }
 
-void Proxy::close_ring(std::byte* ring, Index /*bytes*/) noexcept {
+void Proxy::close_ring(std::byte* ring, Index bytes) noexcept {
   try {
     post(UnmapRing{ring});
   } catch (const std::exception&) {
     // The worker's side has gone with it.
   }
+  madvise(ring, bytes, MADV_REMOVE);  // A spare's file outlives its worker.
   rings_.remove_if([&](const SharedMemory& memory) { return memory.data() == ring; });
 }
 

@@ -1,8 +1,6 @@
 // It spins while more is likely to come, naps while the device is at a long kernel, and otherwise sleeps.
 #include "driver/remote/server.hpp"
 
-#include <sys/mman.h>
-
 #include "driver/spin.hpp"
 
 namespace offblas {
@@ -30,8 +28,12 @@ void Server::obey(Command command) {
 
 void Server::prepare_rings(Index bytes) {
   extend_file(workers_descriptor, board_bytes + 2 * bytes);
-  for (const Index offset : {board_bytes, board_bytes + bytes})
-    driver_.pin(prepared_.try_emplace(offset, workers_descriptor, offset, bytes).first->second.data(), bytes);
+  for (const Index offset : {board_bytes, board_bytes + bytes}) {
+    std::byte* ring = prepared_.try_emplace(offset, workers_descriptor, offset, bytes).first->second.data();
+    // Pinning would take all the page faults in one system call, during which a spare cannot be halted.
+    for (Index at = 0; at < bytes; at += getpagesize()) ring[at] = {};
+    driver_.pin(ring, bytes);
+  }
 }
 
 void Server::obey(const MapRing& message) {
@@ -47,9 +49,7 @@ void Server::obey(const MapRing& message) {
 
 void Server::obey(const UnmapRing& message) {
   const auto ring = rings_.extract(message.ring);
-  if (ring.empty()) return;
-  driver_.unpin(ring.mapped().data());
-  madvise(ring.mapped().data(), ring.mapped().bytes(), MADV_REMOVE);
+  if (!ring.empty()) driver_.unpin(ring.mapped().data());
 }
 
 void Server::obey(Drain /*message*/) {

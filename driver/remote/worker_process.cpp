@@ -144,4 +144,8 @@ void WorkerProcess::kill() const {
     ::kill(process, SIGKILL);
 }
 
+NoticeToSpare::NoticeToSpare(char* const* environment) {
+  if (auto spare = find_spare(environment)) board_.emplace(std::move(spare->memory));
+}
+
 }  // namespace offblas

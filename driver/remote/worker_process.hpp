@@ -47,4 +47,17 @@ class WorkerProcess {
   Index file_bytes_;
 };
 
+// Tells the spare, if there is one, of the large calls that are under way. It stays off the cores meanwhile.
+class NoticeToSpare {
+ public:
+  explicit NoticeToSpare(char* const* environment);
+
+  void count_calls(int change) const {
+    if (board_) reinterpret_cast<Board*>(board_->data())->large_calls += change;
+  }
+
+ private:
+  std::optional<SharedMemory> board_;
+};
+
 }  // namespace offblas

@@ -1,6 +1,7 @@
 // Deciding where each large call runs, when to start the device, and which operands to keep on it.
 #pragma once
 
+#include "driver/remote/worker_process.hpp"
 #include "host_cache/host_limits.hpp"
 #include "host_cache/resident/reuse.hpp"
 #include "host_cache/staging/row_copier.hpp"
@@ -52,6 +53,7 @@ class Broker {
   const Front& front_;
   DefaultDevice device_;
   std::atomic<Route> while_idle_;  // The reason to give until there is enough work to start a device.
+  NoticeToSpare spare_;
   Router router_;
   Reuse reuse_;
   GroupLimits limits_;

@@ -1,4 +1,4 @@
-// A compiler cannot be asked to pause, so its thread is sent a signal whose handler sleeps.
+// A driver cannot be asked to pause, so its thread is sent a signal whose handler sleeps.
 #include "offload/worker/courtesy.hpp"
 
 #include <sched.h>
@@ -12,26 +12,40 @@
 #include <vector>
 
 #include "driver/descriptor.hpp"
-#include "driver/remote/futex.hpp"
 
 namespace offblas {
 namespace {
 
 // The kernel counts in hundredths of a second.
 constexpr std::chrono::milliseconds window(30);
+constexpr std::chrono::milliseconds look_interval(2);
 
 // A program on one thread is not in a CPU BLAS.
 constexpr double least_busy_cores = 1.3;
 constexpr double least_busy_share = 0.25;
 
-Futex<int> is_halted{};
+using Clock = std::chrono::steady_clock;
+
+Futex<int> crowding{};
 std::array<std::atomic<pid_t>, 16> volunteers{};
 std::atomic<size_t> volunteer_count = 0;
+thread_local std::atomic<Crowding> tolerance = Crowding::never_enough;
+thread_local std::atomic<Clock::duration> time_halted{};
 
 void halt(int /*signal*/) {
   const int callers_errno = errno;
-  while (is_halted == 1) is_halted.sleep_while(1);
+  const auto start = Clock::now();
+  for (int now = crowding; Crowding(now) >= tolerance; now = crowding) crowding.sleep_while(now);
+  time_halted = time_halted.load() + (Clock::now() - start);
   errno = callers_errno;
+}
+
+void announce(Crowding now) {
+  const int before = crowding.exchange(static_cast<int>(now));
+  if (now < Crowding(before)) crowding.wake_all();
+  for (const auto& thread : volunteers) {
+    if (now > Crowding(before) && thread != 0) syscall(SYS_tgkill, getpid(), thread.load(), SIGRTMIN);
+  }
 }
 
 // That other processes have run on our cores. `text` is room for /proc/stat.
@@ -49,9 +63,17 @@ double seconds_of_others(const Descriptor& statistics, const cpu_set_t& cores, s
 
 }  // namespace
 
-void volunteer_to_halt() { volunteers.at(volunteer_count++) = static_cast<pid_t>(syscall(SYS_gettid)); }
+void halt_this_thread_at(Crowding least) {
+  const auto own = static_cast<pid_t>(syscall(SYS_gettid));
+  tolerance = least;
+  if (least == Crowding::never_enough) return std::replace(volunteers.begin(), volunteers.end(), own, 0);
+  volunteers.at(volunteer_count++) = own;
+  halt(0);
+}
 
-void halt_while_cores_are_busy(const std::function<bool()>& is_needed) {
+double seconds_halted() { return std::chrono::duration<double>(time_halted.load()).count(); }
+
+void watch_crowding(const Board& board, const std::function<bool()>& is_needed) {
   std::signal(SIGRTMIN, halt);
   const Descriptor statistics(open("/proc/stat", O_RDONLY | O_CLOEXEC));
   std::vector<char> text(256 << 10);
@@ -59,18 +81,19 @@ void halt_while_cores_are_busy(const std::function<bool()>& is_needed) {
   if (sched_getaffinity(0, sizeof cores, &cores) != 0) return;
   const double busy_seconds = std::max(least_busy_cores, least_busy_share * CPU_COUNT(&cores)) *
                               std::chrono::duration<double>(window).count();
-  for (double before = seconds_of_others(statistics, cores, text); is_needed();) {
-    // A program that takes the worker must not wait for a whole window.
-    for (int part = 0; part < 10 && is_needed(); ++part) std::this_thread::sleep_for(window / 10);
-    const double now = seconds_of_others(statistics, cores, text);
-    const bool is_busy = now - std::exchange(before, now) > busy_seconds;
-    if (is_busy == (is_halted == 1)) continue;
-    is_halted.announce(is_busy ? 1 : 0);
-    for (const auto& thread : volunteers) {
-      if (is_busy && thread != 0) syscall(SYS_tgkill, getpid(), thread.load(), SIGRTMIN);
+  double before = seconds_of_others(statistics, cores, text);
+  bool are_cores_busy = false;
+  for (auto end_of_window = Clock::now() + window; is_needed(); std::this_thread::sleep_for(look_interval)) {
+    if (Clock::now() >= end_of_window) {
+      const double now = seconds_of_others(statistics, cores, text);
+      are_cores_busy = now - std::exchange(before, now) > busy_seconds;
+      end_of_window = Clock::now() + window;
     }
+    announce(board.large_calls > 0 ? Crowding::large_call
+             : are_cores_busy      ? Crowding::busy_cores
+                                   : Crowding::none);
   }
-  is_halted.announce(0);
+  announce(Crowding::none);
 }
 
 }  // namespace offblas

@@ -1,17 +1,24 @@
-// Keeping a spare's compilers off the cores while a program is using them. A low priority is not enough: the
-// threads of a CPU BLAS yield as they wait for each other, and each yield gives a compiler a whole time
-// slice.
+// Keeping a spare off the cores while a program is using them. A low priority is not enough: the threads of a
+// CPU BLAS yield as they wait for each other, and each yield gives another thread a whole time slice.
 #pragma once
 
+#include <cstdint>
 #include <functional>
+
+#include "driver/remote/protocol.hpp"
 
 namespace offblas {
 
-// The calling thread may be halted from now on, wherever it is.
-void volunteer_to_halt();
+enum class Crowding : std::uint8_t { none, busy_cores, large_call, never_enough };
 
-// Halts those threads whenever other processes keep the cores busy, until `is_needed` gives false. A halted
-// thread may hold any lock, so that must take none.
-void halt_while_cores_are_busy(const std::function<bool()>& is_needed);
+// From now on the calling thread may be halted wherever it is, for as long as there is this much crowding.
+void halt_this_thread_at(Crowding least);
+
+// That the calling thread has spent halted.
+double seconds_halted();
+
+// Halts and releases those threads until `is_needed` gives false. A halted thread may hold any lock, so that
+// must take none.
+void watch_crowding(const Board& board, const std::function<bool()>& is_needed);
 
 }  // namespace offblas

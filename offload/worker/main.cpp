@@ -11,6 +11,7 @@
 #include "driver/remote/server.hpp"
 #include "driver/remote/sharers.hpp"
 #include "offload/front/settings.hpp"
+#include "offload/worker/courtesy.hpp"
 #include "offload/worker/warm_up.hpp"
 
 namespace offblas {
@@ -46,6 +47,10 @@ void leave_the_programs_ways() {
   const auto limit = std::chrono::steady_clock::now() + grace_for_builds;
   while ((board.is_building == 1 || is_warming_up()) && std::chrono::steady_clock::now() < limit)
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  // The program still has the file open, and would keep the rings' memory.
+  if (board.owner == Owner::expired)
+    fallocate(workers_descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, board_bytes,
+              INT64_MAX - board_bytes);
   end();
 }
 
@@ -67,6 +72,12 @@ void end_with_the_program(Board& board) {
 void end_with_the_launcher(Board& board) {
   take_lock(workers_descriptor, Party::launcher, true);
   end_unless_taken(board);
+}
+
+void keep_out_of_the_way(const Board& board) {
+  watch_crowding(board, [&] {
+    return board.owner != Owner::program && (board.stage != Board::Stage::greeted || is_warming_up());
+  });
 }
 
 // Of the first device that starts.
@@ -100,7 +111,12 @@ std::unique_ptr<OpenclDriver> open_device(Board& board, const Survey& survey, co
   const auto beginning = std::chrono::steady_clock::now();
   board.stage.announce(Board::Stage::running);
   std::thread(end_with_the_program, std::ref(board)).detach();
-  if (board.owner == Owner::nobody) std::thread(end_with_the_launcher, std::ref(board)).detach();
+  if (board.owner == Owner::nobody) {
+    std::thread(end_with_the_launcher, std::ref(board)).detach();
+    std::thread(keep_out_of_the_way, std::cref(board)).detach();
+    // Busy cores alone must not stop it, or on a shared machine no spare would ever be ready.
+    halt_this_thread_at(Crowding::large_call);
+  }
 
   Settings settings;
   read_settings(settings);
@@ -114,7 +130,7 @@ std::unique_ptr<OpenclDriver> open_device(Board& board, const Survey& survey, co
   const auto count_sharers = [&] { board.sharers = sharers.count().value_or(choice.sharers); };
   count_sharers();
   greeting.start_seconds =
-      std::chrono::duration<double>(std::chrono::steady_clock::now() - beginning).count();
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - beginning).count() - seconds_halted();
   const auto greet = [&] {
     board.greeting.write(encode(greeting));
     board.stage.announce(Board::Stage::greeted);
@@ -123,6 +139,7 @@ std::unique_ptr<OpenclDriver> open_device(Board& board, const Survey& survey, co
 
   Server server(board, *driver);
   if (board.owner == Owner::nobody) warm_up(*driver, server, board, greeting, settings.ranks.local_count);
+  halt_this_thread_at(Crowding::never_enough);
   greet();
   std::thread([&] { server.serve_builds(); }).detach();
   server.serve_messages(count_sharers);

@@ -51,7 +51,7 @@ struct Errands {
 void build_each(const std::shared_ptr<Errands>& errands) try {
   const sched_param none{};
   sched_setscheduler(0, SCHED_IDLE, &none);
-  volunteer_to_halt();
+  halt_this_thread_at(Crowding::busy_cores);
   Device device(errands->driver, errands->sources);
   for (size_t number = 0; (number = errands->next++) < errands->programs.size();) {
     const auto& program = errands->programs[number];
@@ -81,13 +81,11 @@ void warm_up(OpenclDriver& driver, Server& server, const Board& board, const Gre
   errands->known.start_seconds = greeting.start_seconds;
   // A CPU's compiler takes several times as long, and would take it from the program.
   const int builders = device.identity.type != "gpu" ? 0 : device.builds_in_parallel ? most_builders : 1;
-  for (int builder = 0; builder < builders; ++builder) std::thread(build_each, errands).detach();
   const Link link = Database(errands->sources, device.identity, device.limits).link();
   server.prepare_rings(
       ring_bytes(chunk_bytes_within(most_ring_bytes(spare_host_bytes(GroupLimits()), ranks), link)));
-  // Not before: this thread must get at the driver.
-  const auto is_needed = [&board] { return has_errands && board.owner != Board::Owner::program; };
-  if (builders > 0) std::thread([is_needed] { halt_while_cores_are_busy(is_needed); }).detach();
+  // Not before: a halted builder may hold the driver's locks.
+  for (int builder = 0; builder < builders; ++builder) std::thread(build_each, errands).detach();
 } catch (const std::exception&) {
   // The rest is done when the program asks for it.
 }

@@ -3,16 +3,23 @@
 import sys
 
 from stress.test_worker import WORKERS
-from support import OFFBLAS, run
+from support import OFFBLAS, REFERENCE, run
 
 PRELUDE = """
-import json, os, subprocess, sys, time
+import glob, json, os, subprocess, sys, time
 def compiled(path=os.environ["XDG_CACHE_HOME"] + "/offblas/measurements.json"):
     return len(json.load(open(path))["devices"][0]["compiled"]) if os.path.exists(path) else 0
+def compiler_is_halted():
+    (worker,) = workers()
+    for _ in range(10):
+        tasks = [open(task + "/stat").read().split() for task in glob.glob(f"/proc/{worker}/task/*")]
+        if [fields[2] for fields in tasks if int(fields[40]) == os.SCHED_IDLE] != ["S"]: return False
+        time.sleep(0.01)
+    return True
 """
 
 
-def beside_a_spare(code, cache):
+def beside_a_spare(code, cache, **variables):
     simulator = {"OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so", "XDG_CACHE_HOME": cache}
     return run(
         OFFBLAS,
@@ -25,6 +32,7 @@ def beside_a_spare(code, cache):
         WORKERS + PRELUDE + code,
         timeout=100,
         **simulator,
+        **variables,
     )
 
 
@@ -36,18 +44,28 @@ def test_it_compiles_while_it_waits(tmp_path):
 def test_it_halts_while_the_cores_are_busy_and_then_goes_on(tmp_path):
     """The busy processes yield, as those of a CPU BLAS do, which would let a thread of any priority run."""
     code = """
-import glob
 while compiled() == 0: time.sleep(0.01)
-(worker,) = [f"/proc/{process}" for process in workers()]
 spin = "import os\\nwhile True: sum(range(20000)), os.sched_yield()"
 busy = [subprocess.Popen([sys.executable, "-c", spin]) for _ in range(2 * len(os.sched_getaffinity(0)))]
-def is_halted():
-    tasks = [open(task + "/stat").read().split() for task in glob.glob(worker + "/task/*")]
-    return [fields[2] for fields in tasks if int(fields[40]) == os.SCHED_IDLE] == ["S"]
 try:
-    while not all(is_halted() and time.sleep(0.01) is None for _ in range(10)): assert compiled() < 18
+    while not compiler_is_halted(): assert compiled() < 18
 finally:
     for process in busy: process.kill()
 while compiled() < 18: time.sleep(0.1)
 """
     beside_a_spare(code, tmp_path)
+
+
+def test_it_halts_during_a_large_call_even_on_one_core(tmp_path):
+    code = """
+import numpy as np, threading
+while compiled() == 0: time.sleep(0.01)
+a = np.ones((1500, 1500))
+call = threading.Thread(target=np.matmul, args=(a, a + 1))
+call.start()
+while not compiler_is_halted(): assert call.is_alive() and time.sleep(0.01) is None
+assert call.is_alive()
+while compiled() < 18: time.sleep(0.1)
+"""
+    outcome = beside_a_spare(code, tmp_path, OFFBLAS_CPU_BLAS=REFERENCE, OPENBLAS_NUM_THREADS=1)
+    assert outcome.reasons("dgemm") == {"too_little_work": 1}

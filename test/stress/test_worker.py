@@ -124,6 +124,27 @@ def test_a_program_that_wants_another_device_leaves_the_spare_alone():
     assert offblas_run("env", "OFFBLAS_DEVICE=cpu", sys.executable, "-c", code).calls("dgemm") == (1, 0)
 
 
+RINGS = """
+import time
+file = os.dup(int(os.environ["OFFBLAS_SPARE"].split()[0]))
+def await_rings(are_there):
+    for _ in range(1000):
+        if (os.fstat(file).st_blocks > 2048) == are_there: return print("done")
+        time.sleep(0.01)
+"""
+
+
+def test_a_spare_that_ends_untaken_leaves_no_rings_in_the_file_that_programs_inherit():
+    code = PRELUDE + RINGS + "await_rings(True); sys.stdout.flush()\nif os.fork() == 0: await_rings(False)"
+    command = [OFFBLAS, "run", *ON_DEVICE_FLAGS, "--", sys.executable, "-c", code]
+    assert subprocess.check_output(command, text=True) == "done\n" * 2
+
+
+def test_nor_does_one_that_was_taken_and_has_died():
+    code = "multiply(); await_rings(True); os.kill(workers()[0], 9); multiply(); await_rings(False)"
+    assert offblas_run(sys.executable, "-c", PRELUDE + WORKERS + RINGS + code).stdout == "done\n" * 2
+
+
 def test_there_is_no_spare_in_cpu_mode():
     run(OFFBLAS, "run", "--mode", "cpu", "--", sys.executable, "-c", PRELUDE + WORKERS + "assert not workers()")
 
