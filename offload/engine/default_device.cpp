@@ -250,8 +250,8 @@ double DefaultDevice::seconds_until_ready(const Programs& programs) {
   double starting = experience_.seconds_to_start();
   if (start_) {
     starting -= std::chrono::duration<double>(std::chrono::steady_clock::now() - start_->beginning).count();
-  } else if (const auto spare = WorkerProcess::stage_of_spare(front_.settings().environment)) {
-    starting = *spare == Board::Stage::greeted ? 0 : starting / 2;
+  } else if (WorkerProcess::stage_of_spare(front_.settings().environment) == Board::Stage::greeted) {
+    starting = 0;
   }
   return seconds + std::max(starting, 0.0) + seconds_to_open_a_session;
 }

@@ -11,7 +11,9 @@ namespace {
 
 // A call waits for the device if that is faster even with a CPU this much faster than it seems.
 constexpr double doubt = 1.4;
-constexpr double least_seconds_worth_waiting = 0.02;
+
+// Opening a session beside the threads that a probe has left spinning takes most of this.
+constexpr double least_seconds_worth_waiting = 0.12;
 
 // Otherwise the work goes on behind the calls, and slows them. A program may end just as it is done, so
 // earlier calls must have lost a few times what it takes. An operand that keeps coming back unchanged is
@@ -26,8 +28,6 @@ constexpr double share_spent_on_loading = 0.2;
 
 // Timing the CPU BLAS leaves its threads spinning on every core for a tenth of a second, just as staging
 // needs them. So a call that the device wins even against cores at their peak goes there without that.
-constexpr double most_flops_of_a_core = 1e11;  // In double precision.
-constexpr double least_unbeatable_flops = 1e10;
 constexpr double unbeatable_margin = 1.25;
 
 // A copy across so much memory is NumPy's, and a LAPACK call follows.
@@ -59,6 +59,7 @@ Broker::Broker(const Front& front, DeviceUse& use)
     : front_(front),
       device_(front, use),
       while_idle_(reason_while_idle(front.settings())),
+      spare_(front.settings().environment),
       core_use_(limits_.processors),
       copy_threads_(
           std::min({allowed_processors(), limits_.processors,
@@ -84,7 +85,10 @@ Route Broker::start() {
 // A call that is no deeper in the stack than the outermost one shows that the thread has left that by
 // longjmp.
 void Broker::enter(const Cpu& call) {
-  if (outermost_call == nullptr) ++callers_;
+  if (outermost_call == nullptr) {
+    ++callers_;
+    spare_.count_calls(1);
+  }
   if (outermost_call == nullptr || &call >= outermost_call) outermost_call = &call;
 }
 
@@ -92,6 +96,7 @@ void Broker::enter(const Cpu& call) {
 int Broker::leave(const Cpu& call) {
   if (outermost_call != &call) return std::max(callers_.load(), 1);
   outermost_call = nullptr;
+  spare_.count_calls(-1);
   return std::max(callers_--, 1);
 }
 
@@ -158,7 +163,7 @@ bool Broker::repays_starting(double seconds_lost) {
 
 // The least that the call could take on the CPU, if the device is sure to take less. Otherwise zero.
 double Broker::seconds_beyond_any_cpu(const auto& op, const Workload& load, const Cpu& cpu) {
-  if (load.flops < least_unbeatable_flops || callers_ > 1 || is_narrow(load.types.input) ||
+  if (load.flops < least_probed_flops || callers_ > 1 || is_narrow(load.types.input) ||
       router_.knows_cpu(load, cpu) || while_idle_ == Route::no_device)
     return 0;
   const double cores = limits_.online_processors();
@@ -203,7 +208,11 @@ Route Broker::choose(const Op& op, const Workload& load, const Cpu& cpu, Plan& p
     return device_.vet(programs_for(op));
   }
   const double unbeatable = seconds_beyond_any_cpu(op, load, cpu);
-  const double cpu_seconds = unbeatable > 0 ? unbeatable : router_.cpu_seconds(load, cpu);
+  const double not_worth_a_start =
+      load.flops < least_probed_flops || device_.is_open()
+          ? 0
+          : std::max(least_seconds_worth_waiting, device_.seconds_until_ready(programs_for(op)));
+  const double cpu_seconds = unbeatable > 0 ? unbeatable : router_.cpu_seconds(load, cpu, not_worth_a_start);
   plan = plan_for(load, cpu, cpu_seconds);
   plan.cpu_seconds = unbeatable > 0 ? doubt * unbeatable : cpu_seconds;
   const auto patience = device_.is_open() ? 0 : patience_for_starting(op, load, plan);

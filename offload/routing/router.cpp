@@ -29,9 +29,8 @@ constexpr double retry_share = 0.01;
 constexpr double most_passing_slowdown = 2;
 constexpr double retry_interval_growth = 1.5;
 
-// A probe may do this share of the work of the call that it is for.
-constexpr double probe_share = 0.01;
-constexpr double least_probed_flops = 1e10;
+// Each product of a probe may do this share of the work of the call that it is for.
+constexpr double probe_share = 0.03;
 constexpr double enough_probe_seconds = 0.02;
 
 // A short call is far below the library's best rate, so it speaks only for calls up to this many times its
@@ -39,10 +38,11 @@ constexpr double enough_probe_seconds = 0.02;
 constexpr double reach_of_a_short_call = 10;
 constexpr double any_flops = std::numeric_limits<double>::infinity();
 
-// Flops a second in products of growing size, until they take long enough to judge by.
-double probe(const Cpu& cpu, Types types, double most_flops) {
+// Flops a second in products of growing size, until they take long enough to judge by. The first of a size
+// may be waking the library's threads, and touching their buffers.
+double probe(const Cpu& cpu, Types types, double most_flops, double sufficient_rate) {
   double rate = 0;
-  for (Index size = 128; size <= 1024; size *= 2) {
+  for (const Index size : {128, 256, 512, 512, 1024}) {
     std::vector<std::byte> factor(size * size * size_of(types.input));
     std::vector<std::byte> result(size * size * size_of(types.output));
     const View a = column_major(factor.data(), types.input, size, size, size);
@@ -53,7 +53,7 @@ double probe(const Cpu& cpu, Types types, double most_flops) {
     cpu.run(cpu, op);
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
     rate = std::max(rate, flops(op) / taken.count());
-    if (taken.count() > enough_probe_seconds) break;
+    if (taken.count() > enough_probe_seconds || rate > sufficient_rate) break;
   }
   return rate;
 }
@@ -87,13 +87,14 @@ double Router::known_cpu_seconds(const Workload& load, const Cpu& cpu) {
   return load.flops <= best.most_flops ? load.flops / (best.flops_per_second * load.cpu_efficiency) : 0;
 }
 
-double Router::cpu_seconds(const Workload& load, const Cpu& cpu) {
+double Router::cpu_seconds(const Workload& load, const Cpu& cpu, double unbeatable_seconds) {
   std::unique_lock lock(mutex_);
   if (load.flops >= least_probed_flops && history(load, cpu).cpu.samples == 0) {
     Peak& best = peak(load, cpu);
     if (!std::exchange(best.probed, true)) {
       lock.unlock();
-      const double rate = probe(cpu, load.types, load.flops * probe_share);
+      const double rate = probe(cpu, load.types, load.flops * probe_share,
+                                load.flops / load.cpu_efficiency / std::max(unbeatable_seconds, 1e-9));
       lock.lock();
       best.flops_per_second = std::max(best.flops_per_second, rate);
       if (rate > 0) best.most_flops = any_flops;
@@ -122,10 +123,13 @@ bool Router::prefers_device(const Workload& load, const Cpu& cpu, const Bid& bid
   if (device_time * (is_measured ? margin : margin_on_paper) + bid.wait_seconds < cpu_time) {
     // The CPU's trials cost little if its calls are short, or if it is not far behind.
     const bool is_close = cpu_time < device_time * margin_on_paper;
-    if (is_measured && !past.cpu.is_settled() && (is_close || cpu_time * most_trials < trial_seconds))
+    // If one good core would win, the library was probably kept from its cores, however slow it seemed.
+    const bool is_suspect = load.flops < most_flops_of_a_core * load.cpu_efficiency * device_time;
+    if (!past.cpu.is_settled() &&
+        (is_suspect || (is_measured && (is_close || cpu_time * most_trials < trial_seconds))))
       return false;
     if (past.cpu.samples == 1 && cpu_time < longest_stall_seconds) return false;
-    if (pace.is_settled() && cpu_time < most_passing_slowdown * device_time &&
+    if (pace.is_settled() && (is_suspect || cpu_time < most_passing_slowdown * device_time) &&
         past.cpu.seconds_unused > retry_interval_growth * past.cpu.last_interval)
       return false;
     return !(cpu_time < 4 * margin_on_paper * device_time &&

@@ -9,6 +9,9 @@
 
 namespace offblas {
 
+inline constexpr double most_flops_of_a_core = 1e11;  // Each second, in double precision.
+inline constexpr double least_probed_flops = 1e10;
+
 // The device's side of a decision.
 struct Bid {
   double modelled_seconds;
@@ -21,8 +24,9 @@ struct Bid {
 // Safe from any thread.
 class Router {
  public:
-  // Zero if nothing is known. Before a very large call, this times a small one to find out.
-  double cpu_seconds(const Workload& load, const Cpu& cpu);
+  // Zero if nothing is known. Before a very large call, this times small ones to find out, but no
+  // further than to show that the call takes under `unbeatable_seconds`.
+  double cpu_seconds(const Workload& load, const Cpu& cpu, double unbeatable_seconds = 0);
 
   // Whether cpu_seconds() has anything to go by without that.
   bool knows_cpu(const Workload& load, const Cpu& cpu);

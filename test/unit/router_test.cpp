@@ -62,13 +62,37 @@ TEST(Router, DoesNotJudgeTheCpuByOneStalledCall) {
   EXPECT_LT(loop.regret(20, 0.0016, 0.0065), 0.01);
 }
 
-// The times are those of dsyevd on sixteen cores and an H100.
-TEST(Router, DoesNotJudgeTheCpuByMuchSmallerCalls) {
+// The times that go with these are those of dsyevd on sixteen cores and an H100.
+Workload eigenproblem(Index n) {
   static double place = 0;
-  const auto eigenproblem = [](Index n) {
-    const View square = unchecked_matrix(&place, n, n, n);
-    return Workload(Task(Eigen{hermitian(lower(square)), cols_of(square, {0, 1}), square}));
-  };
+  const View square = unchecked_matrix(&place, n, n, n);
+  return Workload(Task(Eigen{hermitian(lower(square)), cols_of(square, {0, 1}), square}));
+}
+
+TEST(Router, ReturnsSmallCallsToTheCpuHoweverLongItsFirstOnesStalled) {
+  Router router;
+  for (int call = 0; call < 3; ++call) router.learn_cpu(eigenproblem(64), {}, 0.09);
+  EXPECT_FALSE(router.prefers_device(eigenproblem(128), {}, {0.005}));
+  int on_the_device = 0;
+  for (int call = 0; call < 100; ++call) {
+    const bool goes = router.prefers_device(eigenproblem(64), {}, {0.003});
+    goes ? router.learn_device(eigenproblem(64), {}, {0.003}, 0.0033)
+         : router.learn_cpu(eigenproblem(64), {}, 0.0004);
+    on_the_device += goes ? 1 : 0;
+  }
+  EXPECT_LE(on_the_device, 6);
+}
+
+TEST(Router, ProbesNoFurtherThanTheDecisionNeeds) {
+  static int probes = 0;
+  const Cpu cpu{.run = [](const Cpu&, const Operation&) { ++probes; }};
+  EXPECT_LT(Router().cpu_seconds(eigenproblem(2000), cpu, 1000), 1000);
+  EXPECT_EQ(std::exchange(probes, 0), 1);
+  Router().cpu_seconds(eigenproblem(2000), cpu);
+  EXPECT_EQ(probes, 4);
+}
+
+TEST(Router, DoesNotJudgeTheCpuByMuchSmallerCalls) {
   Router router;
   router.learn_cpu(eigenproblem(64), {}, 0.00046);
   EXPECT_FALSE(router.prefers_device(eigenproblem(256), {}, {0.0093}));
