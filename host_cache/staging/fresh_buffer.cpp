@@ -17,29 +17,31 @@ constexpr Index bytes_ahead = 32 << 20;
 
 }  // namespace
 
-void FreshBuffer::begin_series(Range target, Index matrix_bytes) {
-  series_ = {target.begin, target.begin + matrix_bytes};
-  untouched_ = {};
-  const Range pages = inner_pages(target);
-  // A huge page may have come with the copies that went before.
+Range ask_for_huge_pages(Range matrix, Index written_up_to) {
+  // A huge page may have come with what was written.
+  const Range pages = inner_pages({written_up_to, matrix.end});
   unsigned char is_present = 1;
-  if (pages.empty() || mincore(bytes_at(pages.end + 2 * huge_page), 1, &is_present) != 0 ||
+  if (pages.size() <= 2 * huge_page || mincore(bytes_at(pages.begin + 2 * huge_page), 1, &is_present) != 0 ||
       (is_present & 1) != 0)
-    return;
+    return {};
   const MemoryMap map = read_memory_map();
-  for (const Mapping& mapping : mappings_over(map, pages)) {
-    if (!mapping.is_plain || !mapping.name.empty() || mapping.bytes.end - target.begin < matrix_bytes / 2 ||
-        mapping.bytes.size() > most_matrices_in_a_buffer * matrix_bytes)
+  for (const Mapping& mapping : mappings_over(map, {pages.begin, pages.begin + 1})) {
+    if (!mapping.is_plain || !mapping.name.empty() || mapping.bytes.end - matrix.begin < matrix.size() / 2 ||
+        mapping.bytes.size() > most_matrices_in_a_buffer * matrix.size())
       continue;
     madvise(bytes_at(mapping.bytes.begin), mapping.bytes.size(), MADV_HUGEPAGE);
-    untouched_ = inner_pages(intersection(series_, mapping.bytes));
+    return inner_pages(intersection(matrix, mapping.bytes));
   }
+  return {};
 }
 
 Range FreshBuffer::pages_ahead_of(const Map& copy) {
   if (copy.y.storage.row_stride != 1) return {};
   const Range target = extent_of(copy.y);
-  if (target.begin <= last_begin_ || !meet(target, series_)) begin_series(target, extent_of(copy.x).size());
+  if (target.begin <= last_begin_ || !meet(target, series_)) {
+    series_ = {target.begin, target.begin + extent_of(copy.x).size()};
+    untouched_ = ask_for_huge_pages(series_, target.end);
+  }
   last_begin_ = target.begin;
   if (untouched_.empty() || target.end <= untouched_.begin) return {};
   const Index first = std::max(untouched_.begin, outer_pages(target).begin);

@@ -5,16 +5,17 @@
 
 namespace offblas {
 
-// Follows a series of copies up through such a buffer, and asks for huge pages, as NumPy does outside its
-// linalg.
+// Does so if the matrix is in such memory, as NumPy does outside its linalg. Returns the pages that it asked
+// for.
+Range ask_for_huge_pages(Range matrix, Index written_up_to);
+
+// Follows a series of copies up through such a buffer.
 class FreshBuffer {
  public:
   // `copy` gathers a row of a matrix. Returns the pages that are now worth touching ahead of it, if any.
   Range pages_ahead_of(const Map& copy);
 
  private:
-  void begin_series(Range target, Index matrix_bytes);
-
   Range series_;  // What it may fill.
   Index last_begin_ = 0;
   Range untouched_;

@@ -3,13 +3,27 @@
 #include "offload/run/whole_run.hpp"
 
 #include "driver/spin.hpp"
+#include "host_cache/staging/fresh_buffer.hpp"
 
 namespace offblas {
 namespace {
 
+constexpr Index least_fresh_bytes = 32 << 20;  // From here on, malloc gives a buffer a mapping of its own.
+
 void for_each_endangered_input(const Task& task, auto&& visit) {
   for_each_operand(task, [&](const View& view, Access access) {
     if (access.reads && meets_an_output(task, extent_of(view))) visit(view);
+  });
+}
+
+// While the kernels that compute it still run.
+void touch_if_fresh(const View& output, CopyPool& copiers) {
+  const Range extent = extent_of(output);
+  if (extent.size() < least_fresh_bytes || extent.size() > output.bytes()) return;
+  const Range pages = ask_for_huge_pages(extent, extent.begin);
+  const Index first = pages.begin / huge_page;
+  copiers.share(divide_up(pages.end, huge_page) - first, [&](Index number) {
+    touch(intersection(pages, Range{0, huge_page}.shifted((first + number) * huge_page)));
   });
 }
 
@@ -53,8 +67,10 @@ void Pipeline::WholeRun::put(BufferId buffer, Index offset, std::span<const std:
 
 void Pipeline::WholeRun::keep(const View& result) {
   for (size_t operand = 1; operand < operands_.size(); ++operand) {
-    if (placement_->on_device(operand, operands_[operand].view).storage == result.storage)
-      std::ranges::copy(placement_->claim(operand, result, chunk_bytes_), std::back_inserter(results_));
+    const View& view = operands_[operand].view;
+    if (placement_->on_device(operand, view).storage != result.storage) continue;
+    std::ranges::copy(placement_->claim(operand, result, chunk_bytes_), std::back_inserter(results_));
+    if (result.window == view.window) touch_if_fresh(view, pipeline_.copiers_);
   }
 }
 

@@ -36,6 +36,23 @@ def test_past_a_group_of_reflectors():
     assert [outcome.calls(name) for name in ("dsyevd", "dgesdd", "dsygvd")] == [(1, 0)] * 3
 
 
+@pytest.mark.parametrize(("sharing", "is_advised"), [("MAP_PRIVATE", True), ("MAP_SHARED", False)])
+def test_a_large_output_that_was_never_touched_gets_huge_pages_if_it_is_private(sharing, is_advised):
+    code = f"""
+import mmap
+m, n = 1 << 20, 5
+memory = np.frombuffer(mmap.mmap(-1, 8 * m * n + 8192, mmap.{sharing}), "B")
+for fence in (0, len(memory) - 4096): OURS.mprotect(ctypes.c_void_p(memory.ctypes.data + fence), 4096, 0)
+a, u, s, vt = lapack.matrix(m, n), memory[4096:-4096].view("d"), np.zeros(n), lapack.matrix(n, n)
+before = a.copy()
+assert lapack("gesdd", "S", m, n, a, s, u, m, vt, *lapack.work(m), np.zeros(8 * n, INTEGER)) == 0
+assert np.allclose(np.einsum("ki,k,kj", u.reshape(n, m), s, vt), before)
+entry = open("/proc/self/smaps").read().split(f"\\n{{u.ctypes.data:x}}-")[1]
+assert ("hg" in entry.split("VmFlags:")[1].splitlines()[0].split()) == {is_advised}
+"""
+    assert check(code).calls("dgesdd") == (1, 0)
+
+
 def test_a_diagonal_matrix_gives_its_own_elements_and_every_run_the_same_vectors():
     code = """
 diagonal = Lapack("d").random.integers(-9, 9, 50)
