@@ -7,11 +7,16 @@
 namespace offblas {
 namespace {
 
-constexpr size_t steps_ahead = 3;  // Of the launches, in requesting uploads.
-constexpr size_t most_calls_at_once = 4;
+// Of the launches, in requesting uploads. The tiles of calls that share a run are small.
+constexpr size_t steps_ahead = 3;
+constexpr size_t steps_ahead_when_shared = 8;
+constexpr size_t most_calls_at_once = 8;
+
+// Such a call overlaps with its neighbours in a run, so tiles would only add launches.
+constexpr double most_traffic_of_an_uncut_call = 64 << 20;
 
 // A run ends after so many, so that other kinds of work get their turn.
-constexpr size_t most_calls_in_a_run = 64;
+constexpr size_t most_calls_in_a_run = 256;
 
 void for_each_numbered(auto& op, auto&& visit) {
   size_t operand = 0;
@@ -92,7 +97,9 @@ class Pipeline::Run {
     Call& call = calls_.emplace_back(Call{*joining_, pipeline_.chunk_bytes_for(traffic(joining_->block))});
     joining_ = nullptr;
     call.steps_end = SIZE_MAX;
-    for (const Operation& tile : tiles_of(call.request.block)) {
+    const Operation& block = call.request.block;
+    const bool is_uncut = calls_joined_ > 0 && traffic(block) <= most_traffic_of_an_uncut_call;
+    for (const Operation& tile : is_uncut ? std::vector{block} : tiles_of(block)) {
       steps_.push_back({call, tile});
       call.unfetched.push_back(tile);
     }
@@ -102,11 +109,10 @@ class Pipeline::Run {
       // trips.
       is_in_line_ = steps_.size() == 1;
       pipeline_.begin_transfers(is_in_line_);
-      pipeline_.expect(is_in_line_ ? std::vector<Operand>() : operands_of(call.request.block));
+      pipeline_.expect(is_in_line_ ? std::vector<Operand>() : operands_of(block));
     }
-    call.placement =
-        std::make_unique<Placement>(operands_of(call.request.block), call.request.residency, pipeline_.pool_,
-                                    pipeline_.residents_, down_, pipeline_.buffer_bytes_);
+    call.placement = std::make_unique<Placement>(operands_of(block), call.request.residency, pipeline_.pool_,
+                                                 pipeline_.residents_, down_, pipeline_.buffer_bytes_);
     upload(call, pipeline_.residents_.take_uploads(call.chunk_bytes));
   }
 
@@ -174,7 +180,8 @@ class Pipeline::Run {
 
   bool move_data() {
     const size_t before = planned_ + computed_;
-    if (planned_ < steps_.size() && planned_ < launched_ + steps_ahead) request_inputs(steps_[planned_++]);
+    const size_t ahead = calls_.size() > 1 ? steps_ahead_when_shared : steps_ahead;
+    if (planned_ < steps_.size() && planned_ < launched_ + ahead) request_inputs(steps_[planned_++]);
     const bool uploaded = up_.advance();
     if (computed_ < launched_ && up_.arrived() >= steps_[computed_].uploads_end &&
         pipeline_.driver_.has_passed(steps_[computed_].kernels)) {
