@@ -2,7 +2,6 @@
 #include "core/device.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <utility>
 
@@ -69,7 +68,7 @@ Device::Device(Driver& driver, std::vector<Source> sources)
 
 Kernels Device::build(Key key, const Entry& entry) const {
   const auto [program, types] = key;
-  const std::string label = fmt::format("{} {} {}", fmt::join(files_of(program, entry.tuning), " "),
+  const std::string label = fmt::format("{} {} {} {}", recipe_of(program).name, entry.tuning.variant,
                                         static_cast<int>(types.input), static_cast<int>(types.output));
   Kernels kernels{&entry, adapted(entry, program, types, info().limits), {}};
   for (const BuiltKernel& kernel : driver_.build(label, source_of(program, types, kernels, info())))

@@ -15,6 +15,7 @@ MISCOMPILATIONS = [
     ("dsyevd", "syev(lapack, 40)", "two_sided", "* scale / length", "* scale"),
     ("dsysv", "sysv(lapack, 40, 2)", "indefinite", "divide(row.first, pivot)", "row.first"),
 ]
+PORTABLE = {"XDG_CONFIG_HOME": SOURCE / "test/configs/portable"}  # The main loop that is changed above.
 
 
 def miscompiling(sound, unsound):
@@ -26,7 +27,8 @@ def test_the_cpu_takes_every_call(case, tmp_path):
     routine, call, program, *change = case
     code = "from lapack.spectra import syev; from lapack.indefinite import sysv\n"
     code += "from stress.cases import CASES; check, *arguments = CASES['gemm']\n"
-    outcome = script(code + miscompiling(*change) + f"{call}, {call}", XDG_CACHE_HOME=tmp_path, **DRIVERS_CACHE)
+    code += miscompiling(*change) + f"{call}, {call}"
+    outcome = script(code, XDG_CACHE_HOME=tmp_path, **DRIVERS_CACHE, **PORTABLE)
     assert outcome.reasons(routine) == {"device_failed": 2}
     assert outcome.stderr.endswith(f"the CPU takes over: its driver has miscompiled {program}\n")
     assert len(outcome.stderr.splitlines()) == 1
