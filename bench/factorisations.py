@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from cases import call_fortran
 from numpy.typing import NDArray
 from scipy.linalg import blas, lapack
 
@@ -26,15 +27,15 @@ class Arrays:
 
 
 def by_library(library: ctypes.CDLL, routine: str, arrays: Arrays) -> None:
-    n, one, info = (np.array([value], np.int32) for value in (len(arrays.a), 1, -1))
-    work = np.empty(256 * len(arrays.a))
-    arguments: dict[str, list[NDArray[np.generic]]] = {
+    n = len(arrays.a)
+    work = np.empty(256 * n)
+    arguments: dict[str, list[NDArray[np.generic] | bytes | int]] = {
         "dgetrf": [n, n, arrays.a, n, arrays.pivots],
-        "dgesv": [n, one, arrays.a, n, arrays.pivots, arrays.b, n],
-        "dpotrf": [np.array(b"L"), n, arrays.a, n],
+        "dgesv": [n, 1, arrays.a, n, arrays.pivots, arrays.b, n],
+        "dpotrf": [b"L", n, arrays.a, n],
         "dgeqrf": [n, n, arrays.a, n, arrays.tau, work, 256 * n],
     }
-    getattr(library, routine + "_")(*(ctypes.c_void_p(each.ctypes.data) for each in [*arguments[routine], info]), 1)
+    call_fortran(library, routine, *arguments[routine], 0)
 
 
 def by_cusolver(routine: str, arrays: Arrays) -> None:

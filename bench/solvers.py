@@ -2,12 +2,12 @@
 
 import argparse
 import ctypes
-import json
 import statistics
 import time
 from collections.abc import Callable
 
 import numpy as np
+from cases import THIS_PROCESS, call_fortran, print_times
 from numpy.typing import NDArray
 from scipy.linalg import lapack
 
@@ -34,13 +34,12 @@ def dgehrd(a: Matrix) -> Work:
 
 
 def dqrls(a: Matrix) -> Work:
-    rows, cols, one, rank = (np.array([value], np.int32) for value in (*a.shape, 1, 0))
     y, pivots = a.sum(axis=1), np.arange(1, a.shape[1] + 1, dtype=np.int32)
     b, residuals, effects, leads, work = np.empty((5, 2 * max(a.shape)))
 
     def fit(copy: Matrix) -> float:
-        arguments = copy, rows, cols, y, one, np.array([1e-7]), b, residuals, effects, rank, pivots, leads, work
-        ctypes.CDLL(None).dqrls_(*(ctypes.c_void_p(each.ctypes.data) for each in arguments))
+        results = b, residuals, effects, 0, pivots, leads, work
+        call_fortran(THIS_PROCESS, "dqrls", copy, *a.shape, y, 1, 1e-7, *results)
         return float(b[: a.shape[1]].max())
 
     return fit
@@ -65,16 +64,15 @@ def main() -> None:
     parser.add_argument("--libr", default="/usr/lib/R/lib/libR.so", help="R's library, for dqrls")
     parser.add_argument("--seconds", type=float, default=0.3, help="for each case")
     options = parser.parse_args()
-    if "dqrls" in options.cases:
-        ctypes.CDLL(options.libr, ctypes.RTLD_GLOBAL)
     routines = {each.__name__: each for each in (dgecon, dsysv, dgehrd, dqrls)}
-    medians = {}
-    for case in options.cases.split(","):
-        routine, shape = case.split(":")
-        sizes = [int(size) for size in shape.split("x")]
-        a = np.random.default_rng(0).uniform(-1, 1, (sizes[0], sizes[-1]))
-        medians[case] = round(seconds_of(routines[routine](a), a, options.seconds), 6)
-    print(json.dumps(medians))
+
+    def median(routine: str, rows: int, cols: int) -> float:
+        if routine == "dqrls":
+            ctypes.CDLL(options.libr, ctypes.RTLD_GLOBAL)
+        a = np.random.default_rng(0).uniform(-1, 1, (rows, cols))
+        return seconds_of(routines[routine](a), a, options.seconds)
+
+    print_times(options.cases, median)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ transfers included, and takes the better of gesvd and JAX's gesvdp.
 import argparse
 import ctypes
 import importlib
-import json
 import statistics
 import time
 from collections.abc import Callable
@@ -15,6 +14,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from cases import THIS_PROCESS, call_fortran, print_times
 from numpy.typing import NDArray
 from scipy import linalg
 
@@ -26,13 +26,11 @@ CASES = "dsyevd:4096,dsyevd:8192,dgesdd:4096,dgesdd:8192,dgesdd:65536x1024,zheev
 
 def dgesdd(a: Matrix, _: Matrix) -> tuple[Matrix, ...]:
     """Into fresh arrays, as the peers' results go. SciPy's wrapper first fills them with zeros, on one core."""
-    ctypes.CDLL("liblapack.so.3", ctypes.RTLD_GLOBAL)
     k = min(a.shape)
     u, values, vt = np.empty((len(a), k), order="F"), np.empty(k), np.empty((k, a.shape[1]), order="F")
     work, iwork = np.empty(4 * k * k + 256 * max(a.shape)), np.empty(8 * k, np.int32)
-    m, n, ldvt, lwork, info = (np.array([value], np.int32) for value in (*a.shape, k, len(work), 0))
-    arguments = np.array(b"S"), m, n, a, m, values, u, m, vt, ldvt, work, lwork, iwork, info
-    ctypes.CDLL(None).dgesdd_(*(ctypes.c_void_p(each.ctypes.data) for each in arguments), ctypes.c_size_t(1))
+    m, n = a.shape
+    call_fortran(THIS_PROCESS, "dgesdd", b"S", m, n, a, m, values, u, m, vt, k, work, len(work), iwork, 0)
     return u, values, vt
 
 
@@ -105,14 +103,15 @@ def main() -> None:
     parser.add_argument("--cases", default=CASES, help="such as dsyevd:512,dgesdd:4096x256")
     parser.add_argument("--seconds", type=float, default=1, help="for each case")
     options = parser.parse_args()
-    medians = {}
-    for case in options.cases.split(","):
-        routine, shape = case.split(":")
-        sizes = [int(size) for size in shape.split("x")]
-        if solvers := (LAPACK if options.way == "lapack" else CUSOLVER).get(routine):
-            a, b = operands(routine, sizes[0], sizes[-1])
-            medians[case] = round(min(seconds_of(solver, routine, a, b, options.seconds) for solver in solvers), 6)
-    print(json.dumps(medians))
+    ctypes.CDLL("liblapack.so.3", ctypes.RTLD_GLOBAL)
+
+    def best(routine: str, rows: int, cols: int) -> float | None:
+        if not (solvers := (LAPACK if options.way == "lapack" else CUSOLVER).get(routine)):
+            return None
+        a, b = operands(routine, rows, cols)
+        return min(seconds_of(solver, routine, a, b, options.seconds) for solver in solvers)
+
+    print_times(options.cases, best)
 
 
 if __name__ == "__main__":
