@@ -49,6 +49,7 @@ class Driver {
   virtual bool drain() noexcept = 0;
 
   // Host memory that the device reaches at the link's full speed. Every transfer is staged in a ring.
+  // It is the caller's to write to once this has returned.
   virtual std::byte* open_ring(Index bytes) = 0;
   virtual void close_ring(std::byte* ring, Index bytes) noexcept = 0;
 

@@ -133,6 +133,7 @@ std::byte* Proxy::open_ring(Index bytes) {
   auto [memory, offset] = worker_->extend(bytes);
   std::byte* ring = rings_.emplace_back(std::move(memory)).data();
   post(MapRing{ring, offset, bytes});
+  await_obedience(board_.sent);  // A driver may write to the memory as it pins it.
   return ring;
 }
 

@@ -25,6 +25,7 @@ struct Control {
   long poses_as_nvidia;  // With compute capability 0, and a kernel's failure in every later event.
 
   long launch_microseconds;  // Added to every launch.
+  long overwrites_rings;     // As it pins them.
 
   std::atomic<long> calls, buffers, buffer_bytes, events, workers, worker;
 };

@@ -130,6 +130,13 @@ Word create_buffer(Function function, const Words& words) {
   return counted(control.buffers, 1, buffer);
 }
 
+// A driver may hold the contents of a ring elsewhere, and write them over it as it maps it. NVIDIA's does.
+Word map_buffer(Function function, const Words& words) {
+  const Word memory = create(function, words, 9);
+  if (memory != 0 && control.overwrites_rings != 0) std::memset(pointer<void>(memory), -1, words[5]);
+  return memory;
+}
+
 Word refer_to_buffer(Function function, const Words& words, int change) {
   if (Buffer& buffer = objects().buffers.at(words[0]); (buffer.references += change) == 0) {
     control.buffer_bytes -= buffer.bytes;
@@ -208,7 +215,7 @@ void interpose(cl_icd_dispatch& table) {
   INTERPOSE(clCreateProgramWithSource, create_from_source(function, words));
   INTERPOSE(clCreateProgramWithBinary, create(function, words, 6));
   INTERPOSE(clCreateBuffer, create_buffer(function, words));
-  INTERPOSE(clEnqueueMapBuffer, create(function, words, 9));
+  INTERPOSE(clEnqueueMapBuffer, map_buffer(function, words));
   INTERPOSE(clBuildProgram, command(function, words));
   INTERPOSE(clCreateKernelsInProgram, command(function, words));
   INTERPOSE(clSetKernelArg, static_cast<unsigned>(b) == 0 ? command(function, words) : call(function, words));

@@ -14,7 +14,7 @@ class Control(ctypes.Structure):
         *((name, ctypes.c_long) for name in ("first", "last", "error")),
         *((name, ctypes.c_char * 64) for name in ("sound_code", "unsound_code")),
         *((name, ctypes.c_char * 64) for name in ("source", "name", "driver", "version", "uuid")),
-        *((name, ctypes.c_long) for name in ("poses_as_nvidia", "launch_microseconds")),
+        *((name, ctypes.c_long) for name in ("poses_as_nvidia", "launch_microseconds", "overwrites_rings")),
         *((name, ctypes.c_long) for name in ("calls", "buffers", "buffer_bytes", "events", "workers", "worker")),
     )
 

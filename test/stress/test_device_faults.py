@@ -74,13 +74,15 @@ def test_a_result_that_comes_whole_leaves_the_cpu_its_inputs_whichever_download_
 )
 @pytest.mark.parametrize(("case", "stride"), OF_EACH_KIND.items())
 def test_any_call_may_fail(case, stride, fault):
-    failures, _ = sweep(case, fault, 3 * stride if fault == "host_memory" and case in ("gemm", "gemv") else stride)
-    assert failures > 0
+    """A GPU's larger kernels take fewer calls, and the usual stride may step over them all."""
+    stride *= 3 if fault == "host_memory" and case in ("gemm", "gemv") else 1
+    assert sweep(case, fault, stride)[0] > 0 or sweep(case, fault, stride // 5)[0] > 0
 
 
 @pytest.mark.parametrize(("case", "stride"), OF_EACH_KIND.items())
 def test_a_kernel_may_fail_while_the_commands_after_it_succeed(case, stride):
-    failures, _ = sweep(case, "one_kernel", stride // 3)
+    """On a driver that allows it, which NVIDIA's does not."""
+    failures, _ = sweep(case, "one_kernel", stride // 3, OFFBLAS_DEVICE="cpu")
     assert failures > 0
 
 
@@ -104,6 +106,24 @@ for thread in threads: thread.join()
 assert control.buffer_bytes > alone + 260 * 600 * 8
 """
     assert script(code, OFFBLAS_CACHE="off").calls("dgemm") == (4, 0)
+
+
+def test_nothing_is_staged_in_a_ring_that_the_driver_is_still_pinning():
+    """The second run has nothing to vet or measure, so its call is the first thing that the worker hears of."""
+    code = """
+import threading
+control.overwrites_rings = 1
+fail("clEnqueueMapBuffer", 1, FOR_EVER, 0)
+def let_it_go_on():
+    while control.calls == 0: threading.Event().wait(0.01)
+    threading.Event().wait(0.3)
+    control.last = 0
+threading.Thread(target=let_it_go_on).start()
+x = np.ones(99); lapack("scal", 99, x[:1] * 3, x, 1); assert (x == 3).all()
+"""
+    for _ in range(2):
+        outcome = script(code)
+        assert (outcome.calls("dscal"), outcome.stderr) == ((1, 0), "")
 
 
 def test_on_nvidias_driver_the_marker_after_a_tile_shows_that_a_kernel_failed():

@@ -27,7 +27,7 @@ void cblas_dgemm(int layout, int trans_a, int trans_b, int m) { usleep(m > 256 ?
     run("cc", "-x", "c", "-", "-shared", "-fPIC", "-o", library, stdin=source)
     return {
         "OFFBLAS_MODE": "auto",
-        "OFFBLAS_DEVICE": 0,
+        "OFFBLAS_DEVICE": "cpu",
         "OFFBLAS_CPU_BLAS": library,
         "XDG_CACHE_HOME": tmp_path,
         **DRIVERS_CACHE,
