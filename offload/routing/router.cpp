@@ -29,6 +29,11 @@ constexpr double retry_share = 0.01;
 constexpr double most_passing_slowdown = 2;
 constexpr double retry_interval_growth = 1.5;
 
+// If one good core would beat the device, a library that did not was probably kept from its cores. It is
+// tried again however slow it seemed, at first after this share of its own time.
+constexpr double first_interval_of_a_suspect = 0.1;
+constexpr double growth_for_a_suspect = 4;
+
 // Each product of a probe may do this share of the work of the call that it is for.
 constexpr double probe_share = 0.03;
 constexpr double enough_probe_seconds = 0.02;
@@ -123,14 +128,16 @@ bool Router::prefers_device(const Workload& load, const Cpu& cpu, const Bid& bid
   if (device_time * (is_measured ? margin : margin_on_paper) + bid.wait_seconds < cpu_time) {
     // The CPU's trials cost little if its calls are short, or if it is not far behind.
     const bool is_close = cpu_time < device_time * margin_on_paper;
-    // If one good core would win, the library was probably kept from its cores, however slow it seemed.
-    const bool is_suspect = load.flops < most_flops_of_a_core * load.cpu_efficiency * device_time;
-    if (!past.cpu.is_settled() &&
-        (is_suspect || (is_measured && (is_close || cpu_time * most_trials < trial_seconds))))
+    if (is_measured && !past.cpu.is_settled() && (is_close || cpu_time * most_trials < trial_seconds))
       return false;
     if (past.cpu.samples == 1 && cpu_time < longest_stall_seconds) return false;
-    if (pace.is_settled() && (is_suspect || cpu_time < most_passing_slowdown * device_time) &&
+    if (pace.is_settled() && cpu_time < most_passing_slowdown * device_time &&
         past.cpu.seconds_unused > retry_interval_growth * past.cpu.last_interval)
+      return false;
+    const bool is_suspect = load.flops < most_flops_of_a_core * load.cpu_efficiency * device_time;
+    if (is_suspect &&
+        (!is_measured || past.cpu.seconds_unused > std::max(first_interval_of_a_suspect * cpu_time,
+                                                            growth_for_a_suspect * past.cpu.last_interval)))
       return false;
     return !(cpu_time < 4 * margin_on_paper * device_time &&
              cpu_time < retry_share * past.cpu.seconds_unused);

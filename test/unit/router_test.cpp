@@ -80,7 +80,19 @@ TEST(Router, ReturnsSmallCallsToTheCpuHoweverLongItsFirstOnesStalled) {
          : router.learn_cpu(eigenproblem(64), {}, 0.0004);
     on_the_device += goes ? 1 : 0;
   }
-  EXPECT_LE(on_the_device, 6);
+  EXPECT_LE(on_the_device, 3);
+}
+
+TEST(Router, SpendsLittleOnDoubtingACpuThatIsReallySlow) {
+  Router router;
+  int on_the_cpu = 0;
+  for (int call = 0; call < 10000; ++call) {
+    const bool goes = router.prefers_device(eigenproblem(256), {}, {0.009});
+    goes ? router.learn_device(eigenproblem(256), {}, {0.009}, 0.009)
+         : router.learn_cpu(eigenproblem(256), {}, 0.5);
+    on_the_cpu += goes ? 0 : 1;
+  }
+  EXPECT_LE(on_the_cpu, 8);
 }
 
 TEST(Router, ProbesNoFurtherThanTheDecisionNeeds) {
