@@ -74,10 +74,11 @@ Library any_definer(const char* symbol, auto&& suits) {
   return {};
 }
 
-// A BLAS that renames its routines for 64-bit integers may overlook some, as NumPy's has its batches.
+// A BLAS that renames its routines may overlook some, as NumPy's and SciPy's have their batches.
 bool has_overlooked(const Library& library, std::string_view symbol) {
-  return !symbol.ends_with("64_") && library.find("dgemm_") == nullptr &&
-         (library.find("dgemm_64_") != nullptr || library.find("scipy_dgemm_64_") != nullptr);
+  const auto has = [&](const char* name) { return library.find(name) != nullptr; };
+  return !symbol.ends_with("64_") && !symbol.starts_with("scipy_") && !has("dgemm_") &&
+         (has("dgemm_64_") || has("scipy_dgemm_") || has("scipy_dgemm_64_"));
 }
 
 Library library_by_scope(const char* symbol, const void* caller, Callers& callers) {

@@ -69,8 +69,8 @@ def test_an_extension_of_a_known_signature_runs_on_the_device(marks, tmp_path):
     assert run(program, LD_PRELOAD=PRELOAD, OFFBLAS_MODE="device").calls("dgemmt") == (1, 0)
 
 
-@pytest.mark.parametrize("gemm", ["dgemm_64_", "scipy_dgemm_64_"])
-def test_a_name_that_a_private_64_bit_library_has_not_renamed_is_still_ours(gemm, tmp_path):
+@pytest.mark.parametrize("gemm", ["dgemm_64_", "scipy_dgemm_", "scipy_dgemm_64_"])
+def test_a_name_that_a_private_library_has_not_renamed_is_still_ours(gemm, tmp_path):
     library = tmp_path / "private.so"
     source = f"void {gemm}() {{}} void dgemmt_() {{ __builtin_trap(); }}"
     run("cc", "-x", "c", "-", "-shared", "-fPIC", "-o", library, stdin=source)

@@ -27,6 +27,7 @@ def worker_at(file):
 def workers(): return [process for process in map(worker_at, map(int, os.listdir("/proc/self/fd"))) if process]
 """
 SCALE = "def scale(): x = np.ones(99); lapack('scal', 99, x[:1] * 3, x, 1); assert (x == 3).all()\n"
+ONLY_POCL = {"OCL_ICD_VENDORS": "/etc/OpenCL/vendors/pocl.icd"}  # For tests that give it a part to play.
 RUNS = int(os.environ.get("RUNS", "2"))
 
 
@@ -221,7 +222,7 @@ print(control.workers)
 
 @pytest.mark.parametrize("error", [-6, int(signal.SIGSEGV)], ids=["error", "crash"])
 def test_the_next_device_is_tried_if_one_cannot_start(error):
-    settings = {"POCL_DEVICES": "pthread pthread", "OFFBLAS_DEVICE": "pthread"}
+    settings = {"POCL_DEVICES": "pthread pthread", **ONLY_POCL}
     outcome = script(SCALE + f"fail('clCreateContext', 1, 1, {error}); scale()", **settings)
     assert (outcome.calls("dscal"), outcome.report["device_index"], outcome.stderr) == ((1, 0), 1, "")
 
@@ -271,8 +272,8 @@ int nvmlDeviceGetComputeMode(void* handle, int* mode) { return *mode = 3, 0; }""
     library(tmp_path, "libnvidia-ml.so.1", source)
     runtime = library(tmp_path, "libcudart.so.13", "")
     code = SCALE + "control.poses_as_nvidia, control.uuid = 1, b'abcd'\n"
-    assert script(code + "scale()", LD_LIBRARY_PATH=tmp_path).calls("dscal") == (1, 0)
-    outcome = script(code + f"ctypes.CDLL('{runtime}'); scale()", LD_LIBRARY_PATH=tmp_path)
+    assert script(code + "scale()", LD_LIBRARY_PATH=tmp_path, **ONLY_POCL).calls("dscal") == (1, 0)
+    outcome = script(code + f"ctypes.CDLL('{runtime}'); scale()", LD_LIBRARY_PATH=tmp_path, **ONLY_POCL)
     assert outcome.reasons("dscal") == {"no_worker": 1}
 
 
@@ -289,7 +290,7 @@ control.uuid = b"{os.getpid()}{cards[number]}"
 scale(), print(flush=True), input(), time.sleep(0.2), scale(), scale(), print(flush=True), input()
 """
         place = {"OMPI_COMM_WORLD_LOCAL_RANK": number, "OMPI_COMM_WORLD_LOCAL_SIZE": 8}
-        variables = environment(**SETTINGS, **place, POCL_MEMORY_LIMIT=1, OFFBLAS_REPORT=tmp_path / "%r.json")
+        variables = environment(**SETTINGS, **ONLY_POCL, **place, POCL_MEMORY_LIMIT=1, OFFBLAS_REPORT=tmp_path / "%r.json")
         return subprocess.Popen(
             [sys.executable, "-c", code], env=variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
         )
