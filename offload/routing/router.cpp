@@ -2,6 +2,7 @@
 #include "offload/routing/router.hpp"
 
 #include <chrono>
+#include <cmath>
 #include <limits>
 #include <utility>
 #include <vector>
@@ -28,6 +29,10 @@ constexpr double retry_share = 0.01;
 // then at growing intervals, which keeps a wrong choice about as short as the spell that caused it.
 constexpr double most_passing_slowdown = 2;
 constexpr double retry_interval_growth = 1.5;
+
+// Our own threads spin for a while after a device call, which slows a BLAS on every core. So a try goes on
+// for longer than they do, and is not believed before that if it is slow.
+constexpr double least_seconds_of_a_try = 3e-3;
 
 // If one good core would beat the device, a library that did not was probably kept from its cores. It is
 // tried again however slow it seemed, at first after this share of its own time.
@@ -67,11 +72,20 @@ double probe(const Cpu& cpu, Types types, double most_flops, double sufficient_r
 
 // Quick to believe good news: disturbances only ever slow a call down.
 void Router::Pace::add(double seconds, double units) {
+  if (seconds_unused > 0 || seconds_in_a_row >= least_seconds_of_a_try) last_interval = seconds_unused;
+  seconds_in_a_row = seconds + (std::exchange(seconds_unused, 0) > 0 ? 0 : seconds_in_a_row);
   const double sample = seconds / units;
-  const double drifted = seconds_per_unit + (std::min(sample, 2 * seconds_per_unit) - seconds_per_unit) / 4;
+  const double weight = seconds_in_a_row < least_seconds_of_a_try ? 0 : 0.25;
+  const double drifted = std::lerp(seconds_per_unit, std::min(sample, 2 * seconds_per_unit), weight);
   seconds_per_unit = samples++ == 0 ? sample : std::min(sample, drifted);
   seconds_sampled += seconds;
-  last_interval = std::exchange(seconds_unused, 0);
+}
+
+// After a narrow loss: while a try goes on, and when the next is due.
+bool Router::History::owes_the_cpu_a_try(const Bid& bid) {
+  if (cpu.seconds_unused == 0) return cpu.samples > 0 && cpu.seconds_in_a_row < least_seconds_of_a_try;
+  return device(bid).is_settled() &&
+         cpu.seconds_unused > std::max(least_seconds_of_a_try, retry_interval_growth * cpu.last_interval);
 }
 
 bool Router::Pace::is_settled() const {
@@ -131,9 +145,7 @@ bool Router::prefers_device(const Workload& load, const Cpu& cpu, const Bid& bid
     if (is_measured && !past.cpu.is_settled() && (is_close || cpu_time * most_trials < trial_seconds))
       return false;
     if (past.cpu.samples == 1 && cpu_time < longest_stall_seconds) return false;
-    if (pace.is_settled() && cpu_time < most_passing_slowdown * device_time &&
-        past.cpu.seconds_unused > retry_interval_growth * past.cpu.last_interval)
-      return false;
+    if (cpu_time < most_passing_slowdown * device_time && past.owes_the_cpu_a_try(bid)) return false;
     const bool is_suspect = load.flops < most_flops_of_a_core * load.cpu_efficiency * device_time;
     if (is_suspect &&
         (!is_measured || past.cpu.seconds_unused > std::max(first_interval_of_a_suspect * cpu_time,
@@ -146,7 +158,8 @@ bool Router::prefers_device(const Workload& load, const Cpu& cpu, const Bid& bid
   const bool is_promising =
       !pace.is_settled() && device_time < cpu_time && cpu_time * most_trials < trial_seconds;
   return past.cpu.is_settled() && device_time + bid.wait_seconds < margin_on_paper * cpu_time &&
-         (is_promising || device_time + bid.wait_seconds < retry_share * pace.seconds_unused);
+         (is_promising || std::max(device_time, least_seconds_of_a_try) + bid.wait_seconds <
+                              retry_share * pace.seconds_unused);
 }
 
 void Router::learn_cpu(const Workload& load, const Cpu& cpu, double seconds) {

@@ -48,13 +48,15 @@ class Router {
     int samples = 0;
     double seconds_per_unit = 0;
     double seconds_sampled = 0;
-    double seconds_unused = 0;  // Spent on the other side since the last sample.
-    double last_interval = 0;   // The same, between the last two samples.
+    double seconds_unused = 0;    // Spent on the other side since the last sample.
+    double last_interval = 0;     // The same, before the last try.
+    double seconds_in_a_row = 0;  // Sampled since the other side was last used.
   };
 
   struct History {
     Pace& device(const Bid& bid) { return bid.is_resident ? resident : uploading; }
     double device_seconds(const Bid& bid);
+    bool owes_the_cpu_a_try(const Bid& bid);
 
     Pace cpu;
     Pace uploading;

@@ -13,15 +13,18 @@ class Loop {
  public:
   explicit Loop(double modelled_seconds) : bid_{.modelled_seconds = modelled_seconds} {}
 
+  // Makes a call, and gives its time.
+  double next(double cpu_seconds, double device_seconds) {
+    const bool on_device = router_.prefers_device(load_, {}, bid_);
+    on_device ? router_.learn_device(load_, {}, bid_, device_seconds)
+              : router_.learn_cpu(load_, {}, cpu_seconds);
+    return on_device ? device_seconds : cpu_seconds;
+  }
+
   // The share of time that routing loses to the better side, over the next calls.
   double regret(int calls, double cpu_seconds, double device_seconds) {
     double total = 0;
-    for (int call = 0; call < calls; ++call) {
-      const bool on_device = router_.prefers_device(load_, {}, bid_);
-      on_device ? router_.learn_device(load_, {}, bid_, device_seconds)
-                : router_.learn_cpu(load_, {}, cpu_seconds);
-      total += on_device ? device_seconds : cpu_seconds;
-    }
+    for (int call = 0; call < calls; ++call) total += next(cpu_seconds, device_seconds);
     return total / calls / std::min(cpu_seconds, device_seconds) - 1;
   }
 
@@ -54,6 +57,19 @@ TEST(Router, ReturnsToTheCpuSoonAfterASlowSpell) {
       EXPECT_LT(loop.regret(100, 0.002, 0.003), 0.01);
     }
   }
+}
+
+// The times are those of cgemm at n = 160 on sixteen cores and an H100.
+TEST(Router, TriesTheCpuForLongerThanOurOwnThreadsDisturbIt) {
+  Loop loop(150e-6);
+  double calm_seconds = 0;
+  double total = 0;
+  for (int call = 0; call < 200; ++call) {
+    const double seconds = loop.next(calm_seconds < 2e-3 ? 240e-6 : 157e-6, 176e-6);
+    calm_seconds = seconds == 176e-6 ? 0 : calm_seconds + seconds;
+    total += call >= 100 ? seconds : 0;
+  }
+  EXPECT_LT(total / 100, 1.02 * 157e-6);
 }
 
 TEST(Router, DoesNotJudgeTheCpuByOneStalledCall) {
