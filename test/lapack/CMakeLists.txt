@@ -2,10 +2,13 @@ set(in_double "(failures or -d- or -z-) and not emulated")
 python_test(lapack.blas_and_cblas_testers test_blas_testers.py "PYTEST_ADDOPTS=-k '${in_double}'")
 python_test(lapack.blas_and_cblas_testers_in_single_and_emulated test_blas_testers.py "PYTEST_ADDOPTS=-k 'not (${in_double})'"
             CONFIGURATIONS long)
-python_test(lapack.factorisations test_factorisations.py)
-python_test(lapack.solvers test_solvers.py)
+
+set(single_or_slow "-s- or -c- or longer_than_the_ring")
+foreach(topic factorisations solvers spectra)
+  python_test(lapack.${topic} test_${topic}.py "PYTEST_ADDOPTS=-k 'not (${single_or_slow})'")
+  python_test(lapack.${topic}_in_single test_${topic}.py "PYTEST_ADDOPTS=-k '(${single_or_slow})'" CONFIGURATIONS long)
+endforeach()
 python_test(lapack.linear_models test_linear_models.py)
-python_test(lapack.spectra test_spectra.py)
 python_test(lapack.under_oclgrind test_oclgrind.py CONFIGURATIONS long)
 
 set(netlib ${TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/netlib.py)

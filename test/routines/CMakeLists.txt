@@ -36,6 +36,7 @@ offblas_test(routines.level_3_emulated COMMAND routines_test --gtest_filter=*/d?
 python_test(routines.under_oclgrind test_oclgrind.py "PYTEST_ADDOPTS=-k z-")
 python_test(routines.the_rest_under_oclgrind test_oclgrind.py "PYTEST_ADDOPTS=-k 'not z-'" CONFIGURATIONS long)
 
-# Two tests that start together from an empty cache each compile every kernel. The simulator shares none, so it
-# runs beside the test that fills the cache.
-set_tests_properties(routines.under_oclgrind routines.on_the_device PROPERTIES COST 1000)
+# Two tests that start together from an empty cache each compile every kernel. The simulator and the plain loops
+# share none, so they run beside the test that fills the cache.
+set_tests_properties(routines.under_oclgrind routines.by_the_plain_loops PROPERTIES COST 1000)
+set_tests_properties(routines.on_the_device PROPERTIES COST 2000)
