@@ -140,6 +140,7 @@ std::byte* Proxy::open_ring(Index bytes) {
 void Proxy::close_ring(std::byte* ring, Index bytes) noexcept {
   try {
     post(UnmapRing{ring});
+    await_obedience(board_.sent);  // A driver may touch the memory as it lets go.
   } catch (const std::exception&) {
     // The worker's side has gone with it.
   }
