@@ -15,7 +15,8 @@ LEAST_TURNS, MOST_TURNS, CASE_SECONDS = 4, 16, 0.6
 
 
 def take_turn(process: "subprocess.Popen[str]", case: str) -> float:
-    assert process.stdin and process.stdout
+    assert process.stdin
+    assert process.stdout
     process.send_signal(signal.SIGCONT)
     print(case, file=process.stdin, flush=True)
     seconds: float = json.loads(process.stdout.readline())[case]

@@ -290,7 +290,9 @@ control.uuid = b"{os.getpid()}{cards[number]}"
 scale(), print(flush=True), input(), time.sleep(0.2), scale(), scale(), print(flush=True), input()
 """
         place = {"OMPI_COMM_WORLD_LOCAL_RANK": number, "OMPI_COMM_WORLD_LOCAL_SIZE": 8}
-        variables = environment(**SETTINGS, **ONLY_POCL, **place, POCL_MEMORY_LIMIT=1, OFFBLAS_REPORT=tmp_path / "%r.json")
+        variables = environment(
+            **SETTINGS, **ONLY_POCL, **place, POCL_MEMORY_LIMIT=1, OFFBLAS_REPORT=tmp_path / "%r.json"
+        )
         return subprocess.Popen(
             [sys.executable, "-c", code], env=variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
         )
