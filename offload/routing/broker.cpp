@@ -175,6 +175,14 @@ double Broker::seconds_beyond_any_cpu(const auto& op, const Workload& load, cons
   return least > unbeatable_margin * (wait + on_device) ? least : 0;
 }
 
+// A probe need not go on once it shows that the call is too short to wait for a start.
+double Broker::seconds_on_the_cpu(const auto& op, const Workload& load, const Cpu& cpu) {
+  if (load.flops < least_probed_flops || device_.is_open() || router_.knows_cpu(load, cpu))
+    return router_.cpu_seconds(load, cpu);
+  const double wait = device_.seconds_until_ready(programs_for(op));
+  return router_.cpu_seconds(load, cpu, std::max(least_seconds_worth_waiting, wait));
+}
+
 // Nothing if the device is not to start.
 std::optional<double> Broker::patience_for_starting(const auto& op, const Workload& load, const Plan& plan) {
   const bool is_untouched = !device_.has_ever_started();
@@ -208,11 +216,7 @@ Route Broker::choose(const Op& op, const Workload& load, const Cpu& cpu, Plan& p
     return device_.vet(programs_for(op));
   }
   const double unbeatable = seconds_beyond_any_cpu(op, load, cpu);
-  const double not_worth_a_start =
-      load.flops < least_probed_flops || device_.is_open()
-          ? 0
-          : std::max(least_seconds_worth_waiting, device_.seconds_until_ready(programs_for(op)));
-  const double cpu_seconds = unbeatable > 0 ? unbeatable : router_.cpu_seconds(load, cpu, not_worth_a_start);
+  const double cpu_seconds = unbeatable > 0 ? unbeatable : seconds_on_the_cpu(op, load, cpu);
   plan = plan_for(load, cpu, cpu_seconds);
   plan.cpu_seconds = unbeatable > 0 ? doubt * unbeatable : cpu_seconds;
   const auto patience = device_.is_open() ? 0 : patience_for_starting(op, load, plan);

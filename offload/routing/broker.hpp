@@ -46,6 +46,7 @@ class Broker {
   Plan forced_plan(const Workload& load);
   Plan plan_for(const Workload& load, const Cpu& cpu, double cpu_seconds);
   double seconds_beyond_any_cpu(const auto& op, const Workload& load, const Cpu& cpu);
+  double seconds_on_the_cpu(const auto& op, const Workload& load, const Cpu& cpu);
   bool repays_starting(double seconds_lost);
   std::optional<double> patience_for_starting(const auto& op, const Workload& load, const Plan& plan);
   Route await_kernels(const Programs& programs, double saving, const Plan& plan);
