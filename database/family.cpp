@@ -99,7 +99,7 @@ Demands demands_of(Family family, char precision, const Tuning& t, const Limits&
     case Family::pad:
       return {t["tile_size"] * t["tile_size"] / t["item_cols"],
               t["tile_size"] * (t["tile_size"] + 1) * sizes.value, t["item_cols"] <= t["tile_size"]};
-    case Family::invert:
+    case Family::invert:  // Substitution also keeps a corner of 8 x 8.
       return {t["block_size"],
               std::max(t["block_size"] * t["item_cols"] + 8 * 8, 2 * t["block_size"]) * sizes.value + 4};
     case Family::symv: {

@@ -8,10 +8,14 @@
 namespace offblas {
 namespace {
 
-// A program that repeats one product.
+// A program that repeats one call, which is a product unless another is given.
 class Loop {
  public:
   explicit Loop(double modelled_seconds) : bid_{.modelled_seconds = modelled_seconds} {}
+  Loop(const Workload& load, double modelled_seconds)
+      : load_(load), bid_{.modelled_seconds = modelled_seconds} {}
+
+  Router& router() { return router_; }
 
   // Makes a call, and gives its time.
   double next(double cpu_seconds, double device_seconds) {
@@ -19,6 +23,14 @@ class Loop {
     on_device ? router_.learn_device(load_, {}, bid_, device_seconds)
               : router_.learn_cpu(load_, {}, cpu_seconds);
     return on_device ? device_seconds : cpu_seconds;
+  }
+
+  // Of the next calls. The two times must differ.
+  int count_on_the_device(int calls, double cpu_seconds, double device_seconds) {
+    int count = 0;
+    for (int call = 0; call < calls; ++call)
+      count += next(cpu_seconds, device_seconds) == device_seconds ? 1 : 0;
+    return count;
   }
 
   // The share of time that routing loses to the better side, over the next calls.
@@ -86,29 +98,14 @@ Workload eigenproblem(Index n) {
 }
 
 TEST(Router, ReturnsSmallCallsToTheCpuHoweverLongItsFirstOnesStalled) {
-  Router router;
-  for (int call = 0; call < 3; ++call) router.learn_cpu(eigenproblem(64), {}, 0.09);
-  EXPECT_FALSE(router.prefers_device(eigenproblem(128), {}, {0.005}));
-  int on_the_device = 0;
-  for (int call = 0; call < 100; ++call) {
-    const bool goes = router.prefers_device(eigenproblem(64), {}, {0.003});
-    goes ? router.learn_device(eigenproblem(64), {}, {0.003}, 0.0033)
-         : router.learn_cpu(eigenproblem(64), {}, 0.0004);
-    on_the_device += goes ? 1 : 0;
-  }
-  EXPECT_LE(on_the_device, 3);
+  Loop loop(eigenproblem(64), 0.003);
+  for (int call = 0; call < 3; ++call) loop.router().learn_cpu(eigenproblem(64), {}, 0.09);
+  EXPECT_FALSE(loop.router().prefers_device(eigenproblem(128), {}, {0.005}));
+  EXPECT_LE(loop.count_on_the_device(100, 0.0004, 0.0033), 3);
 }
 
 TEST(Router, SpendsLittleOnDoubtingACpuThatIsReallySlow) {
-  Router router;
-  int on_the_cpu = 0;
-  for (int call = 0; call < 10000; ++call) {
-    const bool goes = router.prefers_device(eigenproblem(256), {}, {0.009});
-    goes ? router.learn_device(eigenproblem(256), {}, {0.009}, 0.009)
-         : router.learn_cpu(eigenproblem(256), {}, 0.5);
-    on_the_cpu += goes ? 0 : 1;
-  }
-  EXPECT_LE(on_the_cpu, 8);
+  EXPECT_LE(10000 - Loop(eigenproblem(256), 0.009).count_on_the_device(10000, 0.5, 0.009), 8);
 }
 
 TEST(Router, ProbesNoFurtherThanTheDecisionNeeds) {
