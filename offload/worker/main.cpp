@@ -1,4 +1,5 @@
 // offblas-worker: it opens the device that its environment's settings choose, and serves one program.
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
@@ -8,6 +9,7 @@
 
 #include "database/files.hpp"
 #include "driver/choice.hpp"
+#include "driver/descriptor.hpp"
 #include "driver/remote/server.hpp"
 #include "driver/remote/sharers.hpp"
 #include "offload/front/settings.hpp"
@@ -23,6 +25,11 @@ constexpr std::chrono::seconds life_of_a_spare(60);
 
 // A kernel that is nearly compiled is worth having in the cache for the program's next run.
 constexpr std::chrono::milliseconds grace_for_builds(1400);
+
+// A process that is ending loses its locks a moment before it has ended.
+constexpr int most_milliseconds_of_an_exit = 100;
+
+constexpr long pidfd_open_call = 434;  // Older headers lack it.
 
 // With any linker that a driver has started, and with none of its exit handlers.
 [[noreturn]] void end() {
@@ -43,12 +50,12 @@ void leave_the_programs_ways() {
   prctl(PR_SET_TIMERSLACK, 1000);                     // Naps are short.
 }
 
-[[noreturn]] void end_after_builds(const Board& board) {
+// Other processes have a spare's file open, and would keep the rings' memory unless it is freed here.
+[[noreturn]] void end_after_builds(const Board& board, bool frees_rings) {
   const auto limit = std::chrono::steady_clock::now() + grace_for_builds;
   while ((board.is_building == 1 || is_warming_up()) && std::chrono::steady_clock::now() < limit)
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  // The program still has the file open, and would keep the rings' memory.
-  if (board.owner == Owner::expired)
+  if (frees_rings)
     fallocate(workers_descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, board_bytes,
               INT64_MAX - board_bytes);
   end();
@@ -56,17 +63,22 @@ void leave_the_programs_ways() {
 
 void end_unless_taken(Board& board) {
   if (auto nobody = Owner::nobody; board.owner.compare_exchange_strong(nobody, Owner::expired))
-    end_after_builds(board);
+    end_after_builds(board, true);
 }
 
+// A program that has only closed the file may still be reading a result from a ring.
 void end_with_the_program(Board& board) {
   const auto expiry = std::chrono::steady_clock::now() + life_of_a_spare;
   for (auto now = expiry - life_of_a_spare; board.owner == Owner::nobody && now < expiry;
        now = std::chrono::steady_clock::now())
     board.owner.sleep_while(Owner::nobody, expiry - now);
   end_unless_taken(board);
+  const pid_t process = holder_of_lock(workers_descriptor, Party::program).value_or(0);
+  const bool was_spare = board.environment_key != 0;
+  const Descriptor program(was_spare ? syscall(pidfd_open_call, process, 0) : -1);
   take_lock(workers_descriptor, Party::program, true);
-  end_after_builds(board);
+  pollfd ending{program.get(), POLLIN, 0};
+  end_after_builds(board, was_spare && poll(&ending, 1, most_milliseconds_of_an_exit) > 0);
 }
 
 void end_with_the_launcher(Board& board) {

@@ -146,6 +146,24 @@ def test_nor_does_one_that_was_taken_and_has_died():
     assert offblas_run(sys.executable, "-c", PRELUDE + WORKERS + RINGS + code).stdout == "done\n" * 2
 
 
+@pytest.mark.parametrize("ending", ["os._exit(0)", "os.kill(os.getpid(), 9)"])
+def test_nor_does_one_whose_program_has_ended(ending):
+    code = f"if os.fork() == 0: multiply(), {ending}\nos.wait(), await_rings(False)"
+    outcome = offblas_run(sys.executable, "-c", PRELUDE + RINGS + code)
+    assert (outcome.calls("dgemm"), outcome.stdout) == ((1, 0), "done\n")
+
+
+def test_a_program_that_closes_the_file_keeps_the_rings_that_it_may_be_reading():
+    code = """
+from stress.processes import wait_for_end
+multiply()
+worker = workers()[0]
+os.close(os.dup(file))  # Closing any descriptor of a file drops the locks on it.
+wait_for_end(worker, 5), await_rings(True)
+"""
+    assert offblas_run(sys.executable, "-c", PRELUDE + WORKERS + RINGS + code).stdout == "done\n"
+
+
 def test_there_is_no_spare_in_cpu_mode():
     run(OFFBLAS, "run", "--mode", "cpu", "--", sys.executable, "-c", PRELUDE + WORKERS + "assert not workers()")
 
@@ -259,6 +277,7 @@ void* clGetExtensionFunctionAddress(const char* name) {{
   return ((void* (*)(const char*))dlsym(dlopen("{pocl}", RTLD_NOW), "clGetExtensionFunctionAddress"))(name);
 }}"""
     settings = {**ON_DEVICE, "OPENCL_VENDOR_PATH": tmp_path, "LD_LIBRARY_PATH": tmp_path}
+    library(tmp_path, "libnvidia-opencl.so.1", "")  # It hides any that the machine has.
     assert python("multiply()", **settings).reasons("dgemm") == {"no_device": 1}
     library(tmp_path, "libnvidia-opencl.so.1", source)
     assert python("multiply()", **settings).calls("dgemm") == (1, 0)
