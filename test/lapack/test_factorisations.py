@@ -4,7 +4,7 @@ import sys
 
 import pytest
 from migration import expect_hits
-from support import ON_DEVICE, REFERENCE, python, run
+from support import ON_DEVICE, REFERENCE, run
 
 LIBRARIES = {32: REFERENCE.parents[1] / "lapack/liblapack.so.3", 64: REFERENCE.parents[1] / "lapack64/liblapack64.so.3"}
 ROUTINES = {
@@ -127,8 +127,6 @@ for trans in "NNTN":
 
 
 def test_what_does_not_fit_goes_to_the_programs_lapack_whose_blas_calls_come_back():
-    code = "from scipy.linalg import lu; a = random.random((400, 400)); p, l, u = lu(a)\n"
-    code += "assert np.allclose(np.einsum('ik,kj', l, u), a[p.argmax(axis=0)])"
-    outcome = python(code, **ON_DEVICE, OFFBLAS_MEMORY="1M", LD_LIBRARY_PATH=LIBRARIES[32].parent)
+    outcome = check("getrf(lapack, 400, 400)", **ON_DEVICE, OFFBLAS_MEMORY="1M")
     assert outcome.reasons("dgetrf") == {"memory_cap": 1}
     assert outcome.calls("dgemm")[0] > 0

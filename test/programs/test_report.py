@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from support import OFFBLAS, ON_DEVICE_FLAGS, PRELOAD, PRELUDE, REFERENCE, python, run
 
+HAS_A_GPU = any(Path("/dev", name).exists() for name in ("nvidiactl", "dri", "kfd", "dxg"))
 WORKERS = """
 import concurrent.futures, multiprocessing, joblib
 def work(_): multiply(100)
@@ -80,19 +81,17 @@ def test_a_process_that_cannot_reach_the_launcher_reports_for_itself(tmp_path):
 
 
 def test_the_time_of_a_nested_call_counts_once(slow_blas):
-    code = "import scipy.linalg; scipy.linalg.lu_factor(np.eye(24) + 1, check_finite=False)"
-    reference = f"{REFERENCE.parent}:{REFERENCE.parents[1] / 'lapack'}"
-    report = python(
-        code, LD_PRELOAD=PRELOAD, LD_LIBRARY_PATH=reference, OFFBLAS_CPU_BLAS=slow_blas, OFFBLAS_MODE="cpu"
-    ).report
+    code = "from lapack.library import *; Lapack('d')('getrf', 24, 24, Lapack('d').matrix(24, 24), np.ones(24, 'i'))"
+    libraries = {"TESTED_LAPACK": REFERENCE.parents[1] / "lapack/liblapack.so.3", "OFFBLAS_CPU_BLAS": slow_blas}
+    report = run(sys.executable, "-c", code, LD_PRELOAD=PRELOAD, OFFBLAS_MODE="cpu", **libraries).report
     times = {name: counts["nanoseconds"] for name, counts in report["routines"].items()}
     assert times["dgetrf"] < times["dgemm"] < sum(times.values()) < report["wall_nanoseconds"]
 
 
 def test_without_a_gpu_it_says_so_and_estimates_what_one_would_save(slow_blas, tmp_path):
-    text = table(
-        SLOW_PRODUCT + "product(500), product(9), product(9)", "--cpu-blas", slow_blas, OCL_ICD_VENDORS=tmp_path
-    )
+    """Where the machine has one, `auto` would not look for its driver this early."""
+    flags = ["--cpu-blas", slow_blas, *(ON_DEVICE_FLAGS if HAS_A_GPU else [])]
+    text = table(SLOW_PRODUCT + "product(500), product(9), product(9)", *flags, OCL_ICD_VENDORS=tmp_path)
     words = row(text, "dgemm")
     assert (words[6], words[7:]) == ("500x500x500", ["small:", "2", "no_device:", "1"])
     wall = float(re.search(r"The run took (\S+) s", text)[1])
@@ -102,11 +101,7 @@ def test_without_a_gpu_it_says_so_and_estimates_what_one_would_save(slow_blas, t
 
 
 def test_a_little_work_on_a_machine_with_no_gpu_is_not_blamed():
-    reason = (
-        "too_little_work"
-        if any(Path("/dev", name).exists() for name in ("nvidiactl", "dri", "kfd", "dxg"))
-        else "no_device"
-    )
+    reason = "too_little_work" if HAS_A_GPU else "no_device"
     assert python("multiply()", LD_PRELOAD=PRELOAD).reasons("dgemm") == {reason: 1}
 
 
