@@ -20,6 +20,18 @@ CALLS = [*WITH_CUPY, "eig", "scipy solve", "scipy eigh(a, b)", "PCA", "Ridge"]
 Times = dict[str, float]
 
 
+def launchers(prefix: Path) -> dict[str, list[str]]:
+    """What comes before a command, for each way of running it."""
+    run = [str(prefix / "bin/offblas"), "run"]
+    return {
+        "plain": [],
+        "run": [*run, "--"],
+        "device": [*run, "--mode", "device", "--min-flops", "1e8", "--"],
+        "preload": ["env", f"LD_PRELOAD={prefix.resolve() / 'lib/liboffblas.so'}"],
+        "cupy": [],
+    }
+
+
 def once(prefix: list[str], arguments: list[str]) -> tuple[Times, float]:
     start = time.perf_counter()
     lines = subprocess.check_output([*prefix, sys.executable, str(PROGRAM), *arguments], text=True).split()
@@ -59,15 +71,7 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=1, help="of every size")
     parser.add_argument("--json", type=Path, default=os.devnull, help="write the medians to this file")
     options = parser.parse_args()
-    launcher = [str(options.prefix / "bin/offblas"), "run"]
-    prefixes = {
-        "plain": [],
-        "run": [*launcher, "--"],
-        "device": [*launcher, "--mode", "device", "--min-flops", "1e8", "--"],
-        "preload": ["env", f"LD_PRELOAD={options.prefix.resolve() / 'lib/liboffblas.so'}"],
-        "cupy": [],
-    }
-    ways = {way: prefixes[way] for way in options.ways.split(",")}
+    ways = {way: launchers(options.prefix)[way] for way in options.ways.split(",")}
     print(f"{'seconds':17}", *(f"{way + ': first, repeated, whole':>32}" for way in ways))
     results = {}
     for name in filter(re.compile(options.only).search, CALLS):

@@ -11,6 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from everyday import launchers
+
 SCRIPT = """
 import sys, time, numpy as np
 name, n = sys.argv[1].split(":")
@@ -34,11 +36,7 @@ def once(prefix: list[str], case: str, is_cold: bool) -> tuple[float, float]:
 
 
 def main(build: Path, turns: int, cases: list[str]) -> None:
-    ways = {
-        "plain": [],
-        "run": [str(build / "bin/offblas"), "run", "--"],
-        "preload": ["env", f"LD_PRELOAD={build / 'lib/liboffblas.so'}"],
-    }
+    ways = {way: launchers(build)[way] for way in ("plain", "run", "preload")}
     print(f"{'seconds':14}", *(f"{way + ': whole, noise, call':>28}" for way in ways))
     for case in (case for case in cases if case != "cold"):
         runs = [[once(prefix, case, "cold" in cases) for prefix in ways.values()] for _ in range(turns)]
@@ -50,4 +48,4 @@ def main(build: Path, turns: int, cases: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), int(sys.argv[2]), sys.argv[3:])
+    main(Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3:])
