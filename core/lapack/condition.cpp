@@ -21,13 +21,18 @@ Vector signs_of(Vector x) {
   return x;
 }
 
+struct Estimate {
+  double norm;
+  Vector image;  // Of the vector that gave it.
+};
+
 // A lower bound on the 1-norm of a matrix that is only known by `times(x, adjoint)`. It climbs from one
 // column to the next that the gradient points to. The steps are those of LAPACK's lacn2, so they agree.
-double estimate_norm(Index n, bool is_complex, const std::function<Vector(const Vector&, bool)>& times) {
+Estimate estimate_norm(Index n, bool is_complex, const std::function<Vector(const Vector&, bool)>& times) {
   const auto size = static_cast<double>(n);
   Vector image = times(Vector(n, 1 / size), false);
   double estimate = sum_of_sizes(image);
-  if (n == 1) return estimate;
+  if (n == 1) return {estimate, image};
 
   Index column = 0;
   for (int tried = 0; tried < most_columns_tried; ++tried) {
@@ -50,7 +55,15 @@ double estimate_norm(Index n, bool is_complex, const std::function<Vector(const 
   Vector alternating(n);
   for (Index i = 0; i < n; ++i)
     alternating[i] = (i % 2 == 0 ? 1 : -1) * (1 + static_cast<double>(i) / (size - 1));
-  return std::max(estimate, sum_of_sizes(times(alternating, false)) / (1.5 * size));
+  const Vector last_image = times(alternating, false);
+  const double last = sum_of_sizes(last_image) / (1.5 * size);
+  return last > estimate ? Estimate{last, last_image} : Estimate{estimate, image};
+}
+
+void upload(Host& host, const View& list, const Vector& values) {
+  HostMatrix copy(list);
+  for (Index i = 0; i < list.rows(); ++i) copy.set(i, 0, values[i]);
+  copy.upload(host);
 }
 
 class Inversion {
@@ -73,10 +86,9 @@ class Inversion {
   }
 
   Vector times(Context& context, Host& host, Vector x, bool is_adjoint) const {
-    HostMatrix copy(x_);
-    for (Index i = 0; i < x_.rows(); ++i) copy.set(i, 0, x[i]);
-    copy.upload(host);
+    upload(host, x_, x);
     solve_in_place(context, is_adjoint != task_.by_rows);
+    HostMatrix copy(x_);
     copy.download(host);
     for (Index i = 0; i < x_.rows(); ++i) x[i] = copy.value(i);
     return x;
@@ -114,12 +126,14 @@ Needs Condition::needs() const {
 Index Condition::run(Context& context, Host& host) const {
   const Inversion inversion(context.workspace, *this);
   const double of_matrix = inversion.prepare(context.queue, host);
-  const double of_inverse = estimate_norm(
+  const auto [of_inverse, image] = estimate_norm(
       a.rows(), is_complex(a.element()),
       [&](const Vector& x, bool is_adjoint) { return inversion.times(context, host, x, is_adjoint); });
   const double result = 1 / of_inverse / of_matrix;
   if (!std::isnormal(result)) throw Declined();
   keep_values(host, reciprocal, {result}, 0);
+  upload(host, witness, image);
+  host.keep(witness);
   return 0;
 }
 

@@ -12,12 +12,14 @@ struct Condition {
   View a;
   Factors factors;
   View reciprocal;
+  View witness;          // The inverse times the vector that gave the estimate.
   double norm = 1;       // Of the matrix. A triangle's own is measured.
   bool by_rows = false;  // The norm is the largest sum of a row, and not of a column.
   View pivots{};
 
   static constexpr void operands(auto& task, auto&& visit) {
     visit(task.reciprocal, write_only);
+    visit(task.witness, write_only);
     visit(task.a, read_only);
     visit(task.pivots, read_only);
   }

@@ -34,13 +34,13 @@ LapackCall sytri(Uplo uplo, Size n, T* a, Leading lda, const void* ipiv, T* /*wo
 
 template <class T, auto mirrored>
 LapackCall sycon(Uplo uplo, Size n, const T* a, Leading lda, const void* ipiv, RealOf<T> anorm,
-                 RealOf<T>* rcond, T* /*work*/, void* iwork, void* info) {
+                 RealOf<T>* rcond, T* work, void* iwork, void* info) {
   const View whole = mirrored(triangle(uplo, general(a, n, n, lda)));
-  return {
-      Condition{whole, Condition::Factors::indefinite, vector(rcond, 1, 1), anorm, false, pivots(ipiv, n)},
-      info,
-      {},
-      integer_work<T>(iwork, n)};
+  return {Condition{whole, Condition::Factors::indefinite, vector(rcond, 1, 1), witness_in(work, n), anorm,
+                    false, pivots(ipiv, n)},
+          info,
+          {},
+          integer_work<T>(iwork, n)};
 }
 
 template <class T, auto mirrored>

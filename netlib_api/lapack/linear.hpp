@@ -64,30 +64,38 @@ Counts integer_work(void* iwork, Index n) {
   return {.work = {Complex<T> ? nullptr : iwork, n}};
 }
 
+// LAPACK does not document that it leaves this in the workspace, but its own latdf reads it from there.
 template <class T>
-LapackCall gecon(Norm norm, Size n, const T* a, Leading lda, RealOf<T> anorm, RealOf<T>* rcond, T* /*work*/,
+View witness_in(T* work, Index n) {
+  return vector(work + n, n, 1);
+}
+
+template <class T>
+LapackCall gecon(Norm norm, Size n, const T* a, Leading lda, RealOf<T> anorm, RealOf<T>* rcond, T* work,
                  void* iwork, void* info) {
-  return {Condition{general(a, n, n, lda), Condition::Factors::lu, vector(rcond, 1, 1), anorm,
-                    norm == Norm::infinity},
+  return {Condition{general(a, n, n, lda), Condition::Factors::lu, vector(rcond, 1, 1), witness_in(work, n),
+                    anorm, norm == Norm::infinity},
           info,
           {},
           integer_work<T>(iwork, n)};
 }
 
 template <class T>
-LapackCall pocon(Uplo uplo, Size n, const T* a, Leading lda, RealOf<T> anorm, RealOf<T>* rcond, T* /*work*/,
+LapackCall pocon(Uplo uplo, Size n, const T* a, Leading lda, RealOf<T> anorm, RealOf<T>* rcond, T* work,
                  void* iwork, void* info) {
-  return {Condition{as_lower(uplo, a, n, lda), Condition::Factors::cholesky, vector(rcond, 1, 1), anorm},
+  return {Condition{as_lower(uplo, a, n, lda), Condition::Factors::cholesky, vector(rcond, 1, 1),
+                    witness_in(work, n), anorm},
           info,
           {},
           integer_work<T>(iwork, n)};
 }
 
 template <class T>
-LapackCall trcon(Norm norm, Uplo uplo, Diag diag, Size n, const T* a, Leading lda, RealOf<T>* rcond,
-                 T* /*work*/, void* iwork, void* info) {
+LapackCall trcon(Norm norm, Uplo uplo, Diag diag, Size n, const T* a, Leading lda, RealOf<T>* rcond, T* work,
+                 void* iwork, void* info) {
   const View square = with_diagonal(diag, triangle(uplo, general(a, n, n, lda)));
-  return {Condition{square, Condition::Factors::triangle, vector(rcond, 1, 1), 1, norm == Norm::infinity},
+  return {Condition{square, Condition::Factors::triangle, vector(rcond, 1, 1), witness_in(work, n), 1,
+                    norm == Norm::infinity},
           info,
           {},
           integer_work<T>(iwork, n)};

@@ -8,12 +8,13 @@ def estimate(lapack, name, *arguments, anorm=None):
     real, n = np.finfo(lapack.dtype).dtype, next(each for each in arguments if isinstance(each, int))
     results = np.full(2, np.nan, real)
     given = [] if anorm is None else [np.array([anorm], real)]
-    work = [lapack.work(4 * n)[0], np.zeros(4 * n, INTEGER)][
-        : 1 if lapack.is_complex and name[:2] in ("sy", "he") else 2
-    ]
-    for library, result in (lapack, results[:1]), (lapack.own(), results[1:]):
-        assert library(name, *arguments, *given, result, *work) == 0
+    works = np.full((2, 4 * n), np.nan, lapack.dtype)
+    more_work = [] if lapack.is_complex and name[:2] in ("sy", "he") else [np.zeros(4 * n, INTEGER)]
+    for library, result, work in (lapack, results[:1], works[0]), (lapack.own(), results[1:], works[1]):
+        assert library(name, *arguments, *given, result, work, *more_work) == 0
     assert np.isclose(*results, rtol=lapack.epsilon**0.5 * 30, atol=0), (name, results)
+    ours, own = works[:, n : 2 * n]  # Where LAPACK's latdf finds a vector that is nearly in the null space.
+    assert results[0] == 0 or norm(ours - own) <= lapack.epsilon**0.5 * norm(own), name
     return results[0]
 
 
