@@ -5,12 +5,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+from numpy.typing import NDArray
 
 threads, n = map(int, sys.argv[1:])
 CALLS = 100
 
 
-def multiply(arrays: list[np.typing.NDArray[np.float64]]) -> None:
+def multiply(arrays: list[NDArray[np.float64]]) -> None:
     a, b, c = arrays
     for call in range(CALLS):
         a[::8] = b[::8] = call
