@@ -13,7 +13,7 @@ namespace {
 constexpr double sampled_seconds = 2e-3;
 constexpr double least_seconds_of_a_call = 8e-6;
 
-// How far the threads may fall behind. Starting them comes out of this.
+// How far the threads may fall behind.
 constexpr double most_credit_seconds = 8e-3;
 
 // After they have, the library gets calls worth this long, and twice that the next time.
@@ -48,26 +48,27 @@ bool copy_long(const Binding& binding, const Map& op, Forward serially) {
     series.serial_seconds = series.serial_rows = 0;
     series.seconds_to_sample = std::max(series.seconds_to_sample, sampled_seconds);
   }
-  const double start = seconds_now();
   const double expected =
       series.seconds_to_sample > 0 ? 0 : rows * series.serial_seconds / series.serial_rows;
   const int threads = expected >= least_seconds_of_a_call ? allowed_threads(binding) : 1;
-  const bool tries = threads > 1 && engine() != nullptr;
-  const bool is_done = tries && engine()->copy(op, threads);
-  if (!is_done) serially.function(serially.state);
-  const double seconds = seconds_now() - start;
-
-  if (!tries) {
-    series.serial_seconds += seconds;
-    series.serial_rows += rows;
-    series.seconds_to_sample = std::max(series.seconds_to_sample - seconds, 0.0);
-    return false;
+  if (threads > 1 && engine() != nullptr) {
+    const std::optional<double> seconds = engine()->copy(op, threads);
+    if (seconds)
+      series.credit_seconds = std::min(series.credit_seconds + expected - *seconds, most_credit_seconds);
+    if (!seconds || series.credit_seconds < 0)
+      series = {.shape = shape,
+                .seconds_to_sample = series.pause_seconds,
+                .pause_seconds = 2 * series.pause_seconds};
+    if (seconds) return true;
   }
-  series.credit_seconds = std::min(series.credit_seconds + expected - seconds, most_credit_seconds);
-  if (!is_done || series.credit_seconds < 0)
-    series = {
-        .shape = shape, .seconds_to_sample = series.pause_seconds, .pause_seconds = 2 * series.pause_seconds};
-  return is_done;
+
+  const double start = seconds_now();
+  serially.function(serially.state);
+  const double seconds = seconds_now() - start;
+  series.serial_seconds += seconds;
+  series.serial_rows += rows;
+  series.seconds_to_sample = std::max(series.seconds_to_sample - seconds, 0.0);
+  return false;
 }
 
 }  // namespace offblas

@@ -103,16 +103,17 @@ void RowCopier::take_turn() {
   poll_until(is_over, is_over);
 }
 
-bool RowCopier::run(const Map& copy, int threads) {
+std::optional<double> RowCopier::run(const Map& copy, int threads) {
   const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (!lock) return false;
+  if (!lock) return {};
   copy_ = copy;
   shares_used_ = std::min(threads, most_threads);
   pages_ = fresh_buffer_.pages_ahead_of(copy);
   if (!pages_.empty()) take_turn();
   pages_ = {};
+  const auto start = std::chrono::steady_clock::now();
   take_turn();
-  return true;
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 }  // namespace offblas

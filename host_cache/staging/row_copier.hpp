@@ -5,6 +5,7 @@
 
 #include <array>
 #include <mutex>
+#include <optional>
 
 #include "core/operation.hpp"
 #include "driver/remote/futex.hpp"
@@ -16,9 +17,9 @@ namespace offblas {
 // Safe from any thread. Once used, it must last as long as the process.
 class RowCopier {
  public:
-  // `copy` is of one vector to another that shares no element with it. Returns false, having done nothing, if
-  // another thread is using the copier.
-  bool run(const Map& copy, int threads);
+  // `copy` is of one vector to another that shares no element with it. Gives its seconds, without those of
+  // touching pages ahead. Gives and does nothing if another thread is using the copier.
+  std::optional<double> run(const Map& copy, int threads);
 
  private:
   static constexpr int most_threads = 16;

@@ -65,8 +65,8 @@ Result with_broker(Result fallback, auto&& work) noexcept try {
   return fallback;
 }
 
-bool copy(const Map& op, int threads) noexcept {
-  return with_broker(false, [&](Broker& broker) { return broker.copy(op, threads); });
+std::optional<double> copy(const Map& op, int threads) noexcept {
+  return with_broker(std::optional<double>(), [&](Broker& broker) { return broker.copy(op, threads); });
 }
 
 void reconsider() noexcept {

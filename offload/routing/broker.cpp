@@ -283,9 +283,8 @@ Route Broker::offer(const Task& task, const Cpu& cpu, Progress& progress) {
 }
 
 // With other threads in large calls, the cores are theirs.
-bool Broker::copy(const Map& op, int threads) {
-  if (copy_threads_ < 2 || callers_ > (outermost_call != nullptr ? 1 : 0) || operands_overlap(op))
-    return false;
+std::optional<double> Broker::copy(const Map& op, int threads) {
+  if (copy_threads_ < 2 || callers_ > (outermost_call != nullptr ? 1 : 0) || operands_overlap(op)) return {};
   const bool is_a_sign = std::max(extent_of(op.x).size(), extent_of(op.y).size()) >= least_bytes_of_a_sign;
   if (is_a_sign && while_idle_ != Route::no_device && !has_anticipated_.exchange(true))
     device_.anticipate(types_of(op));

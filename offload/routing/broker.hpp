@@ -20,7 +20,7 @@ class Broker {
   Route offer(const Operation& op, const Cpu& cpu);
   Route offer(const Task& task, const Cpu& cpu, Progress& progress);
   void learn(const Workload& load, const Cpu& cpu, double seconds);
-  bool copy(const Map& op, int threads);
+  std::optional<double> copy(const Map& op, int threads);
   void reconsider();
   Route start();
   Promises& promises() { return device_.promises(); }

@@ -4,18 +4,22 @@ import pytest
 from support import PRELOAD, REFERENCE, python, run
 
 # The library behind ours counts the calls that reach it, and puts the clock on an hour with each. So the threads
-# always win, however busy this machine is.
+# always win, however busy this machine is. Touching pages ahead takes a day.
 SLOW_COPIES = """
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
-int calls;
+int calls, touches;
 int clock_gettime(clockid_t clock, struct timespec* now) {
   const int failed = syscall(SYS_clock_gettime, clock, now);
-  now->tv_sec += 3600 * calls;
+  now->tv_sec += 3600 * (calls + 24 * touches);
   return failed;
+}
+int madvise(void* start, size_t bytes, int advice) {
+  __atomic_add_fetch(&touches, advice == 23 /* MADV_POPULATE_WRITE */, __ATOMIC_SEQ_CST);
+  return syscall(SYS_madvise, start, bytes, advice);
 }
 void dgemm_() {}
 int openblas_get_num_threads(void) { return atoi(getenv("THREADS")); }
@@ -116,3 +120,15 @@ entry = open("/proc/self/smaps").read().split(f"\\n{{b.ctypes.data:x}}-")[1]
 print("hg" in entry.split("VmFlags:")[1].splitlines()[0].split())
 """
     assert python(COPYING + code, **settings).stdout == f"{is_advised}\n"
+
+
+def test_slow_page_faults_are_not_held_against_the_threads(settings):
+    code = """
+touches = c.c_int.in_dll(c.CDLL(os.environ["OFFBLAS_CPU_BLAS"]), "touches")
+a = random.random((3000, 3000))
+b = np.frombuffer(mmap.mmap(-1, a.nbytes, mmap.MAP_PRIVATE), "d").reshape(a.shape)
+for column in range(3000): copy(ours, 3000, a[0, column:], 3000, b[column], 1)
+assert touches.value > 0 and (b == a.T).all()
+print(forwarded.value)
+"""
+    assert python(COPYING + code, **settings).stdout == "1\n"
