@@ -104,7 +104,7 @@ Range Residents::with_neighbours(Range operand) const {
   for (const Entry& entry : entries_) {
     const Range other = entry.replica.bytes();
     const Range joined{std::min(bytes.begin, other.begin), std::max(bytes.end, other.end)};
-    if (meet(other, operand) && joined.size() <= 2 * operand.size()) bytes = joined;
+    if (meet(other, operand) && joined.size() <= 2 * operand.size() && is_alive(entry)) bytes = joined;
   }
   return bytes;
 }

@@ -190,14 +190,24 @@ TEST_F(Residence, ServesTransposesBlocksAndOtherShapes) {
   EXPECT_LT(bytes_uploaded() - before, 32 << 10);
 }
 
-TEST_F(Residence, JoinsBlocksThatInterleave) {
-  const Region wide(4 * mebibyte);
-  const Matrix top{wide.data, 512, 512, 1024};
+void expect_interleaved_blocks_joined(double* data) {
+  const Matrix top{data, 512, 512, 1024};
   ASSERT_TRUE(becomes_resident(top));
-  const Matrix bottom{wide.data + 512, 512, 512, 1024};
+  const Matrix bottom{data + 512, 512, 512, 1024};
   ASSERT_TRUE(becomes_resident(bottom));
   EXPECT_TRUE(use(top).is_right);  // Only its own call may upload it into the joined entry.
   for (const Matrix& block : {top, bottom, top}) EXPECT_TRUE(use(block).is_hit);
+}
+
+TEST_F(Residence, JoinsBlocksThatInterleave) { expect_interleaved_blocks_joined(Region(4 * mebibyte).data); }
+
+TEST_F(Residence, JoinsNoBlockThatHasBeenFreed) {
+  const Region wide(6 * mebibyte);
+  double* end_of_blocks = wide.data + 4 * mebibyte / 8;
+  ASSERT_TRUE(becomes_resident({end_of_blocks - 2}));
+  fill({map_at(wide.data, 6 * mebibyte), end_of_blocks}, 5);
+  mprotect(end_of_blocks, 2 * mebibyte, PROT_NONE);
+  expect_interleaved_blocks_joined(wide.data);
 }
 
 TEST_F(Residence, NeverReadsBetweenTwoArraysThatPassForAMatrix) {
