@@ -12,6 +12,7 @@
 #include "database/derive.hpp"
 #include "database/files.hpp"
 #include "host_cache/host_limits.hpp"
+#include "host_cache/staging/copy_pool.hpp"
 
 namespace offblas {
 namespace {
@@ -235,7 +236,8 @@ class Tuner {
     const Link current = Database(sources_, sheet_.device, limits_).link();
     const int processors = usable_processors();
     std::vector<std::pair<int, int>> candidates{{current.chunk_kib, current.copy_threads}};
-    for (const int threads : {std::min(processors - 1, 24), std::min(processors / 2, 8)}) {
+    for (const int threads :
+         {std::min(CopyPool::useful_threads(processors), 24), std::min(processors / 2, 8)}) {
       for (const int chunk_kib : {4096, 8192, 2048}) candidates.emplace_back(chunk_kib, threads);
     }
     Sheet news;

@@ -20,7 +20,7 @@ constexpr std::chrono::microseconds patience(500);
 // Less than two slices would keep one thread busy, and wake them all.
 CopyPool::CopyPool(int most_threads, Index chunk_bytes)
     : least_shared_bytes_(std::min(2 * slice_bytes, chunk_bytes)),
-      most_threads_(std::clamp(most_threads, 0, usable_processors() - 1)) {}
+      most_threads_(std::clamp(most_threads, 0, useful_threads(usable_processors()))) {}
 
 CopyPool::~CopyPool() {
   std::unique_lock lock(mutex_);

@@ -17,7 +17,10 @@ class CopyPool {
   // Counts the slices that are still to be copied.
   using Countdown = std::atomic<Index>;
 
-  // Has no more threads than there are usable processors besides the caller's.
+  // A quarter of the processors are left to the pipeline, the worker and the callers. A thread that loses its
+  // processor in the middle of a slice holds up the whole ring.
+  static int useful_threads(int processors) { return 3 * processors / 4; }
+
   // A call that fills the link's largest transfer, `chunk_bytes`, is never too small for them.
   CopyPool(int most_threads, Index chunk_bytes);
   ~CopyPool();
