@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <climits>
+#include <utility>
 
 #include "netlib_api/stopwatch.hpp"
 
@@ -13,8 +14,9 @@ namespace {
 constexpr double sampled_seconds = 2e-3;
 constexpr double least_seconds_of_a_call = 8e-6;
 
-// How far the threads may fall behind.
-constexpr double most_credit_seconds = 8e-3;
+// How far the threads may fall behind: at first, and once they have gained that much.
+constexpr double first_credit_seconds = 8e-3;
+constexpr double most_credit_seconds = 50e-3;
 
 // After they have, the library gets calls worth this long, and twice that the next time.
 constexpr double first_pause_seconds = 0.25;
@@ -25,7 +27,7 @@ struct Series {
   double serial_seconds = 0;
   double serial_rows = 0;
   double seconds_to_sample = sampled_seconds;
-  double credit_seconds = most_credit_seconds;
+  double credit_seconds = first_credit_seconds;
   double pause_seconds = first_pause_seconds;
 };
 
@@ -37,17 +39,25 @@ int allowed_threads(const Binding& binding) {
   return threads > 0 ? threads : this_process().settings.openmp_threads.value_or(INT_MAX);
 }
 
+// The first copy of a shape may take the page faults of a whole matrix, so its time says nothing of the
+// others. The threads get it if they were ahead with the last shape.
+bool begin_series(const Binding& binding, const Map& op, Forward serially) {
+  series.serial_seconds = series.serial_rows = 0;
+  series.seconds_to_sample = std::max(series.seconds_to_sample, sampled_seconds);
+  const bool were_ahead = std::exchange(series.credit_seconds, first_credit_seconds) > first_credit_seconds;
+  const int threads = were_ahead ? allowed_threads(binding) : 1;
+  if (threads > 1 && engine() != nullptr && engine()->copy(op, threads)) return true;
+  serially.function(serially.state);
+  return false;
+}
+
 }  // namespace
 
 bool copy_long(const Binding& binding, const Map& op, Forward serially) {
   const auto rows = static_cast<double>(op.y.rows());
   const std::array shape{static_cast<Index>(std::bit_width(static_cast<std::uint64_t>(op.y.rows()))),
                          op.x.storage.row_stride, op.y.storage.row_stride};
-  if (series.shape != shape) {
-    series.shape = shape;
-    series.serial_seconds = series.serial_rows = 0;
-    series.seconds_to_sample = std::max(series.seconds_to_sample, sampled_seconds);
-  }
+  if (std::exchange(series.shape, shape) != shape) return begin_series(binding, op, serially);
   const double expected =
       series.seconds_to_sample > 0 ? 0 : rows * series.serial_seconds / series.serial_rows;
   const int threads = expected >= least_seconds_of_a_call ? allowed_threads(binding) : 1;

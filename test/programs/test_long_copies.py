@@ -45,7 +45,7 @@ def copy(library, n, x, incx, y, incy):
 def is_threaded(dtype, n, incx, incy, shift=None):
     y = fenced((n - 1) * abs(incy) + 1 + (shift or 0), dtype)
     x = fenced((n - 1) * abs(incx) + 1, dtype) if shift is None else y[shift:]
-    for _ in range(2):
+    for _ in range(3):
         x[:: abs(incx) or 1] = random.random(len(x[:: abs(incx) or 1]))
         x.view("B")[: x.itemsize] = 255  # A NaN, whose bits must be kept.
         right, before = y.copy(), forwarded.value
@@ -115,7 +115,7 @@ for fence in (0, a.nbytes // 4096 * 4096 + 4096): ours.mprotect(c.c_void_p(memor
 b = memory[4096 : 4096 + 1990 * 16000].view("d").reshape(1990, 2000)
 b[-1] = 7
 for column in range(20): copy(ours, 2000, a[0, column:], 2000, b[column], 1)
-assert forwarded.value == 1 and (b[:20] == a.T[:20]).all() and not b[20:-1].any() and (b[-1] == 7).all()
+assert forwarded.value == 2 and (b[:20] == a.T[:20]).all() and not b[20:-1].any() and (b[-1] == 7).all()
 entry = open("/proc/self/smaps").read().split(f"\\n{{b.ctypes.data:x}}-")[1]
 print("hg" in entry.split("VmFlags:")[1].splitlines()[0].split())
 """
@@ -131,4 +131,18 @@ for column in range(3000): copy(ours, 3000, a[0, column:], 3000, b[column], 1)
 assert touches.value > 0 and (b == a.T).all()
 print(forwarded.value)
 """
-    assert python(COPYING + code, **settings).stdout == "1\n"
+    assert python(COPYING + code, **settings).stdout == "2\n"
+
+
+def test_threads_that_are_ahead_take_the_first_copy_into_a_fresh_result(settings):
+    code = """
+a = random.random((2000, 2000))
+b, result = np.empty_like(a), np.empty_like(a)
+for column in range(9): copy(ours, 2000, a[0, column:], 2000, b[column], 1)
+for column in range(9):
+    before = forwarded.value
+    copy(ours, 2000, b[column], 1, result[0, column:], 2000)
+    print(forwarded.value - before, end="")
+assert (result[:, :9] == a[:, :9]).all()
+"""
+    assert python(COPYING + code, **settings).stdout == "010000000"
