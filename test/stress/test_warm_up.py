@@ -1,10 +1,12 @@
 """A spare worker compiles the likely kernels while the cores are idle. The simulator is a GPU."""
 
+import json
 import sys
 
 from stress.test_worker import WORKERS
 from support import OFFBLAS, REFERENCE, run
 
+LIKELY = 19
 PRELUDE = """
 import glob, json, os, subprocess, sys, time
 def compiled(path=os.environ["XDG_CACHE_HOME"] + "/offblas/measurements.json"):
@@ -29,16 +31,29 @@ def beside_a_spare(code, cache, **variables):
         "--",
         sys.executable,
         "-c",
-        WORKERS + PRELUDE + code,
+        f"LIKELY = {LIKELY}\n" + WORKERS + PRELUDE + code,
         timeout=100,
         **simulator,
         **variables,
     )
 
 
-def test_it_compiles_while_it_waits(tmp_path):
-    beside_a_spare("while compiled() < 18: time.sleep(0.1)", tmp_path)
-    assert len(list((tmp_path / "offblas").glob("*.bin"))) >= 18
+def test_it_compiles_while_it_waits_and_later_loads_those_before_it_compiles_any_other(tmp_path):
+    beside_a_spare("while compiled() < LIKELY: time.sleep(0.1)", tmp_path)
+    assert len(list((tmp_path / "offblas").glob("*.bin"))) >= LIKELY
+
+    # Each load now leaves a file, and only the most wanted kernel counts as not compiled.
+    for binary in (tmp_path / "offblas").glob("*.bin"):
+        binary.unlink()
+    measurements = json.loads((path := tmp_path / "offblas/measurements.json").read_text())
+    (device,) = measurements["devices"]
+    device["compiled"] = [name for name in device["compiled"] if not name.endswith(" gemm dd")]
+    assert len(device["compiled"]) == LIKELY - 1
+    path.write_text(json.dumps(measurements))
+    code = (
+        "while compiled() < LIKELY: time.sleep(0.01)\nprint(len(glob.glob(os.environ['XDG_CACHE_HOME'] + '/*/*.bin')))"
+    )
+    assert int(beside_a_spare(code, tmp_path).stdout) >= LIKELY
 
 
 def test_it_halts_while_the_cores_are_busy_and_then_goes_on(tmp_path):
@@ -48,10 +63,10 @@ while compiled() == 0: time.sleep(0.01)
 spin = "import os\\nwhile True: sum(range(20000)), os.sched_yield()"
 busy = [subprocess.Popen([sys.executable, "-c", spin]) for _ in range(2 * len(os.sched_getaffinity(0)))]
 try:
-    while not compiler_is_halted(): assert compiled() < 18
+    while not compiler_is_halted(): assert compiled() < LIKELY
 finally:
     for process in busy: process.kill()
-while compiled() < 18: time.sleep(0.1)
+while compiled() < LIKELY: time.sleep(0.1)
 """
     beside_a_spare(code, tmp_path)
 
@@ -65,7 +80,7 @@ call = threading.Thread(target=np.matmul, args=(a, a + 1))
 call.start()
 while not compiler_is_halted(): assert call.is_alive() and time.sleep(0.01) is None
 assert call.is_alive()
-while compiled() < 18: time.sleep(0.1)
+while compiled() < LIKELY: time.sleep(0.1)
 """
     outcome = beside_a_spare(code, tmp_path, OFFBLAS_CPU_BLAS=REFERENCE, OPENBLAS_NUM_THREADS=1)
     assert outcome.reasons("dgemm") == {"too_little_work": 1}
