@@ -8,7 +8,7 @@ THREADED = SOURCE / "test/configs/small_chunks"
 DIGEST = "import hashlib; print(hashlib.sha256(multiply(500).tobytes()).hexdigest())"
 
 
-@pytest.mark.parametrize(("dtype", "routine"), zip("fdFD", ["sgemm", "dgemm", "cgemm", "zgemm"], strict=True))
+@pytest.mark.parametrize(("dtype", "routine"), [("f", "sgemm"), ("d", "dgemm"), ("F", "cgemm"), ("D", "zgemm")])
 def test_a_product_runs_on_the_device(dtype, routine):
     outcome = python(f"multiply(dtype='{dtype}')", **ON_DEVICE)
     assert outcome.calls(routine) == (1, 0)
@@ -155,7 +155,7 @@ assert "offblas" in names and "offblas-copy" not in names
 
 def test_a_damaged_kernel_cache_is_rebuilt(tmp_path):
     python("multiply()", **ON_DEVICE, XDG_CACHE_HOME=tmp_path)
-    files = {path: path.stat().st_ino for path in (tmp_path / "offblas").iterdir()}
+    files = {path: path.stat().st_ino for path in (tmp_path / "offblas").glob("*.bin")}
     assert files
     python("multiply()", **ON_DEVICE, XDG_CACHE_HOME=tmp_path)
     assert {path: path.stat().st_ino for path in files} == files

@@ -198,6 +198,7 @@ def test_ctrl_c_at_a_prompt_leaves_the_device_usable(command, product, tmp_path)
     with subprocess.Popen(
         [*launcher, *command], stdin=theirs, stdout=theirs, stderr=theirs, env=environment(TERM="dumb")
     ):
+        os.close(theirs)  # So that reading fails if the program has ended.
         for _ in range(2):
             os.write(ours, product.encode() + b"\n")
             shown = b""
