@@ -14,6 +14,7 @@ REFERENCE = Path(os.environ["REFERENCE_BLAS"])
 PRELOAD = BUILD / "lib/liboffblas.so"
 LIBBLAS = BUILD / "lib/offblas/libblas.so.3"
 OFFBLAS = BUILD / "bin/offblas"
+OCLGRIND = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
 # The threshold passes over the tiny dot product that NumPy makes as it is imported.
 ON_DEVICE = {"LD_PRELOAD": PRELOAD, "OFFBLAS_MODE": "device", "OFFBLAS_MIN_FLOPS": 10}
 ON_DEVICE_FLAGS = ["--mode", "device", "--min-flops", "1e4"]
@@ -83,9 +84,7 @@ def under_oclgrind(*command, **variables):
     """The simulator is the worker's only driver, and must have nothing to say."""
     with tempfile.NamedTemporaryFile("r") as log:
         checks = {"OCLGRIND_DATA_RACES": 1, "OCLGRIND_CHECK_API": 1, "OCLGRIND_LOG": log.name}
-        outcome = run(
-            *command, OCL_ICD_VENDORS="/usr/lib/oclgrind/liboclgrind-rt-icd.so", timeout=3000, **checks, **variables
-        )
+        outcome = run(*command, OCL_ICD_VENDORS=OCLGRIND, timeout=3000, **checks, **variables)
         assert (log.read(), outcome.stderr) == ("", "")
     assert "Oclgrind" in outcome.report["device"]
     assert all(counts["device_calls"] > 0 == counts["cpu_calls"] for counts in outcome.report["routines"].values())

@@ -4,7 +4,7 @@ import json
 import sys
 
 from stress.test_worker import WORKERS
-from support import OFFBLAS, REFERENCE, run
+from support import OCLGRIND, OFFBLAS, REFERENCE, run
 
 LIKELY = 19
 PRELUDE = """
@@ -22,7 +22,7 @@ def compiler_is_halted():
 
 
 def beside_a_spare(code, cache, **variables):
-    simulator = {"OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so", "XDG_CACHE_HOME": cache}
+    simulator = {"OCL_ICD_VENDORS": OCLGRIND.resolve(strict=True), "XDG_CACHE_HOME": cache}
     return run(
         OFFBLAS,
         "run",
