@@ -37,6 +37,10 @@ class Outcome:
         return {routine for routine in self.report["routines"] if self.calls(routine)[0] > 0}
 
 
+def kernels(cache):
+    return sorted(path for path in (cache / "offblas").iterdir() if path.name != "measurements.json")
+
+
 def environment(**variables):
     return {**os.environ, **{name: str(value) for name, value in variables.items()}}
 

@@ -1,7 +1,7 @@
 """Unmodified NumPy, Debian's or pip's, under the preload."""
 
 import pytest
-from support import ON_DEVICE, PRELOAD, SOURCE, python
+from support import ON_DEVICE, PRELOAD, SOURCE, kernels, python
 
 THREADED = SOURCE / "test/configs/small_chunks"
 
@@ -155,7 +155,7 @@ assert "offblas" in names and "offblas-copy" not in names
 
 def test_a_damaged_kernel_cache_is_rebuilt(tmp_path):
     python("multiply()", **ON_DEVICE, XDG_CACHE_HOME=tmp_path)
-    files = {path: path.stat().st_ino for path in (tmp_path / "offblas").glob("*.bin")}
+    files = {path: path.stat().st_ino for path in kernels(tmp_path)}
     assert files
     python("multiply()", **ON_DEVICE, XDG_CACHE_HOME=tmp_path)
     assert {path: path.stat().st_ino for path in files} == files

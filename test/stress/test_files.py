@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from stress.test_device_faults import script
 from stress.test_guest import GUEST, SETTINGS
-from support import LIBBLAS, run
+from support import LIBBLAS, kernels, run
 
 # PoCL has a cache of its own, without which it does not work.
 DRIVERS_CACHE = {"POCL_CACHE_DIR": os.environ.get("XDG_CACHE_HOME", "/tmp") + "/pocl/kcache"}
@@ -17,10 +17,6 @@ SCALE = "x = np.ones(99); lapack('scal', 99, x[:1] * 3, x, 1); assert (x == 3).a
 def scale(cache, **settings):
     outcome = run(GUEST, "one_call", **SETTINGS, **DRIVERS_CACHE, XDG_CACHE_HOME=cache, **settings)
     assert (outcome.calls("dscal"), outcome.stderr) == ((1, 0), "")
-
-
-def kernels(cache):
-    return sorted(path for path in (cache / "offblas").iterdir() if path.name != "measurements.json")
 
 
 def test_eight_processes_fill_a_private_cache_at_once(tmp_path):
