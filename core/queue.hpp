@@ -1,6 +1,7 @@
 // An in-order stream of kernels, with the scratch memory that they pass between them.
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <utility>
 
@@ -15,6 +16,15 @@ enum class Scratch : std::uint8_t { left, right, partials, extra, triangle, verd
 
 // For the sake of the watchdog, of a loop whose every step waits for memory.
 inline constexpr Index most_steps_of_an_item = 1 << 20;
+
+// Rounding grows with the length of a serial sum. So a long one is cut into runs, whose sums are then added.
+// This is how many, for work-items that share it `lanes` ways. CPU libraries take a dot product in 16 lanes
+// or more.
+inline Index runs_of_a_sum(Index terms, Index lanes) {
+  constexpr Index harmless_terms = 64;
+  const Index each = divide_up(terms, lanes);
+  return std::min(divide_up(each, harmless_terms), static_cast<Index>(std::sqrt(each)) + 1);
+}
 
 class Queue {
  public:

@@ -13,8 +13,9 @@ by_definition(global const Input* a_data, View a, global const Input* b_data, Vi
     const long i = index % c.rows;
     const long j = index / c.rows;
     if (!is_stored(c, i, j)) continue;
-    Value sum = ZERO;
+    Value earlier = ZERO, sum = ZERO;
     for (long l = first_depth; l < end_depth; ++l) {
+      if (l % SUM_RUN == 0) earlier += sum, sum = ZERO;
       if (!is_stored(a, i, l) || !is_stored(b, l, j)) continue;
       const Value x = element(a_data, a, i, l);
       const Value y = element(b_data, b, l, j);
@@ -22,7 +23,7 @@ by_definition(global const Input* a_data, View a, global const Input* b_data, Vi
       if (is_skipped(b, l, j, y) && is_zero(element(other_b_data, other_b, l, j))) continue;
       sum += multiply(x, y);
     }
-    update(c_data, c, i, j, alpha, sum, beta);
+    update(c_data, c, i, j, alpha, earlier + sum, beta);
   }
 }
 
@@ -36,9 +37,13 @@ batch(global const Input* a_data, View a, long a_stride, global const Input* b_d
   const long j = column - member * c.cols;
   if (member >= members) return;
   Value sum = ZERO;
-  for (long l = 0; present(alpha) && l < a.cols; ++l) {
-    sum += multiply(dense_element(a_data + member * a_stride, a, i, l),
-                    dense_element(b_data + member * b_stride, b, l, j));
+  for (long first = 0; present(alpha) && first < a.cols; first += SUM_RUN) {
+    Value run = ZERO;
+    for (long l = first; l < min(first + SUM_RUN, a.cols); ++l) {
+      run += multiply(dense_element(a_data + member * a_stride, a, i, l),
+                      dense_element(b_data + member * b_stride, b, l, j));
+    }
+    sum += run;
   }
   update(c_data + member * c_stride, c, i, j, alpha, sum, beta);
 }

@@ -118,6 +118,9 @@ INLINE Value divide(Value a, Value b) { return a / b; }
 #define multiply(a, b) ((a) * (b))  // A macro, so that it fuses with the addition that follows.
 #endif
 
+// Rounding grows with the length of a serial sum. One that can be long is taken this many terms at a time.
+#define SUM_RUN 256
+
 #define NO_EXPONENT (-4000)  // Of zero.
 
 INLINE Value shifted(Value value, int exponent) {

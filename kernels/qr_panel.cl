@@ -32,18 +32,24 @@ INLINE void offer_sums(Panel panel, int step, int exponent, local Shared* shared
   if (exponent > NO_EXPONENT) atomic_max(&shared->largest, exponent);
   barrier(BOTH_FENCES);
   exponent = shared->largest + headroom(panel);
-  Value sums[ITEM_COLS];
-  FOR_ITEM_COLS(c) sums[u] = ZERO;
-  _Pragma("unroll 4") for (int done = 0; done < panel.group_rows; done += ROW_LANES) {
-    const int i = panel.first_row + done + item % ROW_LANES;
-    const int cols = i > step && i < panel.rows ? panel.cols : 0;
-    const Value lead = step < cols ? AT(i, step) : ZERO;
-    Value held[ITEM_COLS];
-    FOR_ITEM_COLS(c) held[u] = c > step && c < cols ? AT(i, c) : ZERO;
-    const Value x = shifted(lead, -exponent);
-    FOR_ITEM_COLS(c) sums[u] += multiply(conjugate(x), c == step ? x : held[u]);
+  for (int first = 0; first < panel.group_rows; first += SUM_RUN * ROW_LANES) {
+    const int end = min(first + SUM_RUN * ROW_LANES, panel.group_rows);
+    Value sums[ITEM_COLS];
+    FOR_ITEM_COLS(c) sums[u] = ZERO;
+    _Pragma("unroll 4") for (int done = first; done < end; done += ROW_LANES) {
+      const int i = panel.first_row + done + item % ROW_LANES;
+      const int cols = i > step && i < panel.rows ? panel.cols : 0;
+      const Value lead = step < cols ? AT(i, step) : ZERO;
+      Value held[ITEM_COLS];
+      FOR_ITEM_COLS(c) held[u] = c > step && c < cols ? AT(i, c) : ZERO;
+      const Value x = shifted(lead, -exponent);
+      FOR_ITEM_COLS(c) sums[u] += multiply(conjugate(x), c == step ? x : held[u]);
+    }
+    FOR_ITEM_COLS(c) {
+      local Value* total = &shared->sums[c][item % ROW_LANES];
+      *total = first > 0 ? *total + sums[u] : sums[u];
+    }
   }
-  FOR_ITEM_COLS(c) shared->sums[c][item % ROW_LANES] = sums[u];
   offer_diagonal_row(panel, step);
   barrier(CLK_LOCAL_MEM_FENCE);
   volatile global Offer* offer = offers_for(panel, step) + get_group_id(0);

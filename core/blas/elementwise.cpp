@@ -41,7 +41,9 @@ void unpack(Queue& queue, const Storage& packed, View full) {
 void run(Queue& queue, const Reduction& op) {
   Kernels& kernels = queue.kernels(Program::dot, types_of(op));
   constexpr Index tally_bytes = sizeof(Tally<double>);
-  const Index wanted = std::clamp(queue.scratch_limit() / tally_bytes, Index{1}, queue.full_load(kernels));
+  const Index runs = runs_of_a_sum(op.x.rows(), kernels["reduce"].group_size);
+  const Index wanted =
+      std::clamp(queue.scratch_limit() / tally_bytes, Index{1}, std::max(queue.full_load(kernels), runs));
   const Index run_of_group = kernels["reduce"].group_size * kernels.tuning()["vector_width"];
   const Index share = round_up(divide_up(op.x.rows(), wanted), run_of_group);
   const Index groups = divide_up(op.x.rows(), share);

@@ -7,6 +7,15 @@ namespace {
 // Shallower slices spend more on their partial sums than they gain.
 constexpr Index least_slice_depth = 256;
 
+// A deeper sum would lose digits that CPU libraries keep, since they add up a few hundred terms at a time.
+constexpr Index most_slice_depth = 8192;
+
+Panels from_depth(Panels panels, Index first) {
+  panels.offset += first * panels.depth_stride;
+  panels.depth -= first;
+  return panels;
+}
+
 }  // namespace
 
 BufferId pack(Queue& queue, const View& factor, const Packing& packing, Alarm alarm) {
@@ -74,18 +83,26 @@ void NativeGemm::multiply(const Term& term, Factor beta, Alarm alarm) const {
   const PaddedProduct shape(kernels, op_);
   const Panels a = panels_of(term.a, Scratch::left, kernels, alarm);
   const Panels b = panels_of(transposed(term.b), Scratch::right, kernels, alarm);
-  const Index slice_depth = round_up(divide_up(shape.depth, slices), shape.round);
-  const Index count = divide_up(shape.depth, slice_depth);
-  const auto main_loop = [&](const View& target, Factor alpha, Factor keep) {
-    queue_.launch(kernels["gemm"], shape.tiles() * count, a, b, narrowed(shape.depth), narrowed(slice_depth),
-                  c.window.area(), target, alpha, keep, alarm);
-  };
-  if (slices == 1) return main_loop(c, term.alpha, beta);
-  BufferId partials = queue_.scratch(Scratch::partials, count * wide_bytes(c));
-  View sums = wide_matrix(partials, c);
-  sums.structure.diagonal = Diagonal::stored;  // Only alpha times the sum has a real diagonal.
-  main_loop(sums, one, zero);
-  sum_slices(queue_, partials, count, term.alpha, beta, c, alarm);
+  // A second launch would round a 16-bit result twice.
+  const Index launches = is_narrow(c.element()) ? 1 : divide_up(shape.depth, slices * most_slice_depth);
+  const Index slice_depth = round_up(divide_up(shape.depth, slices * launches), shape.round);
+  for (Index first = 0; first < shape.depth; first += slices * slice_depth, beta = one) {
+    const Index depth = std::min(slices * slice_depth, shape.depth - first);
+    const Index count = divide_up(depth, slice_depth);
+    const auto main_loop = [&](const View& target, Factor alpha, Factor keep) {
+      queue_.launch(kernels["gemm"], shape.tiles() * count, from_depth(a, first), from_depth(b, first),
+                    narrowed(depth), narrowed(slice_depth), c.window.area(), target, alpha, keep, alarm);
+    };
+    if (slices == 1) {
+      main_loop(c, term.alpha, beta);
+      continue;
+    }
+    BufferId partials = queue_.scratch(Scratch::partials, count * wide_bytes(c));
+    View sums = wide_matrix(partials, c);
+    sums.structure.diagonal = Diagonal::stored;  // Only alpha times the sum has a real diagonal.
+    main_loop(sums, one, zero);
+    sum_slices(queue_, partials, count, term.alpha, beta, c, alarm);
+  }
 }
 
 }  // namespace offblas

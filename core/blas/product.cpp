@@ -8,6 +8,10 @@ namespace {
 constexpr Index least_rotated_cols = 128;
 constexpr Index least_slice_cols = 32;
 constexpr Index most_slices = 256;
+
+// CPU libraries add up columns one after another, so such a sum may have runs this many times as long.
+constexpr Index added_cols_allowance = 16;
+
 constexpr Index least_halved_rows = 3000;
 constexpr Index least_symv_tile = 16;
 
@@ -69,8 +73,10 @@ Slices multiply_in_slices(Queue& queue, const Term& term, Program program, Types
   const bool rotated = program == Program::gemv_fast_rotated;
   const Index run_of_group = kernel.group_size * (program == Program::gemv ? 1 : tuning["vector_width"]);
   const Index row_groups = divide_up(rows, rotated ? tuning["group_rows"] : run_of_group);
-  const Index wanted = std::min(
-      {divide_up(queue.full_load(kernels), row_groups), most_slices, queue.scratch_limit() / column_bytes});
+  const Index to_fill_the_device = std::min(divide_up(queue.full_load(kernels), row_groups), most_slices);
+  const Index terms = std::min(term.a.cols(), term.a.structure.below + term.a.structure.above + 1);
+  const Index runs = runs_of_a_sum(terms, rotated ? kernel.group_size : added_cols_allowance);
+  const Index wanted = std::min(std::max(to_fill_the_device, runs), queue.scratch_limit() / column_bytes);
   const Index slice_cols = round_up(divide_up(term.a.cols(), std::max(wanted, Index{1})),
                                     rotated ? run_of_group : least_slice_cols);
   const Index slices = divide_up(term.a.cols(), slice_cols);
