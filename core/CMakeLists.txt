@@ -1,6 +1,6 @@
 add_library(
   core STATIC
-  device.cpp queue.cpp
+  device.cpp program_names.cpp queue.cpp
   blas/elementwise.cpp blas/emulated_gemm.cpp blas/gemm.cpp blas/native_gemm.cpp blas/prepare.cpp
   blas/product.cpp blas/triangular.cpp
   lapack/algorithm.cpp lapack/cholesky.cpp lapack/inverse.cpp lapack/lu.cpp lapack/panel.cpp lapack/qr.cpp

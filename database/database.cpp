@@ -91,6 +91,15 @@ std::vector<Database::Choice> Database::choices(Family family, char precision) c
   return found;
 }
 
+std::string Database::all_parameters() const {
+  std::string text;
+  for (const Source& source : sources_) {
+    for (const Entry& entry : source.sheet.entries)
+      text += fmt::format("{} {} {}\n", name_of(entry.family), entry.precision, describe(entry.tuning));
+  }
+  return text;
+}
+
 const Source& Database::link_source() const {
   const auto found =
       std::ranges::find_if(sources_, [](const Source& source) { return source.sheet.link.has_value(); });

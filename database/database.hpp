@@ -40,6 +40,9 @@ class Database {
   // Every entry that fits the device, best first. If one fails to build, the next is to be tried.
   std::vector<Choice> choices(Family family, char precision) const;
 
+  // Of every entry, in their order, as one text.
+  std::string all_parameters() const;
+
   const Source& link_source() const;
   const Link& link() const { return *link_source().sheet.link; }
 

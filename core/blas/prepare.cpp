@@ -1,8 +1,5 @@
 // Building an operation's programs ahead of it. Any that this overlooks is built when it is launched.
-#include <fmt/format.h>
-
 #include "core/blas/routines.hpp"
-#include "core/untyped.hpp"
 
 namespace offblas {
 namespace {
@@ -41,12 +38,6 @@ Programs programs_for(const Operation& op) {
     list.emplace_back(program, program == Program::sum_slices ? Types{types.output, types.output} : types);
   }
   return list;
-}
-
-std::string name_of(const Programs::value_type& program) {
-  return fmt::format("{} {} {}{}", OFFBLAS_VERSION, recipe_of(program.first).name,
-                     element_letters[static_cast<size_t>(program.second.input)],
-                     element_letters[static_cast<size_t>(program.second.output)]);
 }
 
 void prepare(Device& device, const Programs& programs) {

@@ -63,7 +63,4 @@ using Programs = std::vector<std::pair<Program, Types>>;
 Programs programs_for(const Operation& op);
 void prepare(Device& device, const Programs& programs);
 
-// As Measurements has it.
-std::string name_of(const Programs::value_type& program);
-
 }  // namespace offblas

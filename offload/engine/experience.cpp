@@ -70,7 +70,7 @@ double Experience::seconds_to_start() {
 bool Experience::has_compiled(const Built& program) {
   const std::lock_guard lock(mutex_);
   recall();
-  return known_->compiled.contains(name_of(program));
+  return names_.is_among(program, known_->compiled);
 }
 
 double Experience::seconds_to_build(const Built& program) {
@@ -94,23 +94,24 @@ void Experience::meet(const Device& device, double start_seconds) {
   }
   const std::lock_guard lock(mutex_);
   known_ = std::move(known);
+  names_ = ProgramNames(database);
   guesses_ = std::move(guesses);
   update_rates();
 }
 
 void Experience::note_compiled(const Built& program) {
   const std::lock_guard lock(mutex_);
-  known_->compiled.insert(name_of(program));
+  known_->compiled.insert(names_.of(program));
 }
 
 bool Experience::has_vetted(const Built& program) const {
   const std::lock_guard lock(mutex_);
-  return known_->vetted.contains(name_of(program));
+  return names_.is_among(program, known_->vetted);
 }
 
 void Experience::note_vetted(const Built& program) {
   const std::lock_guard lock(mutex_);
-  known_->vetted.insert(name_of(program));
+  known_->vetted.insert(names_.of(program));
 }
 
 std::string Experience::missing_rate(const Built& program) const {

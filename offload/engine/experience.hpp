@@ -4,7 +4,7 @@
 
 #include <mutex>
 
-#include "core/blas/routines.hpp"
+#include "core/program_names.hpp"
 #include "database/measurements.hpp"
 #include "offload/front/model.hpp"
 
@@ -54,6 +54,7 @@ class Experience {
   std::filesystem::path kernel_cache_;
   mutable std::mutex mutex_;
   std::optional<Measurements> known_;
+  ProgramNames names_;
   std::chrono::steady_clock::time_point last_recall_;
   std::map<char, DeviceRates> guesses_;  // For the open device.
   std::map<char, DeviceRates> rates_;

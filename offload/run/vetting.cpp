@@ -67,6 +67,17 @@ class KnownOperation {
     return op;
   }
 
+  Batch batch() {
+    constexpr Index members = 3;
+    const auto stacked = [](View all) {
+      all.storage.member_cols = all.cols() / members;
+      all.storage.member_stride = all.rows() * all.storage.member_cols;
+      return all;
+    };
+    const Term term{one, stacked(input(5, 7 * members)), stacked(input(7, 4 * members))};
+    return {term, zero, stacked(output(5, 4 * members)), members};
+  }
+
   // A triangle this small has an inverse of small integers.
   Triangular solving() {
     const View b = output(6, 259);
@@ -90,6 +101,7 @@ class KnownOperation {
       case Program::gemv_fast_rotated: return product_of(transposed(input(131, 5)), 1);
       case Program::symv: return product_of(hermitian(lower(input(67, 67))), 1);
       case Program::ger: return product_of(input(37, 1), 9);
+      case Program::by_definition: return batch();
       case Program::invert: return solving();
       case Program::emulated_gemm: return graded_product();
       case Program::gemm_thin: return thin_product(Outline::thin);
@@ -111,7 +123,8 @@ class KnownOperation {
 bool can_be_vetted(Program program) {
   if (program == Program::pad || program == Program::secular) return false;
   const Family family = recipe_of(program).family;
-  return program == Program::indefinite || family == Family::gemm || program == main_program(family);
+  return program == Program::indefinite || program == Program::by_definition || family == Family::gemm ||
+         program == main_program(family);
 }
 
 std::optional<Failure> vet(Pipeline& pipeline, Program program, Types types) {

@@ -5,7 +5,7 @@
 
 #include <thread>
 
-#include "core/blas/routines.hpp"
+#include "core/program_names.hpp"
 #include "database/files.hpp"
 #include "database/measurements.hpp"
 #include "offload/run/ring_size.hpp"
@@ -57,13 +57,14 @@ void yield_to_the_program() {
 void compile_each(const std::shared_ptr<Errands>& errands) try {
   yield_to_the_program();
   Device device(errands->driver, errands->sources);
+  const ProgramNames names(device.database());
   for (size_t number = 0; errands->board.owner != Board::Owner::program &&
                           (number = errands->next++) < errands->to_compile.size();) {
     const auto& program = errands->to_compile[number];
     prepare(device, {program});
     const std::lock_guard lock(errands->mutex);
     keep_measurements(kernel_cache_directory(),
-                      {errands->known.device, errands->known.start_seconds, {}, {name_of(program)}});
+                      {errands->known.device, errands->known.start_seconds, {}, {names.of(program)}});
   }
 } catch (const std::exception&) {
   // The program meets the same, if it needs that kernel.
@@ -74,8 +75,9 @@ void compile_each(const std::shared_ptr<Errands>& errands) try {
 void load_and_then_compile(const std::shared_ptr<Errands>& errands, int builders) try {
   yield_to_the_program();
   Device device(errands->driver, errands->sources);
+  const ProgramNames names(device.database());
   for (const auto& program : likely_programs(device.info())) {
-    if (errands->known.compiled.contains(name_of(program))) {
+    if (names.is_among(program, errands->known.compiled)) {
       prepare(device, {program});
     } else {
       errands->to_compile.push_back(program);

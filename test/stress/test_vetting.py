@@ -34,6 +34,27 @@ def test_the_cpu_takes_every_call(case, tmp_path):
     assert len(outcome.stderr.splitlines()) == 1
 
 
+def test_batches_are_tried_too(tmp_path):
+    code = """
+a, c, one = np.ones(8), np.zeros(8), ctypes.c_double(1)
+stack = lambda x: (ctypes.c_void_p(x.ctypes.data), 2, 4)
+OURS.cblas_dgemm_batch_strided(102, 111, 111, 2, 2, 2, one, *stack(a), *stack(a), one, *stack(c), 2)
+assert (c == 2).all()
+"""
+    outcome = script(miscompiling("sum += run", "sum -= run") + code, XDG_CACHE_HOME=tmp_path, **DRIVERS_CACHE)
+    assert outcome.reasons("dgemm_batch_strided") == {"device_failed": 1}
+    assert outcome.stderr.endswith("its driver has miscompiled by_definition\n")
+
+
+def test_a_kernel_is_tried_again_with_other_parameters(tmp_path):
+    code = "from stress.cases import CASES; check, *arguments = CASES['gemm']; check(lapack, *arguments)"
+    caches = {"XDG_CACHE_HOME": tmp_path, **DRIVERS_CACHE}
+    assert script(code, **caches, **PORTABLE).calls("dgemm") == (1, 0)
+    staged = SOURCE / "test/configs/staged"
+    outcome = script(miscompiling(*MISCOMPILATIONS[0][3:]) + code, **caches, XDG_CONFIG_HOME=staged)
+    assert outcome.reasons("dgemm") == {"device_failed": 1}
+
+
 def test_auto_finds_it_out_too_in_every_run(settings):  # noqa: F811
     code = PRODUCT + miscompiling(*MISCOMPILATIONS[0][3:])
     code += "while 'miscompiled' not in open(log).read(): product()\nproduct(); assert (c == 1).all()"

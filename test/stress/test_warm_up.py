@@ -47,7 +47,7 @@ def test_it_compiles_while_it_waits_and_later_loads_those_before_it_compiles_any
         binary.unlink()
     measurements = json.loads((path := tmp_path / "offblas/measurements.json").read_text())
     (device,) = measurements["devices"]
-    device["compiled"] = [name for name in device["compiled"] if not name.endswith(" gemm dd")]
+    device["compiled"] = [name for name in device["compiled"] if not name.startswith("gemm dd ")]
     assert len(device["compiled"]) == LIKELY - 1
     path.write_text(json.dumps(measurements))
     code = (

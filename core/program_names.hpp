@@ -1,0 +1,24 @@
+// The names under which Measurements notes that a program is compiled, or vetted. A name holds for only one
+// text of the kernels and one set of parameters: those of all programs, since vetting one runs others.
+#pragma once
+
+#include <set>
+
+#include "core/blas/routines.hpp"
+
+namespace offblas {
+
+class ProgramNames {
+ public:
+  // Without a device's database, a name stands for any parameters.
+  ProgramNames();
+  explicit ProgramNames(const Database& database);
+
+  std::string of(const Programs::value_type& program) const;
+  bool is_among(const Programs::value_type& program, const std::set<std::string>& names) const;
+
+ private:
+  std::string ending_;
+};
+
+}  // namespace offblas
