@@ -5,6 +5,6 @@ add_library(
   blas/product.cpp blas/triangular.cpp
   lapack/algorithm.cpp lapack/cholesky.cpp lapack/inverse.cpp lapack/lu.cpp lapack/panel.cpp lapack/qr.cpp
   lapack/band_solver.cpp lapack/eigen.cpp lapack/merge_plan.cpp lapack/svd.cpp lapack/two_sided.cpp
-  lapack/condition.cpp lapack/hessenberg.cpp lapack/indefinite.cpp lapack/indefinite_factors.cpp
+  lapack/condition.cpp lapack/grading.cpp lapack/hessenberg.cpp lapack/indefinite.cpp lapack/indefinite_factors.cpp
   lapack/linear_model.cpp lapack/qr_solve.cpp)
 target_link_libraries(core PUBLIC kernels driver)

@@ -61,12 +61,17 @@ struct Needs {
   Needs(const View& a, Index workspace_bytes, std::initializer_list<Program> some, Index right_sides = 0);
   Needs& add(Element element, std::initializer_list<Program> some);
 
+  // What apply_q() needs besides, for the adjoint of so many reflectors.
+  Needs& add_projection(Element element, Index reflectors);
+
   Index workspace_bytes;
   Programs programs;
 };
 
 Needs needs_of(const Task& task);
 inline Programs programs_for(const Task& task) { return needs_of(task).programs; }
+
+constexpr double epsilon_of(Element element) { return is_double(element) ? 0x1p-52 : 0x1p-23; }
 
 // Right sides are taken this many at a time, so that the first go down while the last come up.
 inline constexpr Index right_side_cols = 4096;

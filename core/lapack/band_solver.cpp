@@ -2,7 +2,6 @@
 #include "core/lapack/band_solver.hpp"
 
 #include <bit>
-#include <numbers>
 #include <numeric>
 
 #include "core/lapack/host_matrix.hpp"
@@ -35,22 +34,43 @@ struct Solved {
   std::vector<double> last_row;
 };
 
-// Two halves of a tridiagonal matrix have each given up the size of the element between them from their
-// diagonal. Those of a bidiagonal one have the row between them to themselves.
-Join deflate(const Band& band, bool is_bidiagonal, const Solved& old, Halves halves, double epsilon) {
+// What the diagonal gives up on each side of an element, to make that one a change of rank one. Their product
+// is its square. A side that is much smaller than the element gives less, or it would lose its digits.
+struct Tear {
+  double before = 0;
+  double after = 0;
+};
+
+Tear tear_at(const Band& band, Index at) {
+  if (at < 0 || at >= std::ssize(band.beside) || band.beside[at] == 0) return {};
+  const double size = std::abs(band.beside[at]);
+  const double before = std::abs(band.diagonal[at]);
+  const double after = std::abs(band.diagonal[at + 1]);
+  const double ratio =
+      std::max(1.0, std::min(std::max(before, after) / size, size / std::min(before, after)));
+  return before > after ? Tear{size * ratio, size / ratio} : Tear{size / ratio, size * ratio};
+}
+
+// The halves of a tridiagonal matrix have been torn apart. Those of a bidiagonal one have the row between
+// them to themselves.
+Join deflate(const Band& band, bool is_bidiagonal, const Solved& old, Halves halves, Element element) {
   const auto [begin, middle, end] = halves;
   std::vector<Pole> poles;
   for (Index at = begin; at < end; ++at)
     poles.push_back({at, old.values[at], at < middle ? old.last_row[at] : old.first_row[at]});
   if (poles.size() == 1) return {.deflated = poles};
   const double beside = middle <= std::ssize(band.beside) ? band.beside[middle - 1] : 0;
-  const double share = 1 / std::numbers::sqrt2;
-  for (Pole& pole : poles) {
-    if (pole.source < middle) pole.weight *= is_bidiagonal ? band.diagonal[middle - 1] : share;
-    if (pole.source >= middle) pole.weight *= is_bidiagonal ? beside : std::copysign(share, beside);
+  const auto weigh = [&](double first_half, double second_half) {
+    for (Pole& pole : poles) pole.weight *= pole.source < halves.middle ? first_half : second_half;
+  };
+  if (is_bidiagonal) {
+    weigh(band.diagonal[middle - 1], beside);
+    return deflate_singular_values(poles, middle - 1 - begin, element);
   }
-  return is_bidiagonal ? deflate_singular_values(poles, middle - 1 - begin, epsilon)
-                       : deflate_eigenvalues(poles, 2 * std::abs(beside), epsilon);
+  const auto [before, after] = tear_at(band, middle - 1);
+  const double rho = before + after;
+  if (rho > 0) weigh(std::sqrt(before / rho), std::copysign(std::sqrt(after / rho), beside));
+  return deflate_eigenvalues(poles, rho, element);
 }
 
 void write_down(const Join& join, Halves halves, HostMatrix& plan) {
@@ -118,8 +138,8 @@ struct BandSolver::Level {
 BandSolver::BandSolver(Workspace& workspace, Shape shape, Index n, Vectors wanted)
     : is_bidiagonal_(shape == Shape::bidiagonal), wanted_(wanted), n_(n), size_(is_bidiagonal_ ? n + 1 : n) {
   const auto square_if = [&](bool needed) { return workspace.take_real(size_, needed ? size_ : 0); };
-  plan_ = wanted == Vectors::none ? workspace.take_real(is_bidiagonal_ ? 2 * n : n, 2)
-                                  : workspace.take_real(size_, static_cast<Index>(PlanColumn::count));
+  band_ = workspace.take_real(is_bidiagonal_ ? 2 * n : n, 2);
+  plan_ = workspace.take_real(size_, static_cast<Index>(PlanColumn::count));
   notes_ = workspace.take_real(size_, note_columns);
   order_ = workspace.take_real(n, 1);
   right_ = square_if(wanted != Vectors::none);
@@ -131,16 +151,17 @@ BandSolver::BandSolver(Workspace& workspace, Shape shape, Index n, Vectors wante
 // Singular values are the positive eigenvalues of a matrix with zeros on its diagonal, and the two diagonals
 // interleaved beside that.
 std::vector<double> BandSolver::bisect(Queue& queue, Host& host, const Band& band) const {
-  HostMatrix table(plan_);
+  HostMatrix table(band_);
   for (Index i = 0; i < n_; ++i) {
     const double before = i > 0 ? band.beside[i - 1] : 0;
     is_bidiagonal_ ? table.set(2 * i + 1, 1, band.diagonal[i]) : table.set(i, 0, band.diagonal[i]);
     table.set(is_bidiagonal_ ? 2 * i : i, 1, before);
   }
   table.upload(host);
-  launch_search(queue, "bisect", n_, bisection_steps * plan_.rows(), plan_, order_);
+  launch_search(queue, "bisect", n_, bisection_steps * band_.rows(), band_, order_);
   std::vector<double> values = HostMatrix(order_).download(host).column(0, n_);
   for (double& value : values) value = is_bidiagonal_ ? std::abs(value) : value;
+  std::ranges::sort(values, {}, [&](double value) { return rank_of(value); });
   return values;
 }
 
@@ -165,12 +186,9 @@ void BandSolver::mix(Queue& queue, const Level& level, View& vectors, bool left)
 std::vector<double> BandSolver::divide_and_conquer(Queue& queue, Host& host, const Band& band) {
   Kernels& kernels = secular_kernels(queue, plan_);
   const auto squares = static_cast<std::int32_t>(is_bidiagonal_);
-  const double epsilon = is_double(plan_.element()) ? 0x1p-52 : 0x1p-23;
   Solved solved{std::vector(size_, 0.0), std::vector(size_, 1.0), std::vector(size_, 1.0)};
-  for (Index i = 0; i < n_ && !is_bidiagonal_; ++i) {
-    solved.values[i] = band.diagonal[i] - (i > 0 ? std::abs(band.beside[i - 1]) : 0) -
-                       (i + 1 < n_ ? std::abs(band.beside[i]) : 0);
-  }
+  for (Index i = 0; i < n_ && !is_bidiagonal_; ++i)
+    solved.values[i] = band.diagonal[i] - tear_at(band, i - 1).after - tear_at(band, i).before;
   assign(queue, right_, identity(right_));
   if (wanted_ == Vectors::both) assign(queue, left_, identity(left_));
 
@@ -179,7 +197,7 @@ std::vector<double> BandSolver::divide_and_conquer(Queue& queue, Host& host, con
     HostMatrix plan(plan_);
     std::vector<Join> joins;
     for (Index join = 0; join < level.count(); ++join) {
-      joins.push_back(deflate(band, is_bidiagonal_, solved, level.halves(join), epsilon));
+      joins.push_back(deflate(band, is_bidiagonal_, solved, level.halves(join), plan_.element()));
       write_down(joins.back(), level.halves(join), plan);
     }
     plan.upload(host);
@@ -199,15 +217,23 @@ std::vector<double> BandSolver::divide_and_conquer(Queue& queue, Host& host, con
   return solved.values;
 }
 
+// Bisection finds even the least value as exactly as the band defines it. That is no more exact than divide
+// and conquer, unless the band's small values are free of the reduction's rounding.
 std::vector<double> BandSolver::solve(Queue& queue, Host& host, const Band& band) {
-  const std::vector<double> found =
-      wanted_ == Vectors::none ? bisect(queue, host, band) : divide_and_conquer(queue, host, band);
+  if (wanted_ == Vectors::none) return bisect(queue, host, band);
+  std::vector<double> values = band.defines_small_values ? bisect(queue, host, band) : std::vector<double>();
+  // The vectors of two such values would be mixed.
+  if (is_bidiagonal_ && values.size() > 1 &&
+      values[n_ - 2] < least_resolved_share(plan_.element()) * values[0] && values[n_ - 2] > 0)
+    throw Declined();
+
+  const std::vector<double> found = divide_and_conquer(queue, host, band);
   std::vector<Index> order(n_);
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](Index at) { return is_bidiagonal_ ? -found[at] : found[at]; });
-  if (wanted_ != Vectors::none) HostMatrix(order_).set_column(0, order).upload(host);
-  std::vector<double> values(n_);
-  std::ranges::transform(order, values.begin(), [&](Index at) { return found[at]; });
+  std::ranges::stable_sort(order, {}, [&](Index at) { return rank_of(found[at]); });
+  HostMatrix(order_).set_column(0, order).upload(host);
+  if (values.empty())
+    std::ranges::transform(order, std::back_inserter(values), [&](Index at) { return found[at]; });
   return values;
 }
 

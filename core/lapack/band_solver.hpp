@@ -25,6 +25,7 @@ class BandSolver {
  private:
   struct Level;
 
+  double rank_of(double value) const { return is_bidiagonal_ ? -value : value; }
   std::vector<double> bisect(Queue& queue, Host& host, const Band& band) const;
   std::vector<double> divide_and_conquer(Queue& queue, Host& host, const Band& band);
   void mix(Queue& queue, const Level& level, View& vectors, bool left);
@@ -33,6 +34,7 @@ class BandSolver {
   Vectors wanted_;
   Index n_;
   Index size_;  // A bidiagonal matrix gets a column of zeros, so that every part of it has a null vector.
+  View band_;
   View plan_;
   View notes_;
   View order_;

@@ -25,6 +25,7 @@ struct Condition {
   }
 
   constexpr Cost cost() const {
+    if (norm == 0) return {};
     constexpr double usual_solves = 5;
     const double triangles = usual_solves * (factors == Factors::triangle ? 1 : 2);
     const double elements = triangles * rows_in(a) * rows_in(a) / 2;

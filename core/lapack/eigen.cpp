@@ -1,5 +1,6 @@
 // To a standard problem by B = L L^H, to a tridiagonal one by reflectors, and back with the vectors.
 #include "core/lapack/band_solver.hpp"
+#include "core/lapack/grading.hpp"
 #include "core/lapack/scaling.hpp"
 
 namespace offblas {
@@ -10,12 +11,14 @@ using Form = Eigen::Form;
 struct Steps {
   Steps(Workspace& workspace, const Eigen& task)
       : scaling(workspace),
+        grading(workspace, task.a.rows(), task.a.rows(), spread_for_spectra(task.a)),
         c(workspace.take(task.a.rows(), task.a.rows())),
         reduction(workspace, c.rows(), c.rows()),
         solver(workspace, BandSolver::Shape::tridiagonal, c.rows(),
                task.vectors.window.empty() ? BandSolver::Vectors::none : BandSolver::Vectors::right) {}
 
   Scaling scaling;
+  Grading grading;
   View c;
   TwoSided reduction;
   BandSolver solver;
@@ -24,6 +27,10 @@ struct Steps {
 void apply(Queue& queue, bool inverse, const View& triangle, const View& x) {
   run(queue,
       Triangular{inverse ? Triangular::Action::solve : Triangular::Action::multiply, one, triangle, x});
+}
+
+void reverse_rows(Queue& queue, const View& a) {
+  queue.launch_items(assign_kernel(queue, a, "reverse_rows"), divide_up(a.rows(), 2) * a.cols(), a);
 }
 
 // C = M A M^H, where M is the inverse of L, or L^H.
@@ -69,13 +76,21 @@ Needs Eigen::needs() const {
 Index Eigen::run(Context& context, Host& host) const {
   Queue& queue = context.queue;
   Steps steps(context.workspace, *this);
+  // LAPACK reduces an upper triangle from its last column back, and the end matters where sizes differ.
+  const bool is_reversed = is_upper(a);
+  View standard = is_reversed ? reversed(a) : a;
   if (form != Form::standard) {
-    steps.scaling.exponent_of(queue, host, b);
+    steps.grading.exponent_if_even(queue, host, a);  // B's factor would mix its large rows into the small.
+    steps.scaling.require_finite(queue, host, b);
     make_standard(context, *this, steps.c);
     host.keep(factor);
+    if (is_reversed) {
+      reverse_rows(queue, steps.c);
+      reverse_rows(queue, transposed(steps.c));
+    }
+    standard = hermitian(lower(steps.c));
   }
-  const int exponent =
-      steps.scaling.copy(queue, host, lower(steps.c), form == Form::standard ? a : lower(steps.c));
+  const int exponent = steps.grading.copy_if_even(queue, host, lower(steps.c), standard);
   const auto found = steps.solver.solve(queue, host, steps.reduction.tridiagonalise(context, host, steps.c));
   const Range chosen = chosen_among(found, exponent, *this);
   if (chosen.empty()) return 0;
@@ -85,6 +100,7 @@ Index Eigen::run(Context& context, Host& host) const {
   const View z = cols_of(vectors, {0, chosen.size()});
   steps.solver.copy_vectors(queue, z, false, chosen.begin);
   steps.reduction.left().apply(context, z);
+  if (is_reversed) reverse_rows(queue, z);
   if (form == Form::b_a_x_is_lambda_x) {
     apply(queue, false, cholesky_factor(factor), z);
   } else if (form != Form::standard) {

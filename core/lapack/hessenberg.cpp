@@ -1,5 +1,6 @@
 // The reflectors are found on a scaled copy, of which only what they depend on is kept up to date. Products
 // then apply them to A from both sides, in far less time than that took.
+#include "core/lapack/grading.hpp"
 #include "core/lapack/scaling.hpp"
 #include "core/lapack/two_sided.hpp"
 
@@ -8,9 +9,13 @@ namespace {
 
 struct Memory {
   Memory(Workspace& workspace, Index n)
-      : scaling(workspace), copy(workspace.take(n, n)), reduction(workspace, n, n) {}
+      : scaling(workspace),
+        grading(workspace, n, n, narrow_spread),
+        copy(workspace.take(n, n)),
+        reduction(workspace, n, n) {}
 
   Scaling scaling;
+  Grading grading;
   View copy;
   TwoSided reduction;
 };
@@ -40,7 +45,7 @@ Needs Hessenberg::needs() const {
 Index Hessenberg::run(Context& context, Host& host) const {
   Queue& queue = context.queue;
   Memory memory(context.workspace, active.size());
-  const int exponent = memory.scaling.copy(queue, host, memory.copy, block(a, active, active));
+  const int exponent = memory.grading.copy_if_even(queue, host, memory.copy, block(a, active, active));
   const View subdiagonal = memory.reduction.find_hessenberg_form(context, memory.copy);
   const Reflectors& q = memory.reduction.left();
 

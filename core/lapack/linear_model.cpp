@@ -134,11 +134,11 @@ class Fit {
 Needs LinearModel::needs() const {
   Workspace measure(a.element());
   const Fit fit(measure, *this);
-  return {a,
-          measure.used_bytes() + reflection_bytes(a.element(), a.rows(), std::min(a.rows(), a.cols()),
-                                                  std::max(a.cols(), b.cols())),
-          {Program::invert, Program::qr_panel, Program::assign},
-          b.cols()};
+  return Needs(a,
+               measure.used_bytes() + reflection_bytes(a.element(), a.rows(), std::min(a.rows(), a.cols()),
+                                                       std::max(a.cols(), b.cols())),
+               {Program::invert, Program::qr_panel, Program::assign}, b.cols())
+      .add_projection(a.element(), a.cols());
 }
 
 Index LinearModel::run(Context& context, Host& host) const {

@@ -3,11 +3,20 @@
 
 #include <cmath>
 
+#include "core/lapack/algorithm.hpp"
+
 namespace offblas {
 namespace {
 
-// What may be neglected, in epsilons of the join's largest number.
-constexpr double negligible_epsilons = 4;
+// These two are for a join whose largest number is near one. Deflating saves the device no time, so it is
+// done only where the kernels could not tell two poles apart, or a weight from zero. Small values then keep
+// their digits.
+double least_distance(double value, Element element) {
+  constexpr double epsilons = 4;
+  return epsilons * epsilon_of(element) * std::max(std::abs(value), least_resolved_share(element));
+}
+
+double least_weight(Element element) { return least_distance(0, element); }
 
 // The pole at zero cannot be deflated, so it gets at least this share of a negligible weight.
 constexpr double least_share_at_zero = 1.0 / 64;
@@ -37,42 +46,36 @@ Join with_deflated_unscaled(Join join) {
 
 }  // namespace
 
-Join deflate_eigenvalues(std::vector<Pole> poles, double rho, double epsilon) {
+Join deflate_eigenvalues(std::vector<Pole> poles, double rho, Element element) {
   Join join{.exponent = normalise(poles, rho)};
   const double root = std::sqrt(std::ldexp(rho, -join.exponent));
-  const double tolerance = negligible_epsilons * epsilon;
   std::ranges::stable_sort(poles, {}, &Pole::value);
   for (Pole pole : poles) {
     pole.weight *= root;
-    if (root * std::abs(pole.weight) <= tolerance) {
+    if (root * std::abs(pole.weight) <= least_weight(element)) {
       join.deflated.push_back(pole);
       continue;
     }
-    if (!join.poles.empty()) {
-      Pole kept = pole;
+    if (!join.poles.empty() && pole.value - join.poles.back().value <= least_distance(pole.value, element)) {
       Pole cleared = join.poles.back();
-      const Rotation turn = rotate(kept, cleared, true);
-      const double distance = kept.value - cleared.value;
-      if (std::abs(distance * turn.cosine * turn.sine) <= tolerance) {
-        kept.value -= turn.sine * turn.sine * distance;
-        cleared.value += turn.sine * turn.sine * distance;
-        join.rotations.push_back(turn);
-        join.deflated.push_back(cleared);
-        join.poles.pop_back();
-        pole = kept;
-      }
+      const Rotation turn = rotate(pole, cleared, true);
+      const double shift = turn.sine * turn.sine * (pole.value - cleared.value);
+      pole.value -= shift;
+      cleared.value += shift;
+      join.rotations.push_back(turn);
+      join.deflated.push_back(cleared);
+      join.poles.pop_back();
     }
     join.poles.push_back(pole);
   }
   return with_deflated_unscaled(join);
 }
 
-Join deflate_singular_values(std::vector<Pole> poles, Index zero, double epsilon) {
+Join deflate_singular_values(std::vector<Pole> poles, Index zero, Element element) {
   double largest = 0;
   for (const Pole& pole : poles) largest = std::max(largest, std::abs(pole.weight));
   Join join{.exponent = normalise(poles, largest)};
   for (Pole& pole : poles) pole.weight = std::ldexp(pole.weight, -join.exponent);
-  const double tolerance = negligible_epsilons * epsilon;
   Pole null = poles.back();
   join.poles.push_back(poles[zero]);
   join.rotations.push_back(rotate(join.poles[0], null, false));
@@ -81,9 +84,9 @@ Join deflate_singular_values(std::vector<Pole> poles, Index zero, double epsilon
   std::ranges::stable_sort(poles, {}, &Pole::value);
   for (Pole pole : poles) {
     Pole& last = join.poles.back();
-    if (std::abs(pole.weight) <= tolerance) {
+    if (std::abs(pole.weight) <= least_weight(element)) {
       join.deflated.push_back(pole);
-    } else if (pole.value - last.value > tolerance) {
+    } else if (pole.value - last.value > least_distance(pole.value, element)) {
       join.poles.push_back(pole);
     } else {
       const bool is_at_zero = join.poles.size() == 1;
@@ -97,7 +100,7 @@ Join deflate_singular_values(std::vector<Pole> poles, Index zero, double epsilon
     join.deflated.push_back({first.source, first.weight, 0});
     join.poles.clear();
   } else {
-    first.weight = std::max(first.weight, least_share_at_zero * tolerance);
+    first.weight = std::max(first.weight, least_share_at_zero * least_weight(element));
   }
   join.deflated.push_back(null);
   return with_deflated_unscaled(join);

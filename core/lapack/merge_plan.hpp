@@ -51,11 +51,15 @@ struct Join {
   int exponent = 0;
 };
 
+// A value below this share of its join's largest has only the absolute accuracy of one that size. The
+// kernels' squares would otherwise leave the range.
+constexpr double least_resolved_share(Element element) { return is_double(element) ? 0x1p-100 : 0x1p-12; }
+
 // For diag(values) + rho w w^T, where the weights w have a norm of one.
-Join deflate_eigenvalues(std::vector<Pole> poles, double rho, double epsilon);
+Join deflate_eigenvalues(std::vector<Pole> poles, double rho, Element element);
 
 // For diag(values), with the weights in place of the row of pole `zero`. That one and the last stand for the
 // null vectors of the two halves. The last stays last, as the null vector of the whole.
-Join deflate_singular_values(std::vector<Pole> poles, Index zero, double epsilon);
+Join deflate_singular_values(std::vector<Pole> poles, Index zero, Element element);
 
 }  // namespace offblas

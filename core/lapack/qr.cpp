@@ -7,6 +7,10 @@ namespace {
 // Reflectors are applied this many at a time: more cost more in their products with each other.
 constexpr Index group = 512;
 
+// LAPACK projects data by this many or fewer one at a time. Each then meets only what the earlier ones have
+// left, which in a close fit is far less than the data, and so rounds less.
+constexpr Index most_applied_singly = 32;
+
 // A group of reflectors, ready to apply. Each one changes C by -v w^T, where w is tau times the product of v
 // with C as the earlier ones have left it. That makes the rows w a triangular system.
 class Reflection {
@@ -20,13 +24,13 @@ class Reflection {
     assign(queue_, v_, unit(lower(reflectors)));
     assign(queue_, weighted_, v_, adjoint ? tau : conjugated(tau));
     coupling_ = adjoint ? lower(coupling_) : upper(coupling_);
-    run(queue_, product({one, offblas::adjoint(weighted_), v_}, zero, coupling_));
+    if (v_.cols() > 1) run(queue_, product({one, offblas::adjoint(weighted_), v_}, zero, coupling_));
   }
 
   void apply(const View& c) const {
     const View w = Workspace(workspace_).take(v_.cols(), c.cols());
     run(queue_, product({one, adjoint(weighted_), c}, zero, w));
-    solve(queue_, unit(coupling_), w);
+    if (v_.cols() > 1) solve(queue_, unit(coupling_), w);
     run(queue_, product({minus_one, v_, w}, one, c));
   }
 
@@ -46,18 +50,26 @@ class Reflection {
   View coupling_;
 };
 
-void for_each_group(Index reflectors, bool forwards, auto&& visit) {
-  const Index groups = divide_up(reflectors, group);
+void for_each_group(Index reflectors, Index size, bool forwards, auto&& visit) {
+  const Index groups = divide_up(reflectors, size);
   for (Index number = 0; number < groups; ++number) {
-    const Index first = (forwards ? number : groups - 1 - number) * group;
-    visit(Range{first, std::min(first + group, reflectors)});
+    const Index first = (forwards ? number : groups - 1 - number) * size;
+    visit(Range{first, std::min(first + size, reflectors)});
   }
+}
+
+void apply_in_groups(Context& context, Index size, const View& reflectors, const View& tau, const View& c,
+                     bool adjoint) {
+  for_each_group(tau.rows(), size, adjoint, [&](Range some) {
+    const Range rows{some.begin, c.rows()};
+    Reflection(context, block(reflectors, rows, some), rows_of(tau, some), adjoint).apply(rows_of(c, rows));
+  });
 }
 
 void reflect_columns(Context& context, const View& a, const View& tau, Range done, Range cols) {
   context.feed.need_a(cols.end);
   const Range rows{done.begin, a.rows()};
-  apply_q(context, block(a, rows, done), rows_of(tau, done), block(a, rows, cols), true);
+  apply_in_groups(context, group, block(a, rows, done), rows_of(tau, done), block(a, rows, cols), true);
 }
 
 void factor_columns(Context& context, const View& a, const View& tau, Range cols) {
@@ -81,10 +93,13 @@ Index reflection_bytes(Element element, Index rows, Index reflectors, Index cols
 }
 
 void apply_q(Context& context, const View& reflectors, const View& tau, const View& c, bool adjoint) {
-  for_each_group(tau.rows(), adjoint, [&](Range some) {
-    const Range rows{some.begin, c.rows()};
-    Reflection(context, block(reflectors, rows, some), rows_of(tau, some), adjoint).apply(rows_of(c, rows));
-  });
+  apply_in_groups(context, adjoint && tau.rows() <= most_applied_singly ? 1 : group, reflectors, tau, c,
+                  adjoint);
+}
+
+Needs& Needs::add_projection(Element element, Index reflectors) {
+  if (reflectors > most_applied_singly) return *this;
+  return add(element, {Program::gemv, Program::gemv_fast_rotated, Program::ger});
 }
 
 void factor_qr(Context& context, const View& a, const View& tau, Index settled) {
@@ -131,10 +146,9 @@ Index BlockedQr::run(Context& context, Host& host) const {
 }
 
 Needs ApplyQ::needs() const {
-  return {a,
-          reflection_bytes(a.element(), a.rows(), a.cols(), std::min(b.cols(), right_side_cols)),
-          {Program::invert, Program::assign},
-          b.cols()};
+  Needs needs(a, reflection_bytes(a.element(), a.rows(), a.cols(), std::min(b.cols(), right_side_cols)),
+              {Program::invert, Program::assign}, b.cols());
+  return adjoint ? needs.add_projection(a.element(), tau.rows()) : needs;
 }
 
 void ApplyQ::run(Context& context) const {
@@ -153,7 +167,7 @@ void FormQ::run(Context& context) const {
     assign(context.queue, cols_of(a, cols), identity(cols_of(a, cols)));
   };
   if (tau.rows() < a.cols()) start_from_identity({tau.rows(), a.cols()});
-  for_each_group(tau.rows(), false, [&](Range some) {
+  for_each_group(tau.rows(), group, false, [&](Range some) {
     const Range rows{some.begin, a.rows()};
     const Reflection reflection(context, block(a, rows, some), rows_of(tau, some), false);
     start_from_identity(some);

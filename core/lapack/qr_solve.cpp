@@ -22,11 +22,11 @@ struct Memory {
 Needs QrSolve::needs() const {
   Workspace measure(a.element());
   const View tall = Memory(measure, *this).tall;
-  return {a,
-          measure.used_bytes() +
-              reflection_bytes(a.element(), tall.rows(), tall.cols(), std::max(tall.cols(), b.cols())),
-          {Program::invert, Program::qr_panel, Program::assign},
-          b.cols()};
+  return Needs(a,
+               measure.used_bytes() +
+                   reflection_bytes(a.element(), tall.rows(), tall.cols(), std::max(tall.cols(), b.cols())),
+               {Program::invert, Program::qr_panel, Program::assign}, b.cols())
+      .add_projection(a.element(), tall.cols());
 }
 
 Index QrSolve::run(Context& context, Host& host) const {
@@ -34,8 +34,7 @@ Index QrSolve::run(Context& context, Host& host) const {
   const auto [is_wide, scaling, tall, tau] = Memory(context.workspace, *this);
   // LAPACK scales those near the ends of the range, and returns the factors of the scaled matrix.
   for (const View& input : {a, b}) {
-    if (std::abs(scaling.exponent_of(queue, host, input)) > (is_double(a.element()) ? 960 : 96))
-      throw Declined();
+    if (std::abs(scaling.exponent_of(queue, host, input)) > roomy_exponent(a.element())) throw Declined();
   }
   assign(queue, tall, is_wide ? offblas::adjoint(a) : a);
   factor_qr(context, tall, tau);

@@ -1,9 +1,12 @@
-// The size of a matrix, and bringing it to the middle of the range by a power of two.
+// The size of a matrix, and of its columns.
 #pragma once
 
 #include "core/lapack/host_matrix.hpp"
 
 namespace offblas {
+
+// Numbers with exponents up to this, of either sign, are far from the ends of the range.
+constexpr int roomy_exponent(Element element) { return is_double(element) ? 960 : 96; }
 
 class Scaling {
  public:
@@ -23,13 +26,6 @@ class Scaling {
   void keep_if_finite(Queue& queue, Host& host, const View& result) const {
     require_finite(queue, host, result);
     host.keep(result);
-  }
-
-  // Makes `to` a copy whose largest element is near one. Returns the exponent that undoes that.
-  int copy(Queue& queue, Host& host, const View& to, const View& from) const {
-    const int exponent = exponent_of(queue, host, from);
-    assign(queue, to, from, {}, -exponent);
-    return exponent;
   }
 
  private:

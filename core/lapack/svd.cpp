@@ -1,5 +1,6 @@
 // A wide matrix is transposed, a tall one is made square by QR, and reflectors make it bidiagonal.
 #include "core/lapack/band_solver.hpp"
+#include "core/lapack/grading.hpp"
 #include "core/lapack/scaling.hpp"
 
 namespace offblas {
@@ -35,12 +36,12 @@ Side conjugated(Side side) {
 
 class Decomposition {
  public:
-  Decomposition(Workspace& workspace, const View& a, bool wants_u, bool wants_v)
+  Decomposition(Workspace& workspace, const View& a, bool wants_u, bool wants_v, int widest_spread)
       : is_wide_(a.rows() < a.cols()),
         a_(is_wide_ ? transposed(a) : a),
         order_(a_.cols()),
         has_qr_(repays_qr(a_.rows(), order_)),
-        scaling_(workspace),
+        grading_(workspace, a_.rows(), order_, widest_spread),
         copy_(workspace.take(a_.rows(), order_)),
         tau_(workspace.take(has_qr_ ? order_ : 0, 1)),
         core_(has_qr_ ? workspace.take(order_, order_) : copy_),
@@ -52,7 +53,7 @@ class Decomposition {
 
   // The singular values, divided by two to the exponent().
   std::vector<double> compute(Context& context, Host& host) {
-    exponent_ = scaling_.copy(context.queue, host, copy_, a_);
+    exponent_ = grading_.copy_if_even(context.queue, host, copy_, a_);
     if (has_qr_) {
       factor_qr(context, copy_, tau_);
       assign(context.queue, core_, upper(rows_of(copy_, {0, order_})));
@@ -60,7 +61,6 @@ class Decomposition {
     return solver_.solve(context.queue, host, reduction_.bidiagonalise(context, host, core_));
   }
 
-  const Scaling& scaling() const { return scaling_; }
   int exponent() const { return exponent_; }
   Side u() const { return is_wide_ ? conjugated(right()) : left(); }
   Side v() const { return is_wide_ ? conjugated(left()) : right(); }
@@ -92,7 +92,7 @@ class Decomposition {
   View a_;  // Transposed if it is wide.
   Index order_;
   bool has_qr_;
-  Scaling scaling_;
+  Grading grading_;
   View copy_;
   View tau_;
   View core_;
@@ -103,11 +103,13 @@ class Decomposition {
 
 struct Fit {
   Fit(Workspace& workspace, const LeastSquares& task)
-      : svd(workspace, task.a, true, true),
+      : scaling(workspace),
+        svd(workspace, task.a, true, true, narrow_spread),
         vectors(workspace.take(task.values.rows(), task.values.rows())),
         reciprocals(workspace.take(vectors.rows(), 1)),
         components(workspace.take(vectors.rows(), task.b.cols())) {}
 
+  Scaling scaling;
   Decomposition svd;
   View vectors;
   View reciprocals;
@@ -118,12 +120,12 @@ struct Fit {
 
 Needs Svd::needs() const {
   Workspace measure(a.element());
-  const Decomposition svd(measure, a, !u.window.empty(), !vt.window.empty());
+  const Decomposition svd(measure, a, !u.window.empty(), !vt.window.empty(), spread_for_spectra(a));
   return svd.needs(measure, std::max(u.cols(), vt.rows()));
 }
 
 Index Svd::run(Context& context, Host& host) const {
-  Decomposition svd(context.workspace, a, !u.window.empty(), !vt.window.empty());
+  Decomposition svd(context.workspace, a, !u.window.empty(), !vt.window.empty(), spread_for_spectra(a));
   const std::vector<double> found = svd.compute(context, host);
   keep_values(host, values, found, svd.exponent());
   if (!u.window.empty()) {
@@ -137,7 +139,7 @@ Index Svd::run(Context& context, Host& host) const {
 Needs LeastSquares::needs() const {
   Workspace measure(a.element());
   const Fit fit(measure, *this);
-  return fit.svd.needs(measure, b.cols());
+  return fit.svd.needs(measure, b.cols()).add_projection(a.element(), values.rows());
 }
 
 // X = V S^+ U^H B.
@@ -146,11 +148,14 @@ Index LeastSquares::run(Context& context, Host& host) const {
   Fit fit(context.workspace, *this);
   const Range square{0, values.rows()};
   const View projected = rows_of(x, {0, a.rows()});
-  const int b_exponent = fit.svd.scaling().copy(queue, host, projected, b);
+  // B is scaled down no further than it must be, since its columns may differ by most of the range.
+  const int b_size = fit.scaling.exponent_of(queue, host, b);
+  const int b_exponent = b_size - std::clamp(b_size, 0, roomy_exponent(a.element()));
+  assign(queue, projected, b, {}, -b_exponent);
   const std::vector<double> found = fit.svd.compute(context, host);
   keep_values(host, values, found, fit.svd.exponent());
 
-  const double least = std::max(cutoff * found[0], is_double(a.element()) ? 0x1p-960 : 0x1p-96);
+  const double least = std::max(cutoff * found[0], std::ldexp(1.0, -roomy_exponent(a.element())));
   HostMatrix reciprocals(fit.reciprocals);
   Index rank = 0;
   for (; rank < square.end && found[rank] > least; ++rank) reciprocals.set(rank, 0, 1 / found[rank]);
@@ -171,7 +176,7 @@ Index LeastSquares::run(Context& context, Host& host) const {
   assign(queue, solution, solution, {}, b_exponent - fit.svd.exponent());
   const View residual = rows_of(x, {a.cols(), x.rows()});
   if (!residual.window.empty()) assign(queue, residual, residual, {}, b_exponent);
-  host.keep(x);
+  fit.scaling.keep_if_finite(queue, host, x);
   fit.svd.keep_vt(context, host, vt);
   return rank;
 }

@@ -74,6 +74,21 @@ std::vector<double> download(Host& host, const View& steps, StepColumn column, I
   return HostMatrix(block(steps, {0, count}, {column, column + 1})).download(host).column(0, count);
 }
 
+// Whether a reflector met a lone element that is not itself rounding, as they all do in a
+// matrix that was bidiagonal already. 1 - tau is the first element's share of what a reflector meets.
+bool has_an_exact_step(Host& host, const View& steps, const std::vector<double>& betas) {
+  const Index count = std::ssize(betas) - 1;  // The last always meets a lone element.
+  if (count <= 0) return false;
+  const double epsilon = epsilon_of(steps.element());
+  HostMatrix taus(block(steps, {0, count}, {tau_column, tau_column + 1}));
+  taus.download(host);
+  for (Index step = 0; step < count; ++step) {
+    const double share = std::abs(1.0 - taus.value(step));
+    if ((share == 0 || share > 1 - 4 * epsilon) && std::abs(betas[step]) > std::sqrt(epsilon)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void Reflectors::apply(Context& context, const View& c, bool adjoint) const {
@@ -97,7 +112,8 @@ Band TwoSided::tridiagonalise(Context& context, Host& host, const View& a) {
     if (steps == width) panel.update_the_rest(steps);
   }
   left_ = reflectors_in(a, steps_[0], 1);
-  return {download(host, steps_[0], diagonal_column, n), download(host, steps_[0], beta_column, n - 1)};
+  const std::vector<double> diagonal = download(host, steps_[0], diagonal_column, n);
+  return {diagonal, download(host, steps_[0], beta_column, n - 1), std::ranges::count(diagonal, 0.0) == n};
 }
 
 Band TwoSided::bidiagonalise(Context& context, Host& host, const View& a) {
@@ -115,7 +131,8 @@ Band TwoSided::bidiagonalise(Context& context, Host& host, const View& a) {
   }
   left_ = reflectors_in(a, steps_[0], 0);
   right_ = reflectors_in(adjoint(a), steps_[1], 1);
-  return {download(host, steps_[0], beta_column, n), download(host, steps_[1], beta_column, n - 1)};
+  const std::vector<double> beside = download(host, steps_[1], beta_column, n - 1);
+  return {download(host, steps_[0], beta_column, n), beside, has_an_exact_step(host, steps_[1], beside)};
 }
 
 View TwoSided::find_hessenberg_form(Context& context, const View& a) {

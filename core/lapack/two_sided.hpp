@@ -12,6 +12,9 @@ inline constexpr Index least_row_lanes = 8;
 struct Band {
   std::vector<double> diagonal;
   std::vector<double> beside;  // One fewer.
+
+  // Whether values far below the largest may be right to their own last digits, and not just rounding.
+  bool defines_small_values;
 };
 
 // A product of reflectors that leaves the rows before `first_row` alone.

@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "core/lapack/algorithm.hpp"
 #include "core/untyped.hpp"
 #include "host_cache/host_address.hpp"
 
@@ -104,7 +105,7 @@ std::vector<Complex64> KnownTask::errors() const {
 
 // The bound is far above any rounding, since a sound device that failed it would never be used.
 bool KnownTask::is_right() const {
-  const double allowed = 64 * rows_in(a_) * (is_double(a_.element()) ? 0x1p-52 : 0x1p-23);
+  const double allowed = 64 * rows_in(a_) * epsilon_of(a_.element());
   return std::ranges::all_of(errors(), [&](Complex64 error) { return std::abs(error) <= allowed; });
 }
 

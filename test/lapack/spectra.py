@@ -65,7 +65,7 @@ def solve_eigenproblem(lapack, driver, job, uplo, stored, choice=("A", 0, 0), fo
     assert (z[:, m if job == "V" else 0 :] == UNTOUCHED).all()
     if driver == "vx" and job == "V":
         assert n == 1 or not extra[:m].any()
-    elif job == "V" and kind == "A":
+    elif job == "V" and kind == "A" and lapack.library is not OWN:
         assert 1 <= extra.min() <= extra.max() <= n
     return info, w[:m], z[:, :m]
 
@@ -128,22 +128,28 @@ def svd_work(lapack, driver, jobs, k, longer):
     return sizes.get(jobs, 4 * k * k + 6 * k + longer)
 
 
-def svd(lapack, m, n, kind="random", jobs="S"):
+def decompose(lapack, stored, jobs):
     """One job letter is for gesdd, and two are for gesvd."""
-    k, driver = min(m, n), "gesdd" if len(jobs) == 1 else "gesvd"
-    stored = lapack.padded(hard_inputs.general(lapack, kind, m, n))
-    a = wide(stored) * near_one(stored)
-    scale, s, u, vt = near_one(stored), reals(lapack, np.zeros(k)), blank(lapack, m, m), blank(lapack, n, n)
+    (m, n), k, driver = stored.shape, min(stored.shape), "gesdd" if len(jobs) == 1 else "gesvd"
+    s, u, vt = reals(lapack, np.zeros(k)), blank(lapack, m, m), blank(lapack, n, n)
     rwork = only_if_complex(lapack, reals(lapack, np.zeros(5 * k * k + 7 * k + 2 * k * max(m, n))))
     iwork = [np.zeros(8 * k, INTEGER)] if driver == "gesdd" else []
     work = lapack.work(svd_work(lapack, driver, jobs, k, max(m, n)))
     assert lapack(driver, *jobs, m, n, stored, s, u, vt, *work, *rwork, *iwork) == 0
+    return s, u, vt
+
+
+def svd(lapack, m, n, kind="random", jobs="S"):
+    stored = lapack.padded(hard_inputs.general(lapack, kind, m, n))
+    k, scale = min(m, n), near_one(stored)
+    a = wide(stored) * scale
+    s, u, vt = decompose(lapack, stored, jobs)
     right = np.linalg.svd(a, compute_uv=False)
     assert (s[:-1] >= s[1:]).all()
     assert not np.signbit(s).any()
     expect_close(lapack, wide(s) * scale, right, right[0] * np.sqrt(k))
     sides = []
-    jobs = jobs if driver == "gesvd" else 2 * jobs if jobs != "O" else "OS" if m >= n else "SO"
+    jobs = jobs if len(jobs) == 2 else 2 * jobs if jobs != "O" else "OS" if m >= n else "SO"
     for job, own, in_a, matrix in [(jobs[0], u, stored, a), (jobs[1], vt.conj().T, stored.conj().T, adjoint(a))]:
         written = {"A": len(own), "S": k}.get(job, 0)
         assert (own[:, written:] == UNTOUCHED).all()

@@ -7,6 +7,7 @@ from migration import expect_hits
 from support import ON_DEVICE, REFERENCE, run
 
 LIBRARIES = {32: REFERENCE.parents[1] / "lapack/liblapack.so.3", 64: REFERENCE.parents[1] / "lapack64/liblapack64.so.3"}
+LIBRARIES["openblas"] = REFERENCE.parents[1] / "openblas-pthread/liblapack.so.3"
 ROUTINES = {
     "lu": "getrf getrs gesv getri",
     "cholesky": "potrf potrs posv potri",

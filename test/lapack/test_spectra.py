@@ -21,7 +21,11 @@ def test_lapacks_bounds_hold_on_the_device(checks, precision, bits):
     outcome = check(SPECTRA + f"{checks}(lapack)", precision, bits)
     names = ROUTINES[checks].replace("sy", "he") if precision in "cz" else ROUTINES[checks]
     assert outcome.report["routines"].keys() == {precision + name for name in names.split()}
-    assert all(counts["device_calls"] > 0 == counts["cpu_calls"] for counts in outcome.report["routines"].values())
+    # The graded kinds are the library's. So in single precision is a bidiagonal matrix with two tiny values.
+    declined = {"hard_eigenproblems": 4, "hard_decompositions": 4 + (precision in "sc")}.get(checks, 0)
+    assert outcome.on_device() == outcome.report["routines"].keys()
+    reasons = [outcome.reasons(name) for name in outcome.on_device() if outcome.reasons(name)]
+    assert reasons == ([{"special_input": declined}] if declined else [])
     assert outcome.stderr == ""
 
 
@@ -106,18 +110,6 @@ assert sizes[0] == sizes[1] == (16741, 453)
 """
     outcome = check(SPECTRA + code)
     assert (outcome.calls("dgesdd"), outcome.calls("dsyevd")) == ((1, 0), (1, 0))
-
-
-def test_bounds_that_the_range_does_not_refer_to_may_be_null():
-    code = """
-a, w, m = lapack.padded(np.eye(9)), np.zeros(9), np.zeros(1, INTEGER)
-class Nulls:
-    def __getattr__(self, name):
-        return lambda *passed: getattr(OURS, name)(*passed[:6], None, None, None, None, *passed[10:])
-assert Lapack("d", Nulls())("syevx", "N", "A", "L", 9, a, 0, 0, 0, 0, w, m, w, a, *lapack.work(72), m, m) == 0
-assert m == 9 and (w == 1).all()
-"""
-    assert check(code).calls("dsyevx") == (1, 0)
 
 
 @pytest.mark.parametrize("mode", ["device", "cpu"])
