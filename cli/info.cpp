@@ -91,9 +91,8 @@ int info() {
   read_settings(settings);
   fmt::print("offblas {}\n", OFFBLAS_VERSION);
   print_cpu_blas(settings);
-  const char* obstacle = obstacle_to_residents(settings);
-  fmt::print("Resident operands: {}{}\n", obstacle != nullptr ? "none, because " : "available",
-             obstacle != nullptr ? obstacle : "");
+  const std::string obstacle = obstacle_to_residents(settings);
+  fmt::print("Resident operands: {}{}\n", obstacle.empty() ? "available" : "none, because ", obstacle);
 
   const auto devices = Survey().devices;
   fmt::print("\nDevices\n{}", devices.empty() ? "  none\n" : "");

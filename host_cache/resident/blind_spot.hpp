@@ -1,5 +1,5 @@
-// Write tracking does not see a device that writes into pages which were pinned before it began. These are
-// the signs that the process may have one.
+// Write tracking does not see a device that writes into pages which were pinned before it began. So it is
+// trusted only while all that the process has open or mapped is of a kind that cannot do that.
 #pragma once
 
 #include <filesystem>
@@ -14,10 +14,10 @@ using Descriptors = std::vector<std::filesystem::path>;
 
 Descriptors open_descriptors();
 
-// Each gives the sign as a sentence, or null.
-const char* unseen_writer(const MemoryMap& map, const Descriptors& descriptors);
+// Why tracking cannot be trusted, as a sentence. Empty if it can.
+std::string unseen_writer(const MemoryMap& map, const Descriptors& descriptors);
 
 // Ours is in the worker, so any that the process has is its own.
-const char* gpu_driver_in_use(const MemoryMap& map);
+bool has_a_gpu_driver(const MemoryMap& map);
 
 }  // namespace offblas

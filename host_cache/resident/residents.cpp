@@ -194,9 +194,9 @@ bool Residents::may_look(Index earned) {
 bool Residents::is_safe(const MemoryMap& map) {
   const auto descriptors = open_descriptors();
   allowance_ -= std::ssize(map) + std::ssize(descriptors);
-  const char* writer = unseen_writer(map, descriptors);
-  if (writer != nullptr) give_up(writer);
-  return writer == nullptr;
+  const std::string writer = unseen_writer(map, descriptors);
+  if (!writer.empty()) give_up(writer.c_str());
+  return writer.empty();
 }
 
 void Residents::give_up(const char* reason) {

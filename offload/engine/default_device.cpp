@@ -77,9 +77,9 @@ DefaultDevice::SessionPointer DefaultDevice::session() const {
 
 void DefaultDevice::look_for_obstacles() {
   if (has_looked_for_obstacles_) return;
-  const char* obstacle = obstacle_to_residents(front_.settings());
-  use_.cache.obstacle = obstacle;
-  if (obstacle != nullptr) may_track_writes_ = false;
+  const std::string obstacle = obstacle_to_residents(front_.settings());
+  use_.cache.obstacle = obstacle.c_str();
+  if (!obstacle.empty()) may_track_writes_ = false;
   has_looked_for_obstacles_ = true;
 }
 
@@ -91,9 +91,8 @@ std::unique_ptr<Proxy> DefaultDevice::start_worker(const Settings& settings) {
   const auto never = [&](Route reason) { return obstacle_ = reason, nullptr; };
   try {
     if (!is_spare) {
-      worker =
-          WorkerProcess::start({std::filesystem::path(front_.directory) / OFFBLAS_WORKER_FILE, environment,
-                                skipped_devices_, gpu_driver_in_use(read_memory_map()) != nullptr});
+      worker = WorkerProcess::start({std::filesystem::path(front_.directory) / OFFBLAS_WORKER_FILE,
+                                     environment, skipped_devices_, has_a_gpu_driver(read_memory_map())});
     }
   } catch (const std::system_error&) {
     return never(Route::no_worker);

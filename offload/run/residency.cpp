@@ -6,14 +6,11 @@
 
 namespace offblas {
 
-const char* obstacle_to_residents(const Settings& settings) {
+std::string obstacle_to_residents(const Settings& settings) {
   if (settings.cache == CacheMode::off) return "OFFBLAS_CACHE is off";
   if (settings.ranks.local_count > 1) return under_mpi;
-  const MemoryMap map = read_memory_map();
-  for (const char* obstacle : {WriteTracker().obstacle(), unseen_writer(map, open_descriptors())}) {
-    if (obstacle != nullptr) return obstacle;
-  }
-  return nullptr;
+  if (const char* obstacle = WriteTracker().obstacle()) return obstacle;
+  return unseen_writer(read_memory_map(), open_descriptors());
 }
 
 }  // namespace offblas

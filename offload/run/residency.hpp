@@ -12,7 +12,7 @@ struct Residency {
   Index callers_stack = 0;
 };
 
-// Why nothing can be resident, or null.
-const char* obstacle_to_residents(const Settings& settings);
+// Why nothing can be resident, or empty.
+std::string obstacle_to_residents(const Settings& settings);
 
 }  // namespace offblas

@@ -5,12 +5,18 @@
 #include <linux/filter.h>
 #include <linux/io_uring.h>
 #include <linux/seccomp.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "host_cache/resident/blind_spot.hpp"
 #include "test/cache/probe.hpp"
 
 namespace offblas::test {
@@ -28,6 +34,14 @@ void in_a_new_process(const char* pattern, const std::function<void()>& body) {
     _exit(testing::Test::HasFailure() || cache_counts().resident_bytes > 0 ? 1 : 0);
   };
   EXPECT_EXIT(run(), testing::ExitedWithCode(0), pattern);
+}
+
+// A node of any driver will do. A container may have none, but is allowed to make one.
+std::string unknown_device() {
+  const std::string made = testing::TempDir() + "kmsg";
+  if (std::filesystem::exists("/dev/kmsg")) return "/dev/kmsg";
+  mknod(made.c_str(), S_IFCHR | 0600, makedev(1, 11));
+  return made;
 }
 
 void expect_no_hits(const Matrix& a) {
@@ -79,6 +93,43 @@ TEST(BlindSpot, AsynchronousIoPreventsResidence) {
     ASSERT_EQ(syscall(SYS_io_setup, 1, &context), 0);
     expect_no_hits({Region().data});
   });
+}
+
+TEST(BlindSpot, AnUnknownDeviceThatIsOpenEndsResidence) {
+  in_a_new_process("0 mismatches: the program uses /.*kmsg", [] {
+    const Region region;
+    const Matrix a{region.data};
+    ASSERT_TRUE(becomes_resident(a));
+    ASSERT_GE(open(unknown_device().c_str(), O_PATH), 0);
+    a.data[page] += 1;
+    expect_no_hits(a);
+  });
+}
+
+TEST(BlindSpot, ADeviceIsKnownByItsNodeAndNotByItsName) {
+  const auto writer_in = [](const std::string& name) {
+    return unseen_writer({{{0, page}, false, name}}, {"/proc/self/fd/none"});
+  };
+  for (const char* harmless : {"", "[heap]", "/dev/zero", "/dev/zero (deleted)", "/dev/shm/a (deleted)",
+                               "/memfd:a (deleted)", "/proc/self/exe"})
+    EXPECT_EQ(writer_in(harmless), "") << harmless;
+  for (const std::string unknown :
+       {unknown_device().c_str(), "/dev/accel0 (deleted)", "/dmabuf:", "anon_inode:[kvm-vcpu]", "socket:[1]"})
+    EXPECT_EQ(writer_in(unknown), "the program uses " + unknown + ", whose writes cannot be tracked");
+}
+
+TEST(BlindSpot, TerminalsPipesSocketsAndEventsAreHarmless) {
+  std::array<int, 2> ends{};
+  ASSERT_EQ(pipe(ends.data()), 0);
+  Descriptors descriptors;
+  for (const int file :
+       {ends[0], ends[1], open("/dev/null", O_RDWR), open("/dev/urandom", O_RDONLY),
+        open("/dev/ptmx", O_RDWR | O_NOCTTY), open("/", O_RDONLY), socket(AF_INET, SOCK_STREAM, 0),
+        socket(AF_UNIX, SOCK_DGRAM, 0), eventfd(0, 0), epoll_create(1)}) {
+    ASSERT_GE(file, 0);
+    descriptors.push_back("/proc/self/fd/" + std::to_string(file));
+  }
+  EXPECT_EQ(unseen_writer(read_memory_map(), descriptors), "");
 }
 
 class Library : public testing::TestWithParam<std::pair<const char*, const char*>> {};

@@ -97,6 +97,14 @@ except nbclient.exceptions.CellExecutionError: print(json.dumps([cell.get("outpu
     assert (verdict["data"]["text/plain"], failure[0]["ename"]) == ("True", "ZeroDivisionError")
 
 
+def test_a_notebooks_kernel_keeps_its_residency(package, tmp_path):
+    cell = ENABLE + "import numpy as np; a = np.ones((700, 700))\nfor _ in range(9): a @ a[0].copy()\n"
+    cell += "cache = offblas.report()['cache']; assert cache['hits'] > 0 and not cache['obstacle'], cache"
+    code = "import nbclient; from nbformat.v4 import *\n"
+    code += f"nbclient.execute(new_notebook(cells=[new_code_cell({cell!r})]))"
+    run(sys.executable, "-c", code, cwd=tmp_path, **package, HOME=tmp_path)
+
+
 # As Docker's default profile does: the filter is for x86-64, and answers userfaultfd with EPERM.
 WITHOUT_TRACKING = """
 import ctypes, struct
