@@ -1,5 +1,5 @@
 add_library(netlib_api OBJECT binding.cpp control.cpp cpu_blas.cpp dispatch.cpp exports.cpp extension_gate.cpp faults.cpp
-                              libraries.cpp long_copy.cpp rebinding.cpp signatures.cpp stopwatch.cpp version.cpp)
+                              in_place.cpp libraries.cpp loaded_object.cpp long_copy.cpp rebinding.cpp signatures.cpp stopwatch.cpp version.cpp)
 add_library(offblas SHARED lapack/call.cpp lapack/conversion.cpp lapack/exports.cpp lapack/remainder.cpp preload.cpp)
 add_library(blas SHARED auxiliary.cpp rotations.cpp thread_controls.cpp)
 set_target_properties(blas PROPERTIES SOVERSION 3)

@@ -66,15 +66,12 @@ struct Stride {
   constexpr operator Index() const { return value; }
 };
 
-// LAPACK's `lwork`, where -1 asks for the optimal one.
+// LAPACK's `lwork`, and the value of it that asks for the optimal one.
 struct WorkSize {
   Index value;
 };
 
-// An integer that only some options refer to, so that a C caller may pass a null pointer.
-struct Ordinal {
-  Index value;
-};
+inline constexpr Index query_size = -1;
 
 // What a description may give besides an operation: a reduction, and what to return of it.
 template <class Result, class Sum = Result>

@@ -35,6 +35,8 @@ struct Binding {
   bool passes_through = false;  // Every call goes to `next` as it came.
   bool next_checks = false;     // So does every call with a bad argument.
 
+  bool has_a_small_call = false;  // Only in the copy that one call has.
+
   // The library's GEMM for each of s, d, c and z, for what has no `next` or is left by a failed device.
   Library library;
   std::array<void*, 4> gemm{};

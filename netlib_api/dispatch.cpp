@@ -5,6 +5,7 @@
 
 #include "core/cost.hpp"
 #include "netlib_api/cpu_blas.hpp"
+#include "netlib_api/in_place.hpp"
 #include "netlib_api/long_copy.hpp"
 #include "netlib_api/stopwatch.hpp"
 #include "offload/front/plain_loops.hpp"
@@ -24,7 +25,7 @@ constexpr double slack_of_bounds = 1.1;
 // Why a call of this size is not offered to the engine, or Route::device if it is.
 Route route_by_size(const Binding& binding, double work) {
   if (settings_now().mode == Mode::cpu) return Route::cpu_mode;
-  if (work < *binding.least_flops) return Route::small;
+  if (binding.has_a_small_call || work < *binding.least_flops) return Route::small;
   return engine() != nullptr ? Route::device : Route::no_engine;
 }
 
@@ -110,10 +111,9 @@ bool dispatch(const Binding& binding, const Rearrangement& op, Forward forward) 
   from_copy.x.storage.col_stride = original.rows();
   from_copy.x.storage.memory = std::malloc(original.bytes());
   if (from_copy.x.storage.memory == nullptr) {
-    if (binding.next != nullptr) forward.function(forward.state);
-    if (binding.next == nullptr)
-      std::fputs("offblas: imatcopy has no memory for a copy, and leaves the matrix as it is\n", stderr);
-    return true;
+    move_in_place(map.x, map.y);
+    run_plain_loops(Map{map.x.conjugated ? conjugated(map.y) : map.y, map.y, map.yx, zero});
+    return false;
   }
   View copy = original;
   copy.storage = from_copy.x.storage;

@@ -47,7 +47,7 @@ struct BasicEntry<interface, describe, Description, List<P...>, List<Extra...>,
   }
 
   // The small-call path: no lock, no allocation, no clock. Inlining everything leaves of the description only
-  // its checks, or for level 1 its count of flops too.
+  // its checks, or its count of flops too.
   [[gnu::noinline, gnu::flatten]] static Returned call(Passed<in_c, P>... passed, Extra... extra,
                                                        Symbol& symbol, const void* caller) {
     const Binding* binding = symbol.find(caller);
@@ -56,13 +56,13 @@ struct BasicEntry<interface, describe, Description, List<P...>, List<Extra...>,
       const double least_flops = symbol.least_flops.load(std::memory_order_relaxed);
       Decoder decoder(binding->wide);
       bool is_small = false;
-      if constexpr (Bound::exists) {
-        is_small = Bound::template of<in_c>(decoder, passed...) < least_flops &&
-                   (binding->next_checks || is_plain(decoder, passed...));
-      } else {
+      if constexpr (Bound::is_level_1) {
         const Description description = described(decoder, passed...);
         const double work = flops(description);
-        is_small = decoder.faults() == 0 && work > 0 && work < least_flops && !is_long_copy(description);
+        is_small = work > 0 && work < least_flops && !is_long_copy(description);
+      } else {
+        is_small = most_flops(decoder, passed...) < least_flops &&
+                   (binding->next_checks || is_plain(decoder, passed...));
       }
       if (is_small) return forward(*binding, passed..., extra...);
     }
@@ -72,24 +72,60 @@ struct BasicEntry<interface, describe, Description, List<P...>, List<Extra...>,
   // Whether the arguments pass their checks, and neither a size nor alpha is zero: the reference returns
   // at once from such calls, and another library may not.
   static bool is_plain(Decoder decoder, Passed<in_c, P>... passed) {
-    described(decoder, passed...);
-    bool has_work = true;
-    bool is_alpha = true;
-    const auto inspect = [&]<class T>(std::type_identity<T> /*type*/, auto argument) {
-      if constexpr (std::is_same_v<T, Size>) {
-        has_work = has_work && decoder.integer(argument) != 0;
-      } else if constexpr (std::is_floating_point_v<T> || Complex<T> || std::is_same_v<T, Half>) {
-        has_work =
-            has_work && (!std::exchange(is_alpha, false) || factor(decoder.decode<T>(argument, 0)).present());
-      }
+    Decoder checker = decoder.without_scalars();
+    described(checker, passed...);
+    bool is_so = checker.faults() == 0;
+    const auto inspect_size = [&]<class T>(std::type_identity<T> /*type*/, auto argument) {
+      if constexpr (std::is_same_v<T, Size>) is_so = is_so && decoder.integer(argument) != 0;
     };
-    (inspect(std::type_identity<P>(), passed), ...);
-    return has_work && decoder.faults() == 0;
+    bool is_alpha = true;
+    const auto inspect_alpha = [&]<class T>(std::type_identity<T> /*type*/, auto argument) {
+      if constexpr (Scalar<T>)
+        is_so =
+            is_so && (!std::exchange(is_alpha, false) || factor(decoder.decode<T>(argument, 0)).present());
+    };
+    (inspect_size(std::type_identity<P>(), passed), ...);
+    (inspect_alpha(std::type_identity<P>(), passed), ...);
+    return is_so;
   }
 
  private:
   static Description described(Decoder& decoder, Passed<in_c, P>... passed) {
+    constexpr size_t first_size = std::min({std::is_same_v<P, Checked<WorkSize>> ? at : sizeof...(P)...});
+    if constexpr (first_size < sizeof...(P))
+      decoder.look_for_a_query(std::get<first_size>(std::tie(passed...)));
     return describe(decoder.decode<P>(passed, at + (has_layout ? 0 : 1))...);
+  }
+
+  // With its scalars, if the reference would read them.
+  [[gnu::noinline]] static Description described_in_full(Decoder& decoder, Passed<in_c, P>... passed) {
+    if constexpr (!Bound::is_level_1 && (Scalar<P> || ...)) {
+      Decoder checker = decoder.without_scalars();
+      const Description unscaled = described(checker, passed...);
+      if (checker.faults() != 0 || flops(unscaled) == 0) {
+        decoder = checker;
+        return unscaled;
+      }
+    }
+    return described(decoder, passed...);
+  }
+
+  static double most_flops(Decoder decoder, Passed<in_c, P>... passed) {
+    if constexpr (Bound::exists) {
+      return Bound::template of<in_c>(decoder, passed...);
+    } else {
+      Decoder checker = decoder.without_scalars();
+      return flops(described(checker, passed...));
+    }
+  }
+
+  // Whether a short cut would forward the call. Calls that are counted take none, and must go the same way.
+  static bool seems_small(const Binding& binding, Passed<in_c, P>... passed) {
+    if constexpr (Bound::may_be_tiny) {
+      if (is_tiny(passed...) && *binding.least_flops >= most_tiny_flops) return true;
+    }
+    if constexpr (Bound::exists) return most_flops(Decoder(binding.wide), passed...) < *binding.least_flops;
+    return false;
   }
 
   [[gnu::noinline, gnu::cold]] static Returned call_in_full(Passed<in_c, P>... passed, Extra... extra,
@@ -103,26 +139,25 @@ struct BasicEntry<interface, describe, Description, List<P...>, List<Extra...>,
 
   static void serve_converted(Passed<in_c, P>... passed, const Symbol& symbol, const Binding& binding) {
     Decoder decoder(!binding.wide);
-    const IntegerArrays arrays = integer_arrays(described(decoder, passed...));
-    Conversion conversion(!binding.wide, arrays, decoder.faults() == 0);
-    const std::tuple converted{conversion.converted<P>(passed, at + 1)...};
+    const Description description = described_in_full(decoder, passed...);
+    Conversion conversion(!binding.wide, integer_arrays(description), decoder.faults() == 0,
+                          flops(description) > 0);
+    const std::tuple converted{conversion.converted<P>(passed, at + 1, decoder)...};
     if (conversion.is_possible()) serve(std::get<at>(converted)..., symbol, binding);
     conversion.finish();
   }
 
   template <class Parameter>
   static auto in_a_query(auto passed) -> decltype(passed) {
-    static constexpr Index query = -1;
-    if constexpr (std::is_same_v<Parameter, Checked<WorkSize>>) return &query;
+    if constexpr (std::is_same_v<Parameter, Checked<WorkSize>>) return &query_size;
     return passed;
   }
 
-  static Returned serve(Passed<in_c, P>... passed, Extra... extra, const Symbol& symbol,
-                        const Binding& binding) {
+  static Returned serve(Passed<in_c, P>... passed, Extra... extra, const Symbol& symbol, Binding binding) {
     if (binding.passes_through || (InsideCpuBlas::now() && binding.next != nullptr))
       return forward(binding, passed..., extra...);
     Decoder decoder(binding.wide);
-    const Description description = described(decoder, passed...);
+    const Description description = described_in_full(decoder, passed...);
     // xerbla_ may leave by longjmp or by an exception, so nothing up to here needs cleaning up.
     if (decoder.faults() != 0) {
       if (binding.next_checks) return forward(binding, passed..., extra...);
@@ -132,6 +167,7 @@ struct BasicEntry<interface, describe, Description, List<P...>, List<Extra...>,
       report_faults(symbol, binding, decoder.faults(), row_major);
       return Returned();
     }
+    binding.has_a_small_call = seems_small(binding, passed...);
     if constexpr (interface == Interface::lapack) {
       auto again = [&] { forward(binding, passed...); };
       auto query = [&] { forward(binding, in_a_query<P>(passed)...); };

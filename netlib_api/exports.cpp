@@ -5,14 +5,14 @@
 #include "netlib_api/level3.hpp"
 
 #define C_ROUTINE(routine, ...) EXPORT(cblas_##routine, routine, cblas, __VA_ARGS__)
-#define ROUTINE(routine, ...)                       \
-  EXPORT(routine##_, routine, fortran, __VA_ARGS__) \
+#define ROUTINE(routine, ...)                                   \
+  IF_FORTRAN(EXPORT(routine##_, routine, fortran, __VA_ARGS__)) \
   C_ROUTINE(routine, __VA_ARGS__)
 #define FUNCTION(routine, ...)  \
   ROUTINE(routine, __VA_ARGS__) \
   IF_PLAIN(EXPORT(routine##sub_, routine, fortran_sub, __VA_ARGS__))
 #define COMPLEX_FUNCTION(routine, ...)                           \
-  EXPORT(routine##_, routine, fortran, __VA_ARGS__)              \
+  IF_FORTRAN(EXPORT(routine##_, routine, fortran, __VA_ARGS__))  \
   EXPORT(cblas_##routine##_sub, routine, cblas_sub, __VA_ARGS__) \
   IF_PLAIN(EXPORT(routine##sub_, routine, fortran_sub, __VA_ARGS__))
 #define GROUPED_BATCH(routine, T) \

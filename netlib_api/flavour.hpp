@@ -11,7 +11,8 @@ enum class Flavour : std::uint8_t {
   plain,    // dgemm_, cblas_dgemm. Integers have 32 bits, unless the library shows otherwise.
   scipy,    // scipy_dgemm_, scipy_cblas_dgemm: pip's SciPy.
   scipy64,  // scipy_dgemm_64_, scipy_cblas_dgemm64_: pip's NumPy 2.
-  plain64   // dgemm_64_, cblas_dgemm64_: pip's NumPy 1, Julia.
+  plain64,  // dgemm_64_, cblas_dgemm64_: pip's NumPy 1, Julia.
+  suffix64  // The same in Fortran, and cblas_dgemm_64: MKL, and the reference from 3.12 on.
 };
 
 constexpr bool has_wide_integers(Flavour flavour) { return flavour >= Flavour::scipy64; }
@@ -36,7 +37,9 @@ inline SymbolName symbol_name(const char* routine, Interface interface, Flavour 
   SymbolName name{};
   std::snprintf(name.data(), name.size(), "%s%s%s%s%s", scipy ? "scipy_" : "",
                 is_c(interface) ? "cblas_" : "", routine, endings[static_cast<size_t>(interface)],
-                has_wide_integers(flavour) ? "64_" : "");
+                !has_wide_integers(flavour)                       ? ""
+                : flavour == Flavour::suffix64 && is_c(interface) ? "_64"
+                                                                  : "64_");
   return name;
 }
 

@@ -8,6 +8,7 @@ namespace offblas {
 // The last few go by path, since asking for libblas.so.3 would get our own.
 inline constexpr std::array installed_blas_names{
     "libopenblas.so.0",
+    "libmkl_rt.so.3",
     "libmkl_rt.so.2",
     "libmkl_rt.so",
     "libblis.so.4",

@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "netlib_api/installed.hpp"
+#include "netlib_api/loaded_object.hpp"
 #include "netlib_api/rebinding.hpp"
 #include "offload/front/process.hpp"
 
@@ -77,8 +78,8 @@ Library any_definer(const char* symbol, auto&& suits) {
 // A BLAS that renames its routines may overlook some, as NumPy's and SciPy's have their batches.
 bool has_overlooked(const Library& library, std::string_view symbol) {
   const auto has = [&](const char* name) { return library.find(name) != nullptr; };
-  return !symbol.ends_with("64_") && !symbol.starts_with("scipy_") && !has("dgemm_") &&
-         (has("dgemm_64_") || has("scipy_dgemm_") || has("scipy_dgemm_64_"));
+  return !symbol.ends_with("64_") && !symbol.ends_with("_64") && !symbol.starts_with("scipy_") &&
+         !has("dgemm_") && (has("dgemm_64_") || has("scipy_dgemm_") || has("scipy_dgemm_64_"));
 }
 
 Library library_by_scope(const char* symbol, const void* caller, Callers& callers) {
@@ -86,10 +87,15 @@ Library library_by_scope(const char* symbol, const void* caller, Callers& caller
   // Python loads its modules, and with them their BLAS, out of the global scope: each may have its own.
   callers = neighbours_of(caller);
   if (const Library former = library_before_rebinding(symbol, caller)) return former;
-  if (const void* first = dlsym(RTLD_DEFAULT, symbol); first != nullptr && !is_in_this_front(first)) {
+  // A definition that comes before ours leaves only the slots that we took, so this is a tail call through
+  // one.
+  const void* first = dlsym(RTLD_DEFAULT, symbol);
+  if (first != nullptr && !is_in_this_front(first)) {
+    if (const Library former = library_before_rebinding(symbol, nullptr)) return former;
     if (const Library global = library_at(first)) return global;
   }
-  if (const Library own = definer_seen_from(caller, symbol)) return own;
+  if (const Library own = local_definer(caller, symbol)) return own;
+  if (const Library former = library_before_rebinding(symbol, nullptr)) return former;
   // The caller may have come by way of another module's tail call, as scikit-learn does through SciPy.
   return any_definer(symbol, [&](const Library& each) { return !has_overlooked(each, symbol); });
 }
@@ -111,6 +117,11 @@ Library library_at(const void* address) {
       object->l_name[0] == '\0')
     return {};
   return {dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD)};
+}
+
+Library local_definer(const void* address, const char* symbol) {
+  const Library definer = definer_seen_from(opened_with(address), symbol);
+  return definer ? definer : definer_seen_from(address, symbol);
 }
 
 bool is_in_this_front(const void* address) { return base_of(address) == base_of(&replaces_libblas); }

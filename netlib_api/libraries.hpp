@@ -1,8 +1,6 @@
 // Finding BLAS libraries: among those that are loaded, and those that are installed.
 #pragma once
 
-#include <link.h>
-
 #include <cstdint>
 
 #include "netlib_api/flavour.hpp"
@@ -43,14 +41,8 @@ struct Library {
 Library library_at(const void* address);
 bool is_in_this_front(const void* address);
 
-// Calls `visit` with the program and each library, until it returns true. Returns whether it did.
-template <class Visit>
-bool for_each_object(Visit visit) {
-  const auto each = [](dl_phdr_info* object, size_t /*size*/, void* state) {
-    return (*static_cast<Visit*>(state))(*object) ? 1 : 0;
-  };
-  return dl_iterate_phdr(each, &visit) != 0;
-}
+// The library that defines `symbol` among those that were loaded together with the code at `address`.
+Library local_definer(const void* address, const char* symbol);
 
 // The library that would have got `symbol` from `caller` without the preload, and who else that goes for.
 Library programs_library(const char* symbol, const void* caller, Callers& callers);

@@ -1,7 +1,7 @@
 // From BLAS's pointers, sizes and options to views, checking leading dimensions on the way.
 #pragma once
 
-#include "netlib_api/arguments.hpp"
+#include "netlib_api/decode.hpp"
 
 namespace offblas {
 
@@ -28,10 +28,18 @@ constexpr View vector(const T* data, Index size, Index increment) {
   return view;
 }
 
+// Level 1 reads nothing but the length of an empty vector.
+using Increment = Lazy<Index>;
+
+template <class T>
+View vector(const T* data, Index size, Increment increment) {
+  return vector(data, size, size > 0 ? *increment : 1);
+}
+
 // Some routines do nothing unless the increment is positive.
 template <class T>
-constexpr View forward_vector(const T* data, Index size, Index increment) {
-  return vector(data, increment > 0 ? size : 0, increment);
+View forward_vector(const T* data, Index size, Increment increment) {
+  return vector(data, size > 0 && *increment > 0 ? size : 0, increment);
 }
 
 template <class T>

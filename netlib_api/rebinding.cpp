@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <mutex>
 
-#include "host_cache/extent.hpp"
+#include "netlib_api/loaded_object.hpp"
 #include "offload/front/process.hpp"
 
 namespace offblas {
@@ -24,45 +24,12 @@ struct Former {
 
 constinit std::atomic<const Former*> formers = nullptr;
 
-// A library or the program, which is open meanwhile. So it is fully relocated, and cannot go.
-struct Object {
-  const link_map* map = nullptr;
-  std::span<const Elf64_Phdr> segments;
-
-  Range bytes_of(const Elf64_Phdr& segment) const {
-    return Range{0, static_cast<Index>(segment.p_memsz)}.shifted(
-        static_cast<Index>(map->l_addr + segment.p_vaddr));
-  }
-
-  Range extent() const {
-    Range all{INT64_MAX, 0};
-    for (const Elf64_Phdr& segment : segments) {
-      if (segment.p_type == PT_LOAD)
-        all = {std::min(all.begin, bytes_of(segment).begin), bytes_of(segment).end};
-    }
-    return all;
-  }
-
-  Index dynamic(Elf64_Sxword tag) const {
-    const Elf64_Dyn* entry = map->l_ld;
-    while (entry->d_tag != tag && entry->d_tag != DT_NULL) ++entry;
-    return entry->d_tag == tag ? static_cast<Index>(entry->d_un.d_val) : 0;
-  }
-
-  // The loader has added the base to these, unless the section is read-only.
-  template <class T>
-  const T* table(Elf64_Sxword tag) const {
-    const auto base = static_cast<Index>(map->l_addr);
-    return reinterpret_cast<const T*>(bytes_at(dynamic(tag) + (dynamic(tag) < base ? base : 0)));
-  }
-};
-
-void write_slot(const Object& object, void** slot, void* value) {
+void write_slot(const LoadedObject& object, void** slot, void* value) {
   const Range bytes = Range{0, sizeof value}.shifted(address_of(slot));
   const Range page = outer_pages(bytes);
   bool is_writable = false;
   bool is_sealed = false;
-  for (const Elf64_Phdr& segment : object.segments) {
+  for (const Elf64_Phdr& segment : object.segments()) {
     const Range own = object.bytes_of(segment);
     is_writable |= segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0 && covers(own, bytes);
     is_sealed |= segment.p_type == PT_GNU_RELRO && meet(own, page) && page.end <= own.end;
@@ -74,7 +41,11 @@ void write_slot(const Object& object, void** slot, void* value) {
   if (is_sealed) mprotect(bytes_at(page.begin), page.size(), PROT_READ);
 }
 
-bool remember(const Object& object, const char* symbol, Library definer) {
+// A tail call does not show whose slot it came through. So no two slots of one name may stand for libraries
+// whose integers differ.
+bool remember(const LoadedObject& object, const char* symbol, Library definer) {
+  const Library other = library_before_rebinding(symbol, nullptr);
+  if (other && other.takes_wide_integers() != definer.takes_wide_integers()) return false;
   void* memory = std::malloc(sizeof(Former));
   if (memory == nullptr) return false;
   auto* former = new (memory) Former{object.extent(), key_of(symbol), definer, formers};
@@ -83,9 +54,20 @@ bool remember(const Object& object, const char* symbol, Library definer) {
   return true;
 }
 
+// Where the loader would send a lazy slot, if that is certain. It looks in the global scope first, unless the
+// object was opened with RTLD_DEEPBIND, which nothing shows. With no definition there but ours, it finds us
+// by itself.
+const void* lazy_target(const LoadedObject& object, const char* symbol) {
+  const void* global = dlsym(RTLD_DEFAULT, symbol);
+  const void* local = local_definer(bytes_at(object.extent().begin), symbol).find(symbol);
+  const bool came_with_the_program = !library_at(opened_with(bytes_at(object.extent().begin)));
+  return came_with_the_program || local == nullptr || local == global ? global : nullptr;
+}
+
 // Where another definition follows ours in the global scope, we were there from the start. An import that is
 // not ours then has been kept from us on purpose. So has one that holds neither its symbol nor a lazy stub.
-void rebind(const Object& object, const Elf64_Rela& relocation, void* own_handle) {
+// One that leads into the program itself stays too.
+void rebind(const LoadedObject& object, const Elf64_Rela& relocation, void* own_handle) {
   const auto type = ELF64_R_TYPE(relocation.r_info);
   if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT && type != R_X86_64_64) return;
   const char* symbol = object.table<char>(DT_STRTAB) +
@@ -93,26 +75,29 @@ void rebind(const Object& object, const Elf64_Rela& relocation, void* own_handle
   if (!std::string_view(symbol).ends_with('_') && std::strstr(symbol, "cblas_") == nullptr) return;
   void* ours = dlsym(own_handle, symbol);
   if (!is_in_this_front(ours) || dlsym(RTLD_NEXT, symbol) != nullptr) return;
-  auto** slot =
-      reinterpret_cast<void**>(bytes_at(static_cast<Index>(object.map->l_addr + relocation.r_offset)));
-  void* bound = std::atomic_ref(*slot).load();
-  if (bound == ours || bound == nullptr) return;
-  const bool is_inside = meet(object.extent(), Range{0, 1}.shifted(address_of(bound)));
-  const Library definer = library_at(bound);
-  if (definer.find(symbol) == bound) {
-    if (remember(object, symbol, definer)) write_slot(object, slot, ours);
-    return;
-  }
-  if (definer) dlclose(definer.handle);
-  if (type == R_X86_64_JUMP_SLOT && is_inside) write_slot(object, slot, ours);
+  auto** slot = reinterpret_cast<void**>(bytes_at(object.base() + static_cast<Index>(relocation.r_offset)));
+  const void* target = std::atomic_ref(*slot).load();
+  if (target == ours || target == nullptr) return;
+  const auto definer_of = [&](const void* address) {
+    const Library library = library_at(address);
+    if (library && library.find(symbol) == address) return library;
+    if (library) dlclose(library.handle);
+    return Library{};
+  };
+  Library definer = definer_of(target);
+  if (!definer && type == R_X86_64_JUMP_SLOT && object.holds(target))
+    definer = definer_of(lazy_target(object, symbol));
+  if (definer && remember(object, symbol, definer)) write_slot(object, slot, ours);
 }
 
+// The object is open meanwhile. So it is fully relocated, and cannot go.
 void rebind(void* handle, void* own_handle) {
-  Object object;
-  if (dlinfo(handle, RTLD_DI_LINKMAP, &object.map) != 0) return;
+  const link_map* map = nullptr;
+  if (dlinfo(handle, RTLD_DI_LINKMAP, &map) != 0) return;
+  LoadedObject object;
   for_each_object([&](const dl_phdr_info& each) {
-    if (each.dlpi_name == object.map->l_name) object.segments = {each.dlpi_phdr, each.dlpi_phnum};
-    return !object.segments.empty();
+    if (each.dlpi_name == map->l_name) object = LoadedObject(each);
+    return !object.segments().empty();
   });
   for (const auto& [table, size] : {std::pair{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}}) {
     for (const Elf64_Rela& relocation :
@@ -147,7 +132,8 @@ void rebind_imports() {
 Library library_before_rebinding(const char* symbol, const void* caller) {
   const std::uint64_t key = key_of(symbol);
   for (const Former* former = formers; former != nullptr; former = former->older) {
-    if (former->symbol == key && meet(former->importer, Range{0, 1}.shifted(address_of(caller))))
+    if (former->symbol == key &&
+        (caller == nullptr || meet(former->importer, Range{0, 1}.shifted(address_of(caller)))))
       return former->definer;
   }
   return {};

@@ -9,7 +9,8 @@ namespace offblas {
 // Slots are never put back: in `cpu` mode each call goes on to where its slot pointed.
 void rebind_imports();
 
-// The library that the caller's import of `symbol` was bound to, if we have changed that.
+// The library that the caller's import of `symbol` was bound to, if we have changed that. With no caller, any
+// importer's.
 Library library_before_rebinding(const char* symbol, const void* caller);
 
 }  // namespace offblas

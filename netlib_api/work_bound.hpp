@@ -18,22 +18,25 @@ struct WorkBound {
   static constexpr bool is_blas =
       std::is_same_v<Description, Product> || std::is_same_v<Description, Triangular>;
 
-  // Level 1 has no Size, and is described as quickly.
-  static constexpr bool exists = sizes > 0;
-
   static constexpr bool is_copy =
       std::is_same_v<Description, Map> || std::is_same_v<Description, Rearrangement>;
-  static constexpr int loops = is_copy || (is_blas && matrices < 2) ? 2 : 3;
-  static constexpr double flops_of_step =
-      ((Complex<std::remove_const_t<std::remove_pointer_t<P>>> || ...) ? 8 : 2) * (is_blas   ? 1
-                                                                                   : is_copy ? 2
-                                                                                             : 8);
 
-  // The length of level 1 comes first. No copy that is tiny is a long one.
-  static constexpr bool is_level_1 =
-      !exists && std::is_same_v<std::tuple_element_t<0, std::tuple<P...>>, Index>;
-  static constexpr bool may_be_tiny = is_level_1 || (exists && sizes <= 3);
-  static constexpr std::uint32_t tiny_size = is_level_1 ? 1024 : loops == 2 && sizes <= 2 ? 256 : 32;
+  // It has no Size, and its length comes first. No copy that is tiny is a long one.
+  static constexpr bool is_level_1 = sizes == 0;
+
+  // Level 1 is described as quickly. The work of a batch or a task does not follow from the types of its
+  // parameters.
+  static constexpr bool exists = !is_level_1 && (is_blas || is_copy);
+
+  static constexpr int loops = is_copy || matrices < 2 ? 2 : 3;
+  static constexpr double flops_of_step =
+      ((Complex<std::remove_const_t<std::remove_pointer_t<P>>> || ...) ? 8 : 2) * (is_copy ? 2 : 1);
+
+  static constexpr bool may_be_tiny = sizes <= 3;
+  static constexpr std::uint32_t tiny_size = is_level_1                 ? 1024
+                                             : !exists                  ? 16
+                                             : loops == 2 && sizes <= 2 ? 256
+                                                                        : 32;
 
   // Only the low half of a size is read. One with more in its high half is merely kept from the device.
   template <bool in_c>
@@ -66,9 +69,7 @@ struct WorkBound {
     double product = flops_of_step;
     for (const double extent : extents) product *= extent;
     // A loop without a size of its own runs over the square operand.
-    const double repeated = !is_blas   ? std::ranges::max(extents)
-                            : is_right ? extents.back()
-                                       : extents.front();
+    const double repeated = is_right ? extents.back() : extents.front();
     for (int loop = sizes; loop < loops; ++loop) product *= repeated;
     return product;
   }

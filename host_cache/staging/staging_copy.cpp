@@ -58,6 +58,13 @@ void copy_strided(std::byte* to, Index to_stride, const std::byte* from, Index f
   }
 }
 
+Structure without_unit_diagonal(Structure structure) {
+  if (structure.diagonal != Diagonal::unit) return structure;
+  if (structure.below == 0) structure.below = -1;
+  if (structure.above == 0) structure.above = -1;
+  return structure;
+}
+
 }  // namespace
 
 void copy_staged(const Piece& piece, std::byte* staged, Direction direction, Range elements) {
@@ -68,12 +75,13 @@ void copy_staged(const Piece& piece, std::byte* staged, Direction direction, Ran
   const Index pitch = piece.staged_pitch();
   const Index host_stride = layout.host.row_stride * size;
   const bool streams = piece.staged_bytes() >= least_streamed_piece && can_stream();
+  const Structure referenced = without_unit_diagonal(layout.structure);
   for (Index index = elements.begin / length; index * length < elements.end; ++index) {
     const Index line = piece.lines.begin + index;
     const Index first_row = layout.first_row(line) + piece.positions.begin;
     const Range wanted = intersection(elements.shifted(-index * length), {0, length}).shifted(first_row);
     const Range rows =
-        intersection(wanted, intersection(layout.box.rows, layout.structure.stored_rows({line, line + 1})));
+        intersection(wanted, intersection(layout.box.rows, referenced.stored_rows({line, line + 1})));
     if (rows.empty()) continue;
     std::byte* host = host_address(layout.host, rows.begin, line);
     std::byte* pinned = staged + (index * pitch + rows.begin - first_row) * size;

@@ -30,14 +30,14 @@ void convert_what_is_written(const void* from, void* to, Index count, bool widen
 
 }  // namespace
 
-Conversion::Conversion(bool caller_is_wide, const IntegerArrays& arrays, bool has_work)
+Conversion::Conversion(bool caller_is_wide, const IntegerArrays& arrays, bool is_sound, bool has_work)
     : caller_is_wide_(caller_is_wide), arrays_(arrays) {
   copies_[0] = scalars_.data();
   for (size_t i = 1; i < arrays_.size(); ++i) {
     IntegerArray& array = arrays_[i];
     if (array.memory == nullptr) continue;
-    if (!has_work) array.count = array.access.reads ? 0 : 1;
-    if (array.count <= 0) continue;
+    if (!is_sound) array.count = 1;
+    if (array.count <= 0 || (array.access.reads && !(is_sound && has_work))) continue;
     copies_[i] = std::calloc(array.count, sizeof(Index));
     if (copies_[i] == nullptr) {
       refused_ = 1;
@@ -50,7 +50,6 @@ Conversion::Conversion(bool caller_is_wide, const IntegerArrays& arrays, bool ha
 }
 
 const Index* Conversion::scalar(const void* passed, int position, bool may_shrink) {
-  if (passed == nullptr) return nullptr;
   Index& value = scalars_[position] = Decoder(caller_is_wide_).integer(passed);
   if (may_shrink) value = std::min(value, Index{INT32_MAX});
   if (!std::in_range<std::int32_t>(value) && refused_ == 0) refused_ = position;

@@ -16,15 +16,19 @@ using IntegerArrays = std::array<IntegerArray, 5>;
 // It has no destructor, since the library's xerbla_ may leave by longjmp.
 class Conversion {
  public:
-  // A call that is a query or has a bad argument touches at most the first element of an output. The first
-  // array is `info`.
-  Conversion(bool caller_is_wide, const IntegerArrays& arrays, bool has_work);
+  // A call that is a query or has a bad argument touches at most the first element of an output, and one
+  // without work reads no array. The first array is `info`.
+  Conversion(bool caller_is_wide, const IntegerArrays& arrays, bool is_sound, bool has_work);
 
-  // What the library gets in place of an argument.
+  // What the library gets in place of an argument. `decoder` has described the call.
   template <class P>
-  Passed<false, P> converted(Passed<false, P> passed, int position) {
-    if constexpr (Integer<P>) {
-      return scalar(passed, position, std::is_same_v<P, Checked<WorkSize>>);
+  Passed<false, P> converted(Passed<false, P> passed, int position, const Decoder& decoder) {
+    if constexpr (std::is_same_v<P, Lazy<Index>>) {
+      return decoder.has_read(position) ? scalar(passed, position, false) : passed;
+    } else if constexpr (std::is_same_v<P, Checked<WorkSize>>) {
+      return decoder.is_a_query() ? &query_size : scalar(passed, position, true);
+    } else if constexpr (Integer<P>) {
+      return scalar(passed, position, false);
     } else if constexpr (std::is_void_v<std::remove_pointer_t<P>>) {
       return array(passed);
     } else {

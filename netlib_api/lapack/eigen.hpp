@@ -14,16 +14,16 @@ Eigen whole_spectrum(Job job, Uplo uplo, Index n, T* a, Leading lda, RealOf<T>* 
 
 template <class T>
 Eigen chosen_spectrum(Job job, Checked<Selection> range, Uplo uplo, Index n, T* a, Leading lda,
-                      const RealOf<T>* vl, const RealOf<T>* vu, Ordinal il, Ordinal iu, RealOf<T>* w, T* z,
-                      Leading ldz) {
+                      Lazy<RealOf<T>> vl, Lazy<RealOf<T>> vu, Lazy<Index> il, Lazy<Index> iu, RealOf<T>* w,
+                      T* z, Leading ldz) {
   Eigen task = whole_spectrum(Job::values, uplo, n, a, lda, w);
-  if (range.value == Selection::by_value) {
+  if (range.value == Selection::by_value && n > 0) {
     task.low = *vl;
     task.high = *vu;
     range.require(task.low < task.high);
   } else if (range.value == Selection::by_number) {
-    range.require(il.value >= 1 && il.value <= iu.value && iu.value <= n);
-    task.numbers = {il.value - 1, iu.value};
+    range.require(*il >= 1 && *il <= *iu && *iu <= n);
+    task.numbers = {*il - 1, *iu};
   }
   task.values = vector(w, task.numbers.size(), 1);
   ldz.require(ldz.value >= 1);
@@ -110,8 +110,8 @@ LapackCall hegvd(Checked<Index> type, Job job, Uplo uplo, Size n, T* a, Leading 
 // By bisection and inverse iteration. Our values need no tolerance.
 
 template <class T>
-LapackCall syevx(Job job, Checked<Selection> range, Uplo uplo, Size n, T* a, Leading lda, const RealOf<T>* vl,
-                 const RealOf<T>* vu, Ordinal il, Ordinal iu, const RealOf<T>* /*abstol*/, void* m,
+LapackCall syevx(Job job, Checked<Selection> range, Uplo uplo, Size n, T* a, Leading lda, Lazy<RealOf<T>> vl,
+                 Lazy<RealOf<T>> vu, Lazy<Index> il, Lazy<Index> iu, const RealOf<T>* /*abstol*/, void* m,
                  RealOf<T>* w, T* z, Leading ldz, T* work, Lwork lwork, void* iwork, void* ifail,
                  void* info) {
   return {chosen_spectrum(job, range, uplo, n, a, lda, vl, vu, il, iu, w, z, ldz),
@@ -121,17 +121,17 @@ LapackCall syevx(Job job, Checked<Selection> range, Uplo uplo, Size n, T* a, Lea
 }
 
 template <class T>
-LapackCall heevx(Job job, Checked<Selection> range, Uplo uplo, Size n, T* a, Leading lda, const RealOf<T>* vl,
-                 const RealOf<T>* vu, Ordinal il, Ordinal iu, const RealOf<T>* abstol, void* m, RealOf<T>* w,
-                 T* z, Leading ldz, T* work, Lwork lwork, RealOf<T>* /*rwork*/, void* iwork, void* ifail,
-                 void* info) {
+LapackCall heevx(Job job, Checked<Selection> range, Uplo uplo, Size n, T* a, Leading lda, Lazy<RealOf<T>> vl,
+                 Lazy<RealOf<T>> vu, Lazy<Index> il, Lazy<Index> iu, const RealOf<T>* abstol, void* m,
+                 RealOf<T>* w, T* z, Leading ldz, T* work, Lwork lwork, RealOf<T>* /*rwork*/, void* iwork,
+                 void* ifail, void* info) {
   return syevx(job, range, uplo, n, a, lda, vl, vu, il, iu, abstol, m, w, z, ldz, work, lwork, iwork, ifail,
                info);
 }
 
 template <class T>
 LapackCall sygvx(Checked<Index> type, Job job, Checked<Selection> range, Uplo uplo, Size n, T* a, Leading lda,
-                 T* b, Leading ldb, const RealOf<T>* vl, const RealOf<T>* vu, Ordinal il, Ordinal iu,
+                 T* b, Leading ldb, Lazy<RealOf<T>> vl, Lazy<RealOf<T>> vu, Lazy<Index> il, Lazy<Index> iu,
                  const RealOf<T>* abstol, void* m, RealOf<T>* w, T* z, Leading ldz, T* work, Lwork lwork,
                  void* iwork, void* ifail, void* info) {
   scratchpad(work, lwork, (Complex<T> ? 2 : 8) * n);
@@ -142,7 +142,7 @@ LapackCall sygvx(Checked<Index> type, Job job, Checked<Selection> range, Uplo up
 
 template <class T>
 LapackCall hegvx(Checked<Index> type, Job job, Checked<Selection> range, Uplo uplo, Size n, T* a, Leading lda,
-                 T* b, Leading ldb, const RealOf<T>* vl, const RealOf<T>* vu, Ordinal il, Ordinal iu,
+                 T* b, Leading ldb, Lazy<RealOf<T>> vl, Lazy<RealOf<T>> vu, Lazy<Index> il, Lazy<Index> iu,
                  const RealOf<T>* abstol, void* m, RealOf<T>* w, T* z, Leading ldz, T* work, Lwork lwork,
                  RealOf<T>* /*rwork*/, void* iwork, void* ifail, void* info) {
   return sygvx(type, job, range, uplo, n, a, lda, b, ldb, vl, vu, il, iu, abstol, m, w, z, ldz, work, lwork,
@@ -152,8 +152,8 @@ LapackCall hegvx(Checked<Index> type, Job job, Checked<Selection> range, Uplo up
 // By relatively robust representations.
 
 template <class T>
-LapackCall syevr(Job job, Checked<Selection> range, Uplo uplo, Size n, T* a, Leading lda, const RealOf<T>* vl,
-                 const RealOf<T>* vu, Ordinal il, Ordinal iu, const RealOf<T>* /*abstol*/, void* m,
+LapackCall syevr(Job job, Checked<Selection> range, Uplo uplo, Size n, T* a, Leading lda, Lazy<RealOf<T>> vl,
+                 Lazy<RealOf<T>> vu, Lazy<Index> il, Lazy<Index> iu, const RealOf<T>* /*abstol*/, void* m,
                  RealOf<T>* w, T* z, Leading ldz, void* isuppz, T* work, Lwork lwork, void* iwork,
                  Lwork liwork, void* info) {
   const Eigen task = chosen_spectrum(job, range, uplo, n, a, lda, vl, vu, il, iu, w, z, ldz);
@@ -166,10 +166,10 @@ LapackCall syevr(Job job, Checked<Selection> range, Uplo uplo, Size n, T* a, Lea
 }
 
 template <class T>
-LapackCall heevr(Job job, Checked<Selection> range, Uplo uplo, Size n, T* a, Leading lda, const RealOf<T>* vl,
-                 const RealOf<T>* vu, Ordinal il, Ordinal iu, const RealOf<T>* abstol, void* m, RealOf<T>* w,
-                 T* z, Leading ldz, void* isuppz, T* work, Lwork lwork, RealOf<T>* rwork, Lwork lrwork,
-                 void* iwork, Lwork liwork, void* info) {
+LapackCall heevr(Job job, Checked<Selection> range, Uplo uplo, Size n, T* a, Leading lda, Lazy<RealOf<T>> vl,
+                 Lazy<RealOf<T>> vu, Lazy<Index> il, Lazy<Index> iu, const RealOf<T>* abstol, void* m,
+                 RealOf<T>* w, T* z, Leading ldz, void* isuppz, T* work, Lwork lwork, RealOf<T>* rwork,
+                 Lwork lrwork, void* iwork, Lwork liwork, void* info) {
   scratchpad(rwork, lrwork, 24 * n);
   return syevr(job, range, uplo, n, a, lda, vl, vu, il, iu, abstol, m, w, z, ldz, isuppz, work, lwork, iwork,
                liwork, info);

@@ -6,7 +6,7 @@
 #include "netlib_api/lapack/orthogonal.hpp"
 #include "netlib_api/lapack/svd.hpp"
 
-#define LAPACK(routine, ...) EXPORT(routine##_, routine, lapack, __VA_ARGS__)
+#define LAPACK(routine, ...) IF_FORTRAN(EXPORT(routine##_, routine, lapack, __VA_ARGS__))
 
 #define STANDING standard
 #define TABLE "netlib_api/lapack/routines.def"

@@ -87,8 +87,10 @@ inline LinpackCall dqrdc2(double* x, Leading ldx, Size n, Size p, double tol, vo
   return {LinearModel{matrix, tol, pivots(jpvt, p), pivots(jpvt, p), matrix, vector(qraux, p, 1)}, k};
 }
 
-inline LinpackCall dqrls(double* x, Size n, Size p, const double* y, Size ny, double tol, double* b,
-                         double* rsd, double* qty, void* k, void* jpvt, double* qraux, double* /*work*/) {
+inline LinpackCall dqrls(double* x, Size n, Size p, const double* y, Lazy<Index> responses, double tol,
+                         double* b, double* rsd, double* qty, void* k, void* jpvt, double* qraux,
+                         double* /*work*/) {
+  const Index ny = n > 0 ? std::max(*responses, Index{0}) : 0;
   const View matrix = unchecked_matrix(x, n, p, n);
   return {LinearModel{matrix, tol, pivots(jpvt, p), pivots(jpvt, p), matrix, vector(qraux, p, 1),
                       unchecked_matrix(y, n, ny, n), unchecked_matrix(b, p, ny, p),

@@ -183,6 +183,12 @@ double Broker::seconds_on_the_cpu(const auto& op, const Workload& load, const Cp
   return router_.cpu_seconds(load, cpu, std::max(least_seconds_worth_waiting, wait));
 }
 
+// What a probe finds for the report's sake must not change where later calls go.
+double Broker::seconds_for_the_report(const Workload& load, const Cpu& cpu) {
+  return (router_.knows_cpu(load, cpu) || load.flops < least_probed_flops ? router_ : prober_)
+      .cpu_seconds(load, cpu);
+}
+
 // Nothing if the device is not to start.
 std::optional<double> Broker::patience_for_starting(const auto& op, const Workload& load, const Plan& plan) {
   const bool is_untouched = !device_.has_ever_started();
@@ -265,7 +271,8 @@ Route Broker::serve(const Op& op, const Cpu& cpu, auto&& execute) {
   try {
     if (alone && !plan.admits()) router_.learn_device(load, cpu, plan.bid, taken.count());
     const std::chrono::duration<double> waited = start - arrival;
-    if (const double cpu_seconds = cpu.gains != nullptr ? router_.cpu_seconds(load, cpu) : 0; cpu_seconds > 0)
+    if (const double cpu_seconds = cpu.gains != nullptr ? seconds_for_the_report(load, cpu) : 0;
+        cpu_seconds > 0)
       cpu.gains->saved_nanoseconds += static_cast<Index>((cpu_seconds - (waited + taken).count()) * 1e9);
   } catch (const std::bad_alloc&) {
     // The lesson is lost.

@@ -47,6 +47,7 @@ class Broker {
   Plan plan_for(const Workload& load, const Cpu& cpu, double cpu_seconds);
   double seconds_beyond_any_cpu(const auto& op, const Workload& load, const Cpu& cpu);
   double seconds_on_the_cpu(const auto& op, const Workload& load, const Cpu& cpu);
+  double seconds_for_the_report(const Workload& load, const Cpu& cpu);
   bool repays_starting(double seconds_lost);
   std::optional<double> patience_for_starting(const auto& op, const Workload& load, const Plan& plan);
   Route await_kernels(const Programs& programs, double saving, const Plan& plan);
@@ -56,6 +57,7 @@ class Broker {
   std::atomic<Route> while_idle_;  // The reason to give until there is enough work to start a device.
   NoticeToSpare spare_;
   Router router_;
+  Router prober_;
   Reuse reuse_;
   GroupLimits limits_;
   CoreUse core_use_;

@@ -3,11 +3,17 @@ python_test(lapack.blas_and_cblas_testers test_blas_testers.py "PYTEST_ADDOPTS=-
 python_test(lapack.blas_and_cblas_testers_in_single_and_emulated test_blas_testers.py "PYTEST_ADDOPTS=-k 'not (${in_double})'"
             CONFIGURATIONS long)
 
+add_library(guarded_call MODULE guarded_call.cpp)
+
 set(single_or_slow "-s- or -c- or longer_than_the_ring")
 foreach(topic factorisations solvers spectra)
   python_test(lapack.${topic} test_${topic}.py "PYTEST_ADDOPTS=-k 'not (${single_or_slow})'")
   python_test(lapack.${topic}_in_single test_${topic}.py "PYTEST_ADDOPTS=-k '(${single_or_slow})'" CONFIGURATIONS long)
 endforeach()
+python_test(lapack.arguments test_arguments.py)
+python_test(lapack.digits test_digits.py "PYTEST_ADDOPTS=-k 'not (complex or large_matrices)'")
+python_test(lapack.digits_of_complex_and_large_matrices test_digits.py "PYTEST_ADDOPTS=-k 'complex or large_matrices'"
+            CONFIGURATIONS long)
 python_test(lapack.linear_models test_linear_models.py)
 python_test(lapack.under_oclgrind test_oclgrind.py CONFIGURATIONS long)
 

@@ -1,11 +1,11 @@
 add_library(hide_blas MODULE hide_blas.cpp)
 add_library(mend_pdlacon MODULE mend_pdlacon.cpp)
-foreach(topic command control layers libblas long_copies names numpy report run settings)
+foreach(topic command control layers libblas long_copies names numpy own_libraries report run settings)
   python_test(programs.${topic} test_${topic}.py)
 endforeach()
 
 # Other people's programs and tools.
-foreach(topic hosts mpi packages python)
+foreach(topic hosts mpi newest packages python)
   python_test(programs.${topic} test_${topic}.py)
 endforeach()
 set_tests_properties(programs.mpi PROPERTIES PROCESSORS 2) # Its ranks spin while they wait.

@@ -156,3 +156,30 @@ def test_under_the_preload_a_bad_call_is_the_programs_own_librarys_to_report(tmp
     assert "DGEMM" in plain.stdout + plain.stderr
     assert (preloaded.stdout, preloaded.stderr) == (plain.stdout, plain.stderr)
     assert preloaded.calls("dgemm") == (1, 0)
+
+
+@pytest.mark.parametrize("front", [PRELOAD, LIBBLAS], ids=["preload", "libblas"])
+def test_imatcopy_needs_no_memory(front):
+    code = f"""
+import ctypes, resource
+ours, cases = ctypes.CDLL("{front}"), []
+for trans, rows, cols, lda, ldb in [(b"T", 700, 500, 700, 500), (b"C", 600, 600, 603, 601), (b"R", 500, 700, 500, 509),
+                                    (b"T", 500, 700, 520, 701), (b"N", 700, 500, 730, 700)]:
+    a = random.random(2 * 730 * 730).view("D")
+    matrix, right = a[: lda * cols].reshape(cols, lda)[:, :rows], a.copy()
+    matrix = 2j * (matrix.conj() if trans in b"CR" else matrix)
+    matrix = matrix.T if trans in b"TC" else matrix
+    right[: ldb * len(matrix)].reshape(-1, ldb)[:, : matrix.shape[1]] = matrix
+    cases.append((trans, *(ctypes.byref(ctypes.c_int(size)) for size in (rows, cols, lda, ldb)), a, right))
+alpha, usual = np.array([2j]), resource.getrlimit(resource.RLIMIT_AS)
+def call(trans, rows, cols, lda, ldb, a, right):
+    ours.zimatcopy_(b"C", trans, rows, cols, *(ctypes.c_void_p(x.ctypes.data) for x in (alpha, a)), lda, ldb)
+call(*cases[0][:-2], cases[0][-2].copy(), None)
+ctypes.CDLL(None).malloc_trim(0)
+resource.setrlimit(resource.RLIMIT_AS, (int(open("/proc/self/statm").read().split()[0]) * 4096 + (1 << 20), usual[1]))
+assert not ctypes.CDLL(None).malloc(16 * 500 * 700)
+for case in cases: call(*case)
+resource.setrlimit(resource.RLIMIT_AS, usual)
+assert all((a == right).all() for *_, a, right in cases)
+"""
+    assert python(code, OFFBLAS_MODE="device", MALLOC_MMAP_THRESHOLD_=65536, MALLOC_ARENA_MAX=1).stderr == ""

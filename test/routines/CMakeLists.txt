@@ -1,14 +1,14 @@
 add_executable(routines_test batch_test.cpp builder.cpp call.cpp extremes_test.cpp oracles.cpp property_test.cpp
-                             recipes.cpp rotations_test.cpp)
+                             recipes.cpp rotations_test.cpp unread_test.cpp)
 target_link_libraries(routines_test PRIVATE GTest::gtest_main ${CMAKE_DL_LIBS})
 
 set(libblas TESTED_BLAS=$<TARGET_FILE:blas> OFFBLAS_REPORT=/dev/null)
 set(preload TESTED_BLAS=$<TARGET_FILE:offblas> OFFBLAS_REPORT=/dev/null)
 
-offblas_test(routines.on_the_device COMMAND routines_test ENVIRONMENT ${libblas} OFFBLAS_MODE=device)
+offblas_test(routines.on_the_device COMMAND routines_test --gtest_filter=-Unread.* ENVIRONMENT ${libblas} OFFBLAS_MODE=device)
 
 # The preload has every naming flavour. The cap is under a quarter of the large cases' operands.
-offblas_test(routines.in_every_flavour_under_a_memory_cap COMMAND routines_test --gtest_filter=-Rot*:*Tiny*
+offblas_test(routines.in_every_flavour_under_a_memory_cap COMMAND routines_test --gtest_filter=-Rot*:*Tiny*:Unread.*
              ENVIRONMENT ${preload} OFFBLAS_MODE=device OFFBLAS_MEMORY=256K
                          XDG_CONFIG_HOME=${PROJECT_SOURCE_DIR}/test/configs/small_chunks)
 
@@ -21,6 +21,14 @@ set(no_blas ${libblas} OFFBLAS_MODE=cpu OFFBLAS_CPU_BLAS=libm.so.6)
 offblas_test(routines.by_the_plain_loops COMMAND routines_test --gtest_filter=-*PastSeveralTiles* ENVIRONMENT ${no_blas})
 offblas_test(routines.large_ones_by_the_plain_loops COMMAND routines_test --gtest_filter=*PastSeveralTiles*
              ENVIRONMENT ${no_blas} CONFIGURATIONS long)
+
+# Without a report, as users run it, small calls take short cuts. OpenBLAS reads more than the reference does.
+foreach(front blas offblas)
+  foreach(mode auto device)
+    offblas_test(routines.unread_arguments_of_lib${front}_in_${mode} COMMAND routines_test --gtest_filter=Unread.*
+                 ENVIRONMENT TESTED_BLAS=$<TARGET_FILE:${front}> OFFBLAS_MODE=${mode} OFFBLAS_CPU_BLAS=${REFERENCE_BLAS})
+  endforeach()
+endforeach()
 
 # On a GPU that has another main loop, this tests the portable one too.
 offblas_test(routines.on_the_portable_main_loop COMMAND routines_test --gtest_filter=*/?gemm:*/s?gemm

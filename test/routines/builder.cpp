@@ -65,7 +65,13 @@ void Builder::lay_out(Index rows, Index cols, Range diagonals, Use use, Pattern 
   if (pattern.uplo == 'L') diagonals.begin = 0;
   Array array{element, {}, {}};
   std::vector<std::pair<size_t, Index>> referenced;
+  const auto draw_scale = [&] {
+    return trial_.graded ? std::ldexp(1.0, -static_cast<int>(below(element == Element::f16 ? 3 : 16))) : 1;
+  };
+  std::vector<double> row_scales(rows);
+  std::ranges::generate(row_scales, draw_scale);
   for (Index j = 0; j < cols; ++j) {
+    const double col_scale = draw_scale();
     for (Index i = std::max(Index{0}, j + diagonals.begin); i < std::min(rows, j + diagonals.end); ++i) {
       const Index at = address(i, j);
       if (at >= std::ssize(array.values)) {
@@ -74,7 +80,8 @@ void Builder::lay_out(Index rows, Index cols, Range diagonals, Use use, Pattern 
       }
       array.writable[at] = use.written;
       if (!use.read || (i == j && pattern.unit)) continue;
-      Complex64 value = trial_.special && below(5) == 0 ? 0 : draw();
+      Complex64 value =
+          trial_.special && below(5) == 0 ? 0 : rounded(draw() * row_scales[i] * col_scale, element);
       if (pattern.solvable)
         value = rounded(i == j ? draw() + 2.5 : value / std::sqrt(4.0 * static_cast<double>(rows)), element);
       if (i == j && pattern.hermitian && is_complex(element)) value.imag(nan);

@@ -33,6 +33,7 @@ struct Trial {
   bool special;        // A fifth of the elements are zero, and one is infinite.
   bool plain_scalars;  // Neither 0 nor 1 for alpha.
   unsigned seed;
+  bool graded = false;  // The rows and columns of a product's operands differ widely in size.
 };
 
 class Builder {

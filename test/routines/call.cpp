@@ -12,6 +12,7 @@
 
 #include "core/untyped.hpp"
 #include "core/view.hpp"
+#include "test/guarded_call.hpp"
 
 namespace offblas::test {
 namespace {
@@ -75,6 +76,25 @@ struct Frame {
   std::vector<double> reals;
 };
 
+Complex64 result_of(Frame& frame, void* function, Returns returns, Interface interface) {
+  if (interface == Interface::cblas_sub) {
+    std::array<std::byte, 16> place{};
+    frame.add_pointer(place.data());
+    frame.call<void>(function);
+    return load(place.data(), returns == Returns::complex32 ? Element::c32 : Element::c64);
+  }
+  switch (returns) {
+    case Returns::position: return frame.call<int>(function);
+    case Returns::real32: return frame.call<float>(function);
+    case Returns::real64: return frame.call<double>(function);
+    case Returns::complex32: return frame.call<Complex32>(function);
+    case Returns::complex64: return frame.call<Complex64>(function);
+    case Returns::nothing: break;
+  }
+  frame.call<void>(function);
+  return 0;
+}
+
 }  // namespace
 
 Complex64 rounded(Complex64 value, Element element) {
@@ -110,8 +130,12 @@ void perform(Call& call, void* library, Flavour flavour) {
   for (Argument& argument : call.arguments) {
     auto& cell = cells.emplace_back();
     bool by_value = call.in_c;
+    const auto add_pointer = [&,
+                              is_unmapped = call.unmapped.contains(cells.size() - 1)](const void* pointer) {
+      is_unmapped ? frame.words.push_back(unmapped_address) : frame.add_pointer(pointer);
+    };
     if (auto* array = std::get_if<Array>(&argument)) {
-      frame.add_pointer(arrays.emplace_back(*array).data());
+      add_pointer(arrays.emplace_back(*array).data());
       continue;
     }
     if (const auto* letter = std::get_if<Letter>(&argument))
@@ -129,24 +153,11 @@ void perform(Call& call, void* library, Flavour flavour) {
         continue;
       }
     }
-    by_value ? frame.words.push_back(cell[0]) : frame.add_pointer(cell.data());
+    by_value ? frame.words.push_back(cell[0]) : add_pointer(cell.data());
   }
 
-  if (interface == Interface::cblas_sub) {
-    std::array<std::byte, 16> place{};
-    frame.add_pointer(place.data());
-    frame.call<void>(function);
-    call.result = load(place.data(), call.returns == Returns::complex32 ? Element::c32 : Element::c64);
-  } else {
-    switch (call.returns) {
-      case Returns::nothing: frame.call<void>(function); break;
-      case Returns::position: call.result = frame.call<int>(function); break;
-      case Returns::real32: call.result = frame.call<float>(function); break;
-      case Returns::real64: call.result = frame.call<double>(function); break;
-      case Returns::complex32: call.result = frame.call<Complex32>(function); break;
-      case Returns::complex64: call.result = frame.call<Complex64>(function); break;
-    }
-  }
+  const auto make = [&] { call.result = result_of(frame, function, call.returns, interface); };
+  call.unmapped.empty() ? make() : void(call.has_faulted = !survives(make));
   for (GuardedArray& array : arrays) array.read_back();
 }
 

@@ -1,6 +1,7 @@
 // A BLAS call as data, so that it can be made to any library, through any interface and in any flavour.
 #pragma once
 
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -36,7 +37,9 @@ struct Call {
   Returns returns = Returns::nothing;
   std::vector<Argument> arguments;
   Complex64 result;
-  Index depth = 1;  // The length of its longest sum.
+  Index depth = 1;            // The length of its longest sum.
+  std::set<size_t> unmapped;  // The arguments whose pointers, if they are passed by one, lead nowhere.
+  bool has_faulted = false;
 
   // The arguments of one type, counted from 0.
   template <class T>

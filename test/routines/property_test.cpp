@@ -3,7 +3,7 @@
 // The bound: with operands in (-1, 1) and sums of k terms, no element differs from the oracle's by more than
 // 4 sqrt(k + 2) epsilon max(sqrt(k), the largest result), plus 2^-10 of that maximum if it has 16 bits. A
 // real result is NaN, or infinite, exactly where the oracle's is; a complex one is finite exactly where that
-// is.
+// is. Each element of a product is also within (k + 4) epsilon of its own |alpha| |A| |B| + |beta| |C|.
 #include <set>
 
 #include "test/routines/libraries.hpp"
@@ -41,6 +41,39 @@ bool compare_arrays(const Array& before, const Array& got, const Array& right, c
   return !std::ranges::equal(before.values, right.values, same);
 }
 
+Call with_magnitudes(Call call) {
+  // An imaginary part that is not referenced is a NaN.
+  const auto magnitude = [](Complex64& value) {
+    value = std::abs(value.real()) + std::fmax(std::abs(value.imag()), 0);
+  };
+  for (Argument& argument : call.arguments) {
+    if (auto* scalar = std::get_if<Scalar>(&argument)) magnitude(scalar->value);
+    if (auto* array = std::get_if<Array>(&argument)) std::ranges::for_each(array->values, magnitude);
+  }
+  return call;
+}
+
+void expect_close_element_by_element(const Recipe& recipe, const Call& before, const Call& got,
+                                     const Call& right) {
+  Call sizes = with_magnitudes(before);
+  recipe.oracle(sizes);
+  const auto expect = [&](Complex64 value, Complex64 wanted, Complex64 size, Element element) {
+    const double share = static_cast<double>(got.depth + 4) * (is_double(element) ? 0x1p-52 : 0x1p-23);
+    const double rounding = is_narrow(element) ? 0x1p-10 * std::abs(wanted) + 0x1p-24 : 0;
+    if (is_finite(size) && is_finite(wanted)) {
+      ASSERT_LE(std::abs(value - wanted), share * size.real() + rounding);
+    }
+  };
+  expect(got.result, right.result, sizes.result, widened(recipe.element));
+  for (size_t i = 0; i < got.arguments.size(); ++i) {
+    const auto* array = std::get_if<Array>(&got.arguments[i]);
+    for (size_t at = 0; array != nullptr && at < array->values.size() && !testing::Test::HasFailure(); ++at) {
+      expect(array->values[at], std::get<Array>(right.arguments[i]).values[at],
+             std::get<Array>(sizes.arguments[i]).values[at], array->element);
+    }
+  }
+}
+
 void check(const Recipe& recipe, const Trial& trial) {
   Builder builder(recipe.routine, recipe.element, trial);
   recipe.draw(builder);
@@ -53,7 +86,7 @@ void check(const Recipe& recipe, const Trial& trial) {
   Call got = before;
   const bool has_flavours = dlsym(tested_library(), "scipy_dgemm_") != nullptr;
   const Witness witness;
-  perform(got, tested_library(), has_flavours ? static_cast<Flavour>(trial.seed / 3 % 4) : Flavour::plain);
+  perform(got, tested_library(), has_flavours ? static_cast<Flavour>(trial.seed / 3 % 5) : Flavour::plain);
 
   bool had_work = right.result != 0.0 && !(got.routine == "sdsdot" && got.depth == 0);
   if (got.returns == Returns::position) {
@@ -68,6 +101,7 @@ void check(const Recipe& recipe, const Trial& trial) {
                                  std::get<Array>(right.arguments[i]), got);
     }
   }
+  if (recipe.is_a_product) expect_close_element_by_element(recipe, before, got, right);
   witness.expect_calls(had_work ? 1 : 0);
 }
 
@@ -79,8 +113,8 @@ class Routine : public testing::TestWithParam<size_t> {
   static void check_many(Range sizes, unsigned count, bool plain_scalars) {
     const auto first = static_cast<unsigned>(GetParam() * 1000 + sizes.begin);
     for (unsigned seed = first; seed < first + count && !HasFailure(); ++seed) {
-      check(recipe(),
-            {sizes, seed % 3 != 0, seed % 3 == 2 || seed % 12 == 0, seed % 2 == 1, plain_scalars, seed});
+      check(recipe(), {sizes, seed % 3 != 0, seed % 3 == 2 || seed % 12 == 0, seed % 2 == 1, plain_scalars,
+                       seed, recipe().is_a_product && seed % 4 < 2});
     }
   }
 };

@@ -223,7 +223,9 @@ std::vector<Recipe> make_recipes() {
       for (const char precision : precisions) {
         std::string name = pattern;
         std::ranges::replace(name, '?', precision);
-        list.push_back({name, element_lettered(precision), level, draw, oracle});
+        const bool is_a_product =
+            draw == dot || (level > 1 && draw != matcopy && !name.ends_with("sv") && !name.ends_with("sm"));
+        list.push_back({name, element_lettered(precision), level, draw, oracle, is_a_product});
       }
     }
   };

@@ -11,6 +11,7 @@ struct Recipe {
   int level;
   std::function<void(Builder&)> draw;
   std::function<void(Call&)> oracle;
+  bool is_a_product;
 };
 
 const std::vector<Recipe>& recipes();
