@@ -140,7 +140,10 @@ void solve_without_pivots(Queue& queue, const View& lu, const View& b);
 void factor_qr(Context& context, const View& a, const View& tau, Index settled = 0);
 void apply_q(Context& context, const View& reflectors, const View& tau, const View& c, bool adjoint);
 
-// What the last two take of the workspace, for so many reflectors and columns to apply them to.
+// Q^H times right sides, at some more launches for the sake of their digits.
+void project(Context& context, const View& reflectors, const View& tau, const View& data);
+
+// What the last three take of the workspace, for so many reflectors and columns to apply them to.
 Index reflection_bytes(Element element, Index rows, Index reflectors, Index cols);
 
 }  // namespace offblas

@@ -55,11 +55,10 @@ class Fit {
   void regress(Context& context, Host& host, Index rank) const {
     Queue& queue = context.queue;
     const Range kept{0, rank};
-    const auto reflect = [&](const View& c, bool adjoint) {
-      apply_q(context, cols_of(task_.factors, kept), rows_of(tau_, kept), c, adjoint);
-    };
+    const View reflectors = cols_of(task_.factors, kept);
+    const View tau = rows_of(tau_, kept);
     assign(queue, task_.effects, task_.b);
-    reflect(task_.effects, true);
+    project(context, reflectors, tau, task_.effects);
 
     run(queue, product({}, zero, task_.coefficients));
     assign(queue, rows_of(task_.coefficients, kept), rows_of(task_.effects, kept));
@@ -67,7 +66,7 @@ class Fit {
 
     assign(queue, task_.residuals, task_.effects);
     run(queue, product({}, zero, rows_of(task_.residuals, kept)));
-    reflect(task_.residuals, false);
+    apply_q(context, reflectors, tau, task_.residuals, false);
     for (const View& result : {task_.effects, task_.coefficients, task_.residuals})
       scaling_.keep_if_finite(queue, host, result);
   }

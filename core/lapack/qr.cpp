@@ -7,9 +7,12 @@ namespace {
 // Reflectors are applied this many at a time: more cost more in their products with each other.
 constexpr Index group = 512;
 
-// LAPACK projects data by this many or fewer one at a time. Each then meets only what the earlier ones have
-// left, which in a close fit is far less than the data, and so rounds less.
-constexpr Index most_applied_singly = 32;
+// LAPACK projects data by this many at a time, or one at a time if there are no more. Each step then meets
+// only what the earlier ones have left, which in a close fit is far less than the data, and so rounds less.
+constexpr Index lapacks_group = 32;
+
+// With more columns than this, so small a group would be bound by the device's memory.
+constexpr Index most_finely_projected_cols = 256;
 
 // A group of reflectors, ready to apply. Each one changes C by -v w^T, where w is tau times the product of v
 // with C as the earlier ones have left it. That makes the rows w a triangular system.
@@ -93,12 +96,17 @@ Index reflection_bytes(Element element, Index rows, Index reflectors, Index cols
 }
 
 void apply_q(Context& context, const View& reflectors, const View& tau, const View& c, bool adjoint) {
-  apply_in_groups(context, adjoint && tau.rows() <= most_applied_singly ? 1 : group, reflectors, tau, c,
-                  adjoint);
+  apply_in_groups(context, adjoint && tau.rows() <= lapacks_group ? 1 : group, reflectors, tau, c, adjoint);
+}
+
+void project(Context& context, const View& reflectors, const View& tau, const View& data) {
+  if (tau.rows() <= lapacks_group || data.cols() > most_finely_projected_cols)
+    return apply_q(context, reflectors, tau, data, true);
+  apply_in_groups(context, lapacks_group, reflectors, tau, data, true);
 }
 
 Needs& Needs::add_projection(Element element, Index reflectors) {
-  if (reflectors > most_applied_singly) return *this;
+  if (reflectors > lapacks_group) return *this;
   return add(element, {Program::gemv, Program::gemv_fast_rotated, Program::ger});
 }
 
@@ -152,7 +160,9 @@ Needs ApplyQ::needs() const {
 }
 
 void ApplyQ::run(Context& context) const {
-  finish_strands(context, strands(), [&](const View& some) { apply_q(context, a, tau, some, adjoint); });
+  finish_strands(context, strands(), [&](const View& some) {
+    adjoint ? project(context, a, tau, some) : apply_q(context, a, tau, some, false);
+  });
 }
 
 Needs FormQ::needs() const {

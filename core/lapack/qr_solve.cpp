@@ -45,7 +45,7 @@ Index QrSolve::run(Context& context, Host& host) const {
   offblas::run(queue, product({}, zero, x));
   assign(queue, rows_of(x, {0, b.rows()}), b);
   if (adjoint == is_wide) {
-    apply_q(context, tall, tau, x, true);
+    project(context, tall, tau, x);
     solve(queue, r, rows_of(x, square));
   } else {
     solve(queue, offblas::adjoint(r), rows_of(x, square));

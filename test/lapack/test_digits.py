@@ -38,6 +38,12 @@ def test_fits_stay_on_the_device_up_to_their_limit(precision):
 
 
 @precisions
+def test_gels_keeps_the_digits_of_any_spread_on_the_device(precision):
+    outcome = check(DIGITS + "fits(lapack, 70, 18, ['falling', 'stepping down'])", precision)
+    assert (outcome.calls(precision + "gels"), routes(outcome)) == ((12, 0), {"special_input"})
+
+
+@precisions
 @pytest.mark.parametrize("case", ["tiny_values_of_even_matrices", "right_sides_of_any_size"])
 def test_even_matrices_keep_their_digits_on_the_device(case, precision):
     assert routes(check(DIGITS + f"{case}(lapack)", precision)) == {"device"}
