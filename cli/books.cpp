@@ -6,10 +6,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <filesystem>
-#include <map>
-#include <memory>
 #include <random>
+#include <utility>
 
 #include "offload/front/report.hpp"
 
@@ -27,9 +27,10 @@ void* mapped(int file, Index offset, size_t bytes) {
 
 }  // namespace
 
-Books::Books(const Settings::Text& report)
+Books::Books(const Settings::Text& report, bool adds_a_table)
     : file_(memfd_create(fmt::format("offblas-ledger-{:x}", std::random_device()()).c_str(), MFD_CLOEXEC)),
-      ledger_(static_cast<Ledger*>(mapped(file_, 0, sizeof(Ledger)))) {
+      ledger_(static_cast<Ledger*>(mapped(file_, 0, sizeof(Ledger)))),
+      adds_a_table_(adds_a_table) {
   rlimit limit{};
   getrlimit(RLIMIT_FSIZE, &limit);
   const auto bytes = static_cast<Index>(std::min<rlim_t>(limit.rlim_cur, Ledger::offset_of(most_processes)));
@@ -46,46 +47,79 @@ Books::Books(const Settings::Text& report)
   setenv(ledger_variable, (path + " " + std::filesystem::read_symlink(path).string()).c_str(), 1);
 }
 
+// Some sandboxes drop the lock early, and in another namespace the number may be no process's.
+bool Books::has_ended(Index number, const Record& record) const {
+  flock lock = Ledger::lock_at(Ledger::offset_of(number), F_WRLCK);
+  return record.processes > 0 && kill(record.process_id, 0) != 0 && errno == ESRCH &&
+         fcntl(file_, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
+}
+
+// Ranks keep their own files, and the path itself gets the whole job.
+void Books::add_up(const Record& record) {
+  whole_->add(record);
+  const Settings::Text& pattern = ledger_->report;
+  Settings::Text path = pattern;
+  if (stream_named(pattern) == nullptr) expand_report_path(pattern, record, path = {});
+  if (std::string_view(path.data()) == pattern.data()) {
+    has_a_path_for_the_whole_ = true;
+  } else if (std::strstr(pattern.data(), "%p") != nullptr) {
+    const auto own = std::make_unique<Record>();
+    own->add(record);
+    write_report(*own, pattern);
+  } else {
+    parts_[path.data()].add(record);
+  }
+}
+
+// Within so short a time, processes that were each busy for part of it are taken to have been so
+// independently.
+void Books::update() {
+  if (ledger_ == nullptr) return;
+  for (; slots_seen_ < std::min(ledger_->taken.load(), ledger_->slots); ++slots_seen_)
+    open_slots_[slots_seen_] = {
+        static_cast<Record*>(mapped(file_, Ledger::offset_of(slots_seen_), sizeof(Record)))};
+  const Index now = nanoseconds_now();
+  const auto interval = static_cast<double>(std::max(now - std::exchange(last_update_, now), Index{1}));
+  double idle_share = 1;
+  for (auto next = open_slots_.begin(); next != open_slots_.end();) {
+    const auto current = next++;
+    auto& [number, slot] = *current;
+    const Index busy = slot.record->activity.busy_nanoseconds(now);
+    idle_share *=
+        1 - std::clamp(static_cast<double>(busy - std::exchange(slot.busy_nanoseconds, busy)) / interval, 0.0,
+                       1.0);
+    if (!has_ended(number, *slot.record)) continue;
+    add_up(*slot.record);
+    munmap(const_cast<Record*>(slot.record), sizeof(Record));
+    fallocate(file_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, Ledger::offset_of(number),
+              Ledger::slot_bytes);
+    open_slots_.erase(current);
+  }
+  busy_nanoseconds_ += static_cast<Index>((1 - idle_share) * interval);
+}
+
+void Books::write(Record& sum, const Settings::Text& destination) const {
+  sum.began = began_;
+  sum.ended = seconds_since_boot();
+  if (sum.processes > 1) sum.limit_busy_time(busy_nanoseconds_);
+  write_report(sum, destination);
+}
+
 void Books::close() {
   if (ledger_ == nullptr) return;
   ledger_->is_closed = true;
-  const Settings::Text& pattern = ledger_->report;
-  std::map<std::string, std::vector<Index>> slots_by_path;
-  const auto with_record = [&](Index slot, auto&& visit) {
-    void* record = mapped(file_, Ledger::offset_of(slot), sizeof(Record));
-    visit(*static_cast<const Record*>(record));
-    munmap(record, sizeof(Record));
-  };
-  for (Index slot = 0; slot < std::min(ledger_->taken.load(), ledger_->slots); ++slot) {
-    with_record(slot, [&](const Record& record) {
-      Settings::Text path{};
-      if (!is_stderr(pattern)) expand_report_path(pattern, record, path);
-      if (record.processes > 0) slots_by_path[path.data()].push_back(slot);
-    });
+  update();
+  for (const auto& [number, slot] : open_slots_) {
+    if (slot.record->processes > 0) add_up(*slot.record);
   }
-  // Ranks keep their own files, and the path itself gets the whole job.
-  if (const auto all = slots_by_path.find(pattern.data()); all != slots_by_path.end()) {
-    for (const auto& [path, slots] : slots_by_path) {
-      if (path != all->first) all->second.insert(all->second.end(), slots.begin(), slots.end());
-    }
-  }
-  const bool is_for_each_process = std::strstr(pattern.data(), "%p") != nullptr;
-  for (const auto& [path, slots] : slots_by_path) {
-    const auto sum = std::make_unique<Record>();
-    for (const Index slot : slots) with_record(slot, [&](const Record& record) { sum->add(record); });
-    if (!is_for_each_process) {
-      sum->began = began_;
-      sum->ended = seconds_since_boot();
-    }
-    write_report(*sum, pattern);
-  }
-  if (slots_by_path.empty() && is_stderr(pattern)) {
+  for (auto& [path, sum] : parts_) write(sum, ledger_->report);
+  if (has_a_path_for_the_whole_) write(*whole_, ledger_->report);
+  if (adds_a_table_ && whole_->processes > 0) write(*whole_, {"stderr"});
+  if (whole_->processes == 0 && (adds_a_table_ || stream_named(ledger_->report) != nullptr))
     std::fputs(
-        "offblas: no BLAS call was seen. The program made none, has its BLAS linked in statically, or "
-        "called\n"
-        "only routines that offblas does not take.\n",
+        "offblas: no BLAS call was seen, so it could see into none of the run; docs/unseen.md says why that "
+        "can be.\n",
         stderr);
-  }
 }
 
 }  // namespace offblas

@@ -1,6 +1,7 @@
 // `offblas info`: what the library would do on this machine, and what it lacks.
 #include <dlfcn.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "cli/commands.hpp"
 #include "core/emulation.hpp"
@@ -39,13 +40,39 @@ void print_cpu_blas(const Settings& settings) {
       "  Install one for libblas.so.3 to use: apt install libopenblas0\n");
 }
 
+// Where NVIDIA has no OpenCL. Null elsewhere.
+const char* system_without_opencl() {
+  if (std::getenv("WSL_DISTRO_NAME") != nullptr || access("/dev/dxg", F_OK) == 0) return "WSL2";
+  return access("/etc/nv_tegra_release", F_OK) == 0 ? "Jetson" : nullptr;
+}
+
+// The driver lists its GPUs all the same.
+void advise_on_apptainer() {
+  const bool is_inside =
+      std::getenv("APPTAINER_CONTAINER") != nullptr || std::getenv("SINGULARITY_CONTAINER") != nullptr;
+  if (!is_inside || dlopen("libnvidia-opencl.so.1", RTLD_LAZY) == nullptr ||
+      dlopen("libnvidia-nvvm.so.4", RTLD_LAZY) != nullptr)
+    return;
+  fmt::print(
+      "  This container lacks libnvidia-nvvm.so.4, without which NVIDIA's driver cannot compile kernels. "
+      "Use\n"
+      "  Apptainer 1.2.5 or later, or bind the host's copy into /.singularity.d/libs.\n");
+}
+
 void advise_on_drivers(bool has_any_device) {
   const char* override = std::getenv("OCL_ICD_VENDORS");
   if (override != nullptr) fmt::print("  OCL_ICD_VENDORS is set, so the loader looks only at {}\n", override);
-  fmt::print(
-      "  For a GPU, install its OpenCL driver (nvidia-opencl-icd, rocm-opencl-icd or intel-opencl-icd), and "
-      "check that\n"
-      "  a file in /etc/OpenCL/vendors registers it.\n");
+  if (const char* system = system_without_opencl()) {
+    fmt::print(
+        "  NVIDIA has no OpenCL for {}, so installing a driver will not bring its GPUs within reach.\n",
+        system);
+  } else {
+    fmt::print(
+        "  For a GPU, install its OpenCL driver (nvidia-opencl-icd, rocm-opencl-icd or intel-opencl-icd), "
+        "and "
+        "check that\n"
+        "  a file in /etc/OpenCL/vendors registers it.\n");
+  }
   fmt::print("  To try offblas without one, {}set OFFBLAS_MODE=device.\n",
              has_any_device ? "" : "install pocl-opencl-icd and ");
 }
@@ -114,6 +141,7 @@ int info() {
     fmt::print("\nChosen: none, because {}. Every call stays on the CPU.\n", choice.reason);
     advise_on_drivers(!devices.empty());
   }
+  advise_on_apptainer();
   if (!choice.index) choice = choose_device(devices, "", true);
   if (!choice.index) return 0;
   const DeviceInfo& device = devices[*choice.index];

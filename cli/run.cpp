@@ -2,18 +2,15 @@
 #include "cli/run.hpp"
 
 #include <fmt/format.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
-#include <csignal>
 #include <span>
 
 #include "cli/books.hpp"
+#include "cli/relay.hpp"
 #include "driver/remote/worker_process.hpp"
-#include "offload/front/settings.hpp"
+#include "offload/front/report.hpp"
 
 namespace offblas {
 namespace {
@@ -81,47 +78,11 @@ int become(char** command) {
   return error == ENOENT ? 127 : 126;
 }
 
-// Returns the status from waitpid. What the terminal sends reaches the program by itself.
-int run_as_child(char** command) {
-  sigset_t passed_on;
-  sigset_t callers;
-  sigfillset(&passed_on);
-  for (const int job_control : {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT}) sigdelset(&passed_on, job_control);
-  sigprocmask(SIG_BLOCK, &passed_on, &callers);
-  const auto callers_handler = std::signal(SIGCHLD, SIG_DFL);
-  const pid_t child = fork();
-  if (child < 0) throw std::system_error(errno, std::generic_category(), "starting a process");
-  if (child == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);  // The one signal that cannot be passed on.
-    std::signal(SIGCHLD, callers_handler);
-    sigprocmask(SIG_SETMASK, &callers, nullptr);
-    _exit(become(command));
-  }
-  int status = 0;
-  for (siginfo_t received{}; waitpid(child, &status, WNOHANG) == 0;) {
-    const int number = sigwaitinfo(&passed_on, &received);
-    if (number > 0 && number != SIGCHLD && received.si_code != SI_KERNEL) kill(child, number);
-  }
-  return status;
-}
-
-int end_alike(int status) {
-  if (WIFEXITED(status)) return WEXITSTATUS(status);
-  const rlimit no_core{};  // A core of ours would replace the program's.
-  setrlimit(RLIMIT_CORE, &no_core);
-  sigset_t fatal;
-  sigemptyset(&fatal);
-  sigaddset(&fatal, WTERMSIG(status));
-  std::signal(WTERMSIG(status), SIG_DFL);
-  sigprocmask(SIG_UNBLOCK, &fatal, nullptr);
-  std::raise(WTERMSIG(status));
-  return 128 + WTERMSIG(status);
-}
-
-int run_with_report(char** command, const Settings::Text& report) {
-  Books books(report);
-  const int status = run_as_child(command);
+int run_with_report(char** command, const Settings::Text& report, bool adds_a_table) {
+  Books books(report, adds_a_table);
+  const int status = run_as_child([&] { return become(command); }, [&] { books.update(); });
   books.close();
+  std::fflush(stdout);
   return end_alike(status);
 }
 
@@ -141,7 +102,7 @@ int run_program(const fs::path& preload, int count, char** arguments) {
   auto* to_file = add_setting(app, "--report-file", "OFFBLAS_REPORT",
                               "Write JSON here; %p is the process id, %r the MPI rank");
   bool report = false;
-  app.add_flag("--report", report, "Print what was offloaded, and why the rest was not")->excludes(to_file);
+  app.add_flag("--report", report, "Print what was offloaded, and why the rest was not");
 
   // What follows the dashes is never parsed.
   char** dashes = std::find(arguments, arguments + count, std::string_view("--"));
@@ -153,7 +114,7 @@ int run_program(const fs::path& preload, int count, char** arguments) {
     return app.exit(error);
   }
   add_preload(preload);
-  if (report) setenv("OFFBLAS_REPORT", "stderr", 1);
+  if (report && to_file->empty()) setenv("OFFBLAS_REPORT", "stderr", 1);
   // An outer `offblas run` adds up this program's counts too, unless it was asked for a report of its own.
   const bool is_counted = !report && to_file->empty() && std::getenv(ledger_variable) != nullptr;
   Settings settings;  // The program says what is wrong with any of them.
@@ -164,8 +125,10 @@ int run_program(const fs::path& preload, int count, char** arguments) {
     leave_spare_worker(preload.parent_path() / "offblas" / OFFBLAS_WORKER_FILE);
   std::string julias_option = "--load=" + (preload.parent_path() / "offblas/offblas.jl").string();
   std::vector<char*> command = with_julias_option({dashes + 1, arguments + count}, julias_option);
-  return is_counted || settings.report[0] == '\0' ? become(command.data())
-                                                  : run_with_report(command.data(), settings.report);
+  return is_counted || settings.report[0] == '\0'
+             ? become(command.data())
+             : run_with_report(command.data(), settings.report,
+                               report && stream_named(settings.report) == nullptr);
 }
 
 }  // namespace offblas

@@ -1,4 +1,4 @@
-// Version 1 of measurements.json: a list of devices, the latest first.
+// Version 2 of measurements.json: a list of devices, the latest first.
 #include "database/measurements.hpp"
 
 #include <nlohmann/json.hpp>
@@ -11,7 +11,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurements, device, start_seconds, rates, c
 
 namespace {
 
-constexpr int format_version = 1;
+constexpr int format_version = 2;
 constexpr size_t most_devices = 16;
 constexpr const char* file_name = "measurements.json";
 

@@ -135,10 +135,13 @@ std::vector<std::string> entry_lines(const std::vector<Entry>& entries, const Or
 std::string_view name_of(Origin::Kind kind) { return origin_names.at(static_cast<size_t>(kind)); }
 
 Sheet parse_sheet(std::string_view text) try {
-  nlohmann::json json = nlohmann::json::parse(text, [](int depth, auto /*event*/, const auto& /*value*/) {
+  // A pass of its own, which keeps nothing: with a callback, the parser goes over a list again for each
+  // element.
+  std::ignore = nlohmann::json::parse(text, [](int depth, auto /*event*/, const auto& /*value*/) {
     require(depth <= most_depth, "it is nested too deeply");
-    return true;
+    return false;
   });
+  nlohmann::json json = nlohmann::json::parse(text);
   require(json.is_object() && json.contains("version"), "it is not a tuning file: it has no version");
   require(
       json["version"] == format_version,

@@ -34,14 +34,37 @@ bool is_a_peer(const DeviceInfo& device, const DeviceInfo& best) {
          2 * device.compute_units * device.megahertz >= best.compute_units * best.megahertz;
 }
 
-std::vector<size_t> named(const std::vector<DeviceInfo>& devices, const std::string& text) {
+std::optional<size_t> number_in(std::string_view text) {
   size_t number = 0;
-  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);
-  const bool is_number = parsed.ec == std::errc() && parsed.ptr == text.data() + text.size();
-  if (is_number && number < devices.size()) return {number};
-  if (is_number && text.size() <= 2) return {};  // "4090" is part of a name; "3" is a wrong index.
+  const auto parsed = std::from_chars(text.begin(), text.end(), number);
+  return parsed.ec == std::errc() && parsed.ptr == text.end() ? std::optional(number) : std::nullopt;
+}
+
+// The names that other libraries have for a vendor's GPUs.
+bool is_of_kind(const DeviceInfo& device, std::string_view kind) {
+  if (kind == "gpu" || kind == "cpu") return device.identity.type == kind;
+  const std::string_view vendor = kind == "cuda"                    ? "NVIDIA"
+                                  : kind == "rocm" || kind == "hip" ? "AMD"
+                                  : kind == "xpu"                   ? "Intel"
+                                                                    : "";
+  return device.identity.type == "gpu" && !vendor.empty() && device.identity.vendor == vendor;
+}
+
+std::vector<size_t> named(const std::vector<DeviceInfo>& devices, const std::string& text) {
+  if (const auto index = number_in(text)) {
+    if (*index < devices.size()) return {*index};
+    if (text.size() <= 2) return {};  // "4090" is part of a name; "3" is a wrong index.
+  }
+  const size_t colon = text.find(':');
+  std::vector<size_t> of_kind =
+      ranked(devices, [&](const DeviceInfo& device) { return is_of_kind(device, text.substr(0, colon)); });
+  if (colon != std::string::npos && !of_kind.empty()) {
+    std::ranges::sort(of_kind);
+    const size_t index = number_in(text.substr(colon + 1)).value_or(of_kind.size());
+    return index < of_kind.size() ? std::vector{of_kind[index]} : std::vector<size_t>();
+  }
+  if (!of_kind.empty() || text == "gpu" || text == "cpu") return of_kind;
   return ranked(devices, [&](const DeviceInfo& device) {
-    if (text == "gpu" || text == "cpu") return device.identity.type == text;
     return lower_case(device.reported_name + '\n' + device.identity.name).find(text) != std::string::npos;
   });
 }

@@ -2,6 +2,7 @@
 #include "host_cache/host_limits.hpp"
 
 #include <sched.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -70,6 +71,13 @@ int GroupLimits::online_processors() const {
 
 Index spare_host_bytes(const GroupLimits& limits) {
   return std::max(Index{0}, limits.memory_bytes - number_in("/proc/self/statm", 1) * getpagesize());
+}
+
+Index spare_address_bytes() {
+  rlimit limit{};
+  getrlimit(RLIMIT_AS, &limit);
+  if (limit.rlim_cur > INT64_MAX) return INT64_MAX;
+  return static_cast<Index>(limit.rlim_cur) - number_in("/proc/self/statm") * getpagesize();
 }
 
 }  // namespace offblas

@@ -27,4 +27,7 @@ inline int usable_processors() { return std::min(allowed_processors(), GroupLimi
 // What the process could take beside what it has, before its group's limit.
 Index spare_host_bytes(const GroupLimits& limits);
 
+// Likewise before `ulimit -v`.
+Index spare_address_bytes();
+
 }  // namespace offblas

@@ -2,26 +2,40 @@
 // moment.
 #include "host_cache/thread_starter.hpp"
 
+#include <link.h>
 #include <pthread.h>
 
-#include <csignal>
+#include <span>
 #include <system_error>
 
 namespace offblas {
 
-// The program's thread-local data comes out of it too.
-constexpr size_t stack_bytes = 8 << 20;
+// It counts against the program's limit on address space.
+constexpr size_t stack_bytes = 1 << 20;
+
+size_t thread_local_bytes() {
+  static const size_t bytes = [] {
+    const auto add = [](dl_phdr_info* object, size_t /*size*/, void* total) {
+      for (const Elf64_Phdr& segment : std::span(object->dlpi_phdr, object->dlpi_phnum))
+        *static_cast<size_t*>(total) += segment.p_type == PT_TLS ? segment.p_memsz + segment.p_align : 0;
+      return 0;
+    };
+    size_t total = 0;
+    dl_iterate_phdr(add, &total);
+    return total;
+  }();
+  return bytes;
+}
 
 ThreadStarter::ThreadStarter() { sched_getaffinity(0, sizeof processors_, &processors_); }
 
 void ThreadStarter::start(void* (*work)(void*), void* argument) const {
-  sigset_t all;
+  const sigset_t held = all_signals_but_faults();
   sigset_t callers;
-  sigfillset(&all);
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, stack_bytes);
-  pthread_sigmask(SIG_SETMASK, &all, &callers);
+  pthread_attr_setstacksize(&attributes, stack_bytes + thread_local_bytes());
+  pthread_sigmask(SIG_SETMASK, &held, &callers);
   pthread_t thread{};
   const int error = pthread_create(&thread, &attributes, work, argument);
   pthread_sigmask(SIG_SETMASK, &callers, nullptr);

@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include <chrono>
+#include <csignal>
 
 namespace offblas {
 
@@ -11,7 +12,20 @@ namespace offblas {
 // long.
 inline constexpr std::chrono::seconds idle_life_of_a_thread(2);
 
-// Its threads are detached, have every signal blocked, and may run where the thread that made it could.
+// What may be held back on a thread that touches the program's memory. A fault is the program's to handle,
+// and the kernel ends a process that has blocked it.
+inline sigset_t all_signals_but_faults() {
+  sigset_t signals;
+  sigfillset(&signals);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS}) sigdelset(&signals, fault);
+  return signals;
+}
+
+// Finds, once, how much of every stack the program's thread-local data takes.
+size_t thread_local_bytes();
+
+// Its threads are detached, get no signal but their own faults, and may run where the thread that made it
+// could.
 class ThreadStarter {
  public:
   ThreadStarter();

@@ -13,9 +13,6 @@
 namespace offblas {
 namespace {
 
-// Even the reference BLAS does less than this within a few round trips to a device.
-constexpr double least_flops_in_auto = 1e6;
-
 // No device beats a call this short, and routing it costs several percent, so its size is not offered again.
 // The limit guards against a library's short cuts for zeros.
 constexpr double least_routed_seconds = 60e-6;
@@ -34,8 +31,13 @@ Cpu cpu_of(const Binding& binding, const Stopwatch& stopwatch) {
     const InsideCpuBlas inside;
     run_on_cpu(*static_cast<const Binding*>(cpu.context), rest);
   };
-  return {binding.next != nullptr ? binding.next : binding.library.handle, binding.library.handle, run,
-          &binding, stopwatch.gains()};
+  return {
+      binding.next != nullptr ? binding.next : binding.library.handle,
+      binding.library.handle,
+      run,
+      &binding,
+      stopwatch.gains(),
+      stopwatch.gains() != nullptr && (this_process().wants_report() || this_process().latest != nullptr)};
 }
 
 // Times a call that the engine has left to the CPU.
@@ -78,12 +80,12 @@ double least_offered_flops() {
 }
 
 bool dispatch(const Binding& binding, const Operation& op, Forward forward) {
-  const Stopwatch stopwatch(binding);
   const double work = flops(op);
   if (work == 0) return dispatch_empty(binding, forward);
   bool forwards = binding.next != nullptr;
   auto serially = [&] { forwards ? forward.function(forward.state) : run_on_cpu(binding, op); };
   const Route allowed = route_by_size(binding, work);
+  const Stopwatch stopwatch(binding, work, allowed);
   const Route taken = route(binding, stopwatch, op, allowed, [&] {
     const Map* map = std::get_if<Map>(&op);
     if (map == nullptr || allowed == Route::cpu_mode || !is_long_copy(*map)) return serially();
@@ -126,11 +128,11 @@ bool dispatch(const Binding& binding, const Rearrangement& op, Forward forward) 
 // LAPACK's inner calls are welcome back, so this is not inside the CPU BLAS.
 bool dispatch(const Binding& binding, const Task& task, Forward forward, const void* info,
               Progress& progress) {
-  const Stopwatch stopwatch(binding);
   const double work = flops(task);
   if (work <= 0) return dispatch_empty(binding, forward);
   const auto on_cpu = [&] { forward.function(forward.state); };
   Route taken = route_by_size(binding, work);
+  const Stopwatch stopwatch(binding, work, taken);
   if (taken != Route::device) {
     on_cpu();
   } else {
@@ -148,7 +150,6 @@ bool dispatch(const Binding& binding, const Task& task, Forward forward, const v
 
 void dispatch_all(const Binding& binding, Index count_of_operations,
                   Operation (*describe)(const void*, Index), const void* state, Forward forward) {
-  const Stopwatch stopwatch(binding);
   double work = 0;
   for (Index i = 0; i < count_of_operations; ++i) work += flops(describe(state, i));
   if (work == 0) {
@@ -156,6 +157,7 @@ void dispatch_all(const Binding& binding, Index count_of_operations,
     return;
   }
   const Route allowed = route_by_size(binding, work);
+  const Stopwatch stopwatch(binding, work, allowed);
   Route overall = allowed == Route::device ? Route::small : allowed;
   // The first operation decides whether the whole call is forwarded, since part of one cannot be.
   bool forwarded = false;

@@ -45,6 +45,9 @@ struct Forward {
   void* state;
 };
 
+// Even the reference BLAS does less than this within a few round trips to a device.
+inline constexpr double least_flops_in_auto = 1e6;
+
 // Calls with fewer flops stay on the CPU.
 double least_offered_flops();
 

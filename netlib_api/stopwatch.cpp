@@ -1,20 +1,46 @@
 // A call's own time, its size, and what a GPU would have saved of it.
 #include "netlib_api/stopwatch.hpp"
 
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <bit>
-#include <ctime>
+#include <cstdlib>
 
 #include "host_cache/extent.hpp"
+#include "netlib_api/dispatch.hpp"
 #include "offload/front/model.hpp"
 
 namespace offblas {
 namespace {
 
-// All the time that this thread's calls have been charged. A LAPACK routine on the CPU may call back, and is
-// not charged again for that.
-[[gnu::tls_model("initial-exec")]] thread_local double seconds_charged = 0;
+// A GPU saves nothing on less, unless the machine was busy, and asking whether it was would slow such a call
+// down.
+constexpr double least_estimated_flops = 4e6;
 
-double uncharged_seconds() { return seconds_now() - seconds_charged; }
+// A LAPACK routine on the CPU may call back.
+struct Thread {
+  Index nanoseconds_charged = 0;  // To all of its calls, none of which is charged for its inner ones.
+  const Stopwatch* outermost = nullptr;
+  Record* record = nullptr;  // Which has that one's entry.
+  Activity::Entry entry{};
+};
+
+[[gnu::tls_model("initial-exec")]] thread_local constinit Thread thread;
+
+// The nanoseconds for which this thread has waited for a processor, or zero. By number, since the library's
+// functions are cancellation points.
+Index scheduling_delay() {
+  const int callers_errno = errno;
+  std::array<char, 96> text{};
+  const long file = syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
+  syscall(SYS_read, file, text.data(), text.size() - 1);
+  syscall(SYS_close, file);
+  errno = callers_errno;
+  const char* second_field = std::strchr(text.data(), ' ');
+  return second_field != nullptr ? std::atoll(second_field) : 0;
+}
 
 using Sizes = std::array<Index, 3>;
 
@@ -55,27 +81,49 @@ double resident_bytes(const auto& op, RoutineCounts& counts) {
 
 }  // namespace
 
-double seconds_now() {
-  timespec now{};
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) * 1e-9;
+Stopwatch::Stopwatch(const Binding& binding, double flops, Route allowed) {
+  const bool wants_report = this_process().wants_report();
+  const bool is_passed_over = allowed == Route::small || allowed == Route::cpu_mode;
+  record_ = wants_report || !is_passed_over ? this_record() : nullptr;
+  if (record_ == nullptr) return;
+  counts_ = &record_->counts_of(binding.routine, binding.report_key);
+  is_large_ = allowed == Route::cpu_mode ? flops >= least_flops_in_auto : allowed != Route::small;
+  if (is_large_ && record_->first_large_call == 0) record_->first_large_call = seconds_since_boot();
+  // One that is no deeper in the stack than the outermost shows that the thread has left that by longjmp.
+  const bool is_outermost = thread.outermost == nullptr || this >= thread.outermost;
+  if (is_outermost && wants_report && is_large_ && flops >= least_estimated_flops &&
+      !record_->device_use.named)
+    delay_before_ = scheduling_delay();
+  const Index now = nanoseconds_now();
+  start_ = now - thread.nanoseconds_charged;
+  if (!is_outermost) return;
+  if (thread.outermost != nullptr && thread.record == record_) record_->activity.leave(thread.entry, now);
+  thread = {thread.nanoseconds_charged, this, record_, record_->activity.enter(now)};
 }
 
-Stopwatch::Stopwatch(const Binding& binding) {
-  const Process& process = this_process();
-  Record* record = process.wants_report() || process.latest != nullptr ? this_record() : nullptr;
-  if (record == nullptr) return;
-  counts_ = &record->counts_of(binding.routine, binding.report_key);
-  start_ = uncharged_seconds();
+// The estimate is for the whole call, as the router would price it, on a machine that had nothing else to do.
+void Stopwatch::count_wall_time(const auto& op, Route route, double times, Index now) const {
+  thread.outermost = nullptr;
+  Index nanoseconds = record_->activity.leave(thread.entry, now);
+  counts_->wall_nanoseconds += nanoseconds;
+  if (is_large_) counts_->large_wall_nanoseconds += nanoseconds;
+
+  const bool had_its_chance = route == Route::device || route == Route::cpu_is_faster ||
+                              route == Route::operands_overlap || route == Route::special_input;
+  if (had_its_chance || !is_large_ || times * flops(op) < least_estimated_flops) return;
+  if (delay_before_)
+    nanoseconds = std::min(nanoseconds, now - thread.entry.time - (scheduling_delay() - *delay_before_));
+  const double seconds = static_cast<double>(nanoseconds) * 1e-9;
+  const double saving =
+      times * saving_with_a_good_gpu(effort_of(op), seconds / times, resident_bytes(op, *counts_));
+  counts_->estimated_saving_nanoseconds += static_cast<Index>(saving * 1e9);
 }
 
 void Stopwatch::count(const auto& op, Route route, double times) const {
-  // Without a report at exit, most such calls never come here.
-  const bool is_passed_over = route == Route::small || route == Route::cpu_mode;
-  if (counts_ == nullptr || (is_passed_over && !this_process().wants_report())) return;
-  const double seconds = uncharged_seconds() - start_;
-  seconds_charged += seconds;
-  const auto nanoseconds = static_cast<Index>(seconds * 1e9);
+  if (counts_ == nullptr) return;
+  const Index now = nanoseconds_now();
+  const Index nanoseconds = now - thread.nanoseconds_charged - start_;
+  thread.nanoseconds_charged += nanoseconds;
   ++counts_->calls[static_cast<size_t>(route)];
   counts_->nanoseconds += nanoseconds;
 
@@ -86,13 +134,7 @@ void Stopwatch::count(const auto& op, Route route, double times) const {
     const Sizes sizes = sizes_of(op);
     for (size_t at = 0; at < sizes.size(); ++at) size.example[at] = sizes[at];
   }
-
-  const bool had_its_chance = route == Route::device || route == Route::cpu_is_faster ||
-                              route == Route::operands_overlap || route == Route::special_input;
-  if (had_its_chance || seconds < good_gpu.latency_seconds) return;
-  const double saving =
-      times * saving_with_a_good_gpu(effort_of(op), seconds / times, resident_bytes(op, *counts_));
-  counts_->estimated_saving_nanoseconds += static_cast<Index>(saving * 1e9);
+  if (thread.outermost == this) count_wall_time(op, route, times, now);
 }
 
 void Stopwatch::stop(const Operation& op, Route route, double times) const { count(op, route, times); }

@@ -6,12 +6,14 @@
 
 namespace offblas {
 
-double seconds_now();
+inline double seconds_now() { return static_cast<double>(nanoseconds_now()) * 1e-9; }
 
-// Does nothing if no report is wanted. It needs no cleaning up, since a call may be left by longjmp.
+// It needs no cleaning up, since a call may be left by longjmp.
 class Stopwatch {
  public:
-  explicit Stopwatch(const Binding& binding);
+  // `allowed` is where the call's size and the mode let it go. One that they keep from the device is counted
+  // only for a report at exit, since otherwise most such calls never come here.
+  Stopwatch(const Binding& binding, double flops, Route allowed);
 
   Gains* gains() const { return counts_ != nullptr ? &counts_->gains : nullptr; }
 
@@ -21,9 +23,13 @@ class Stopwatch {
 
  private:
   void count(const auto& op, Route route, double times) const;
+  void count_wall_time(const auto& op, Route route, double times, Index now) const;
 
+  Record* record_ = nullptr;
   RoutineCounts* counts_ = nullptr;
-  double start_ = 0;
+  bool is_large_ = false;
+  Index start_ = 0;  // Less the time that the thread's calls have been charged.
+  std::optional<Index> delay_before_;
 };
 
 }  // namespace offblas

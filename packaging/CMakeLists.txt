@@ -1,6 +1,7 @@
 # What an installation has beside the binaries, and the tarball and .deb made from it. No file names the prefix.
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION include)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/offblas RENAME copyright)
+install(FILES ${PROJECT_SOURCE_DIR}/docs/unseen.md DESTINATION share/doc/offblas/docs) # The report points to it.
 
 configure_file(offblas.jl ${PROJECT_BINARY_DIR}/lib/offblas/offblas.jl COPYONLY)
 install(FILES offblas.jl DESTINATION lib/offblas)

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <array>
 
 #include "database/files.hpp"
 
@@ -19,15 +20,33 @@ constexpr std::string_view header = "offblas crashes 1\n";
 // The cause may have been mended without a new version of the driver.
 constexpr std::chrono::days memory(30);
 
+// A compiler that dies under a limit says nothing of one that has none.
+std::string limits() {
+  std::string text;
+  for (const auto resource :
+       {RLIMIT_AS, RLIMIT_DATA, RLIMIT_STACK, RLIMIT_CPU, RLIMIT_FSIZE, RLIMIT_NOFILE, RLIMIT_NPROC}) {
+    rlimit limit{};
+    getrlimit(resource, &limit);
+    text += fmt::format("{} ", limit.rlim_cur);
+  }
+  return text;
+}
+
+// Compilers write temporary files, and caches of their own beside ours.
+bool is_a_disk_full(const fs::path& kernel_cache) {
+  constexpr std::uintmax_t least_free_bytes = 256 << 20;
+  std::error_code unknown;
+  return std::ranges::any_of(
+      std::array{kernel_cache, fs::temp_directory_path(unknown)},
+      [&](const fs::path& place) { return fs::space(place, unknown).available < least_free_bytes; });
+}
+
 }  // namespace
 
-// A compiler that dies for want of address space says nothing of one that has enough.
 CompilerCrashes::CompilerCrashes(const fs::path& kernel_cache, const DeviceInfo& device,
                                  const std::string& label) {
-  rlimit limit{};
-  getrlimit(RLIMIT_AS, &limit);
   const std::string key = fmt::format("{}\n{}\n{}\n{}\n{}\n{}", OFFBLAS_VERSION, device.platform,
-                                      device.reported_name, device.driver, limit.rlim_cur, label);
+                                      device.reported_name, device.driver, limits(), label);
   if (prepare_private(kernel_cache)) file_ = kernel_cache / (digest(key) + ".crashes");
 }
 
@@ -46,7 +65,8 @@ bool CompilerCrashes::are_too_many() const try {
 }
 
 void CompilerCrashes::add_one() const noexcept try {
-  if (!file_.empty()) replace_file(file_, std::string(header) + std::string(count() + 1, '\n'));
+  if (!file_.empty() && !is_a_disk_full(file_.parent_path()))
+    replace_file(file_, std::string(header) + std::string(count() + 1, '\n'));
 } catch (const std::exception&) {
   // It is tried again.
 }

@@ -16,6 +16,7 @@ class CompilerCrashes {
   CompilerCrashes(const std::filesystem::path& kernel_cache, const DeviceInfo& device,
                   const std::string& label);
 
+  const std::filesystem::path& file() const { return file_; }
   bool are_too_many() const;
   void add_one() const noexcept;
   void forget() const noexcept { unlink(file_.c_str()); }

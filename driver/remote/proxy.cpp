@@ -66,7 +66,9 @@ const Greeting& Proxy::await_greeting() {
 
 std::vector<BuiltKernel> Proxy::build(const std::string& label, const std::string& source) {
   const CompilerCrashes crashes(kernel_cache_, info(), label);
-  if (crashes.are_too_many()) throw BuildError("the driver's compiler has crashed on this kernel before");
+  if (crashes.are_too_many())
+    throw BuildError("the driver's compiler has crashed on this kernel before; to try again, delete " +
+                     crashes.file().string());
   const std::lock_guard lock(building_);
   Vigil vigil;
   // A worker that is dead already, or dies of a command that is on its way, is not the compiler's doing.

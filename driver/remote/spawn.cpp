@@ -1,10 +1,12 @@
 // A go-between starts the worker and ends, which leaves that to init. Both share our memory until then, as
 // after vfork, so they make only bare system calls. The go-between sends no signal as it ends, and so `wait`
-// passes it over.
+// passes it over. If the program adopts orphans, the worker would come back to it as an ordinary child. So
+// there the go-between stays, as the worker's parent.
 #include "driver/remote/spawn.hpp"
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -28,13 +30,25 @@ struct Errand {
   int file;
   long most_descriptors;
   int error;
+  bool stays;
+  Futex<int> is_done;
+  pid_t go_between;
+  Errand* earlier;
   alignas(16) std::array<std::array<std::byte, 32 << 10>, 2> stacks;
 };
 
-int start_process(int (*start)(void*), Errand& errand, size_t stack) {
-  const int process = bare_clone(start, errand.stacks[stack].end(), CLONE_VM | CLONE_VFORK, &errand);
+// Those whose go-between stays, and so needs its stack.
+std::atomic<Errand*> lasting_errands = nullptr;
+
+int start_process(int (*start)(void*), Errand& errand, size_t stack, int flags) {
+  const int process = bare_clone(start, errand.stacks[stack].end(), CLONE_VM | flags, &errand);
   if (process < 0) errand.error = errno;
   return process;
+}
+
+__attribute__((no_sanitize("thread", "address"))) void close_from(long first, const Errand& errand) {
+  if (syscall(close_range_call, first, ~0U, 0) == 0) return;
+  for (long number = first; number < errand.most_descriptors; ++number) syscall(SYS_close, number);
 }
 
 __attribute__((no_sanitize("thread", "address"))) int become_worker(void* given) {
@@ -43,10 +57,7 @@ __attribute__((no_sanitize("thread", "address"))) int become_worker(void* given)
   syscall(SYS_dup3, errand.file, workers_descriptor, 0);
   syscall(SYS_fcntl, workers_descriptor, F_SETFD, 0);
   for (int number = 0; number < workers_descriptor; ++number) syscall(SYS_close, number);
-  if (syscall(close_range_call, workers_descriptor + 1, ~0U, 0) != 0) {
-    for (long number = workers_descriptor + 1; number < errand.most_descriptors; ++number)
-      syscall(SYS_close, number);
-  }
+  close_from(workers_descriptor + 1, errand);
   // Last, since closing any descriptor of a file gives up the locks on it.
   if (take_lock(workers_descriptor, Party::worker))
     syscall(SYS_execve, errand.program, errand.arguments.data(), errand.environment.data());
@@ -54,15 +65,42 @@ __attribute__((no_sanitize("thread", "address"))) int become_worker(void* given)
   return 0;
 }
 
+// Once it is done it makes no call that can fail, since errno lies with a thread that may have ended.
 __attribute__((no_sanitize("thread", "address"))) int go_between(void* given) {
-  start_process(become_worker, *static_cast<Errand*>(given), 1);
-  return 0;
+  Errand& errand = *static_cast<Errand*>(given);
+  const std::array<long, 4> default_action{};
+  syscall(SYS_rt_sigaction, SIGCHLD, &default_action, nullptr, sizeof(long));
+  const int worker = start_process(become_worker, errand, 1, CLONE_VFORK);
+  if (!errand.stays) return 0;
+  syscall(SYS_setsid);
+  close_from(0, errand);
+  errand.is_done.announce(1);
+  if (worker > 0) syscall(SYS_wait4, worker, nullptr, __WALL, nullptr);
+  return static_cast<int>(syscall(SYS_exit, 0));
+}
+
+bool adopts_orphans() {
+  int is_subreaper = 0;
+  prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper);
+  return is_subreaper != 0 || getpid() == 1;
+}
+
+void keep_while_needed(Errand* errand) {
+  errand->earlier = lasting_errands.exchange(nullptr);
+  for (Errand** link = &errand->earlier; *link != nullptr;) {
+    if (waitpid((*link)->go_between, nullptr, WNOHANG | __WCLONE) == 0) {
+      link = &(*link)->earlier;
+    } else {
+      delete std::exchange(*link, (*link)->earlier);
+    }
+  }
+  lasting_errands = errand;
 }
 
 }  // namespace
 
 void spawn_worker(const std::filesystem::path& program, int file, char* const* environment) {
-  const auto errand = std::make_unique<Errand>();
+  auto errand = std::make_unique<Errand>();
   errand->program = program.c_str();
   errand->arguments = {program.c_str(), protocol_name, nullptr};
   for (; environment != nullptr && *environment != nullptr; ++environment) {
@@ -78,11 +116,18 @@ void spawn_worker(const std::filesystem::path& program, int file, char* const* e
   sigset_t callers;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &callers);
-  const int process = start_process(go_between, *errand, 0);
-  if (process > 0) waitpid(process, nullptr, __WALL);
+  errand->stays = adopts_orphans();
+  const pid_t process = errand->go_between =
+      start_process(go_between, *errand, 0, errand->stays ? 0 : CLONE_VFORK);
+  bool is_there = process > 0;
+  while (is_there && errand->is_done == 0) {
+    is_there = waitpid(process, nullptr, __WALL | (errand->stays ? WNOHANG : 0)) == 0;
+    if (is_there) errand->is_done.sleep_while(0, std::chrono::milliseconds(100));
+  }
   pthread_sigmask(SIG_SETMASK, &callers, nullptr);
-  if (errand->error != 0)
-    throw std::system_error(errand->error, std::generic_category(), "starting " + program.string());
+  const int error = errand->error;
+  if (is_there) keep_while_needed(errand.release());
+  if (error != 0) throw std::system_error(error, std::generic_category(), "starting " + program.string());
 }
 
 }  // namespace offblas

@@ -4,6 +4,8 @@
 
 #include <sys/mman.h>
 
+#include <utility>
+
 #include "host_cache/extent.hpp"
 #include "host_cache/resident/memory_map.hpp"
 
@@ -12,8 +14,8 @@ namespace {
 
 constexpr Index most_matrices_in_a_buffer = 3;
 
-// A series that stops early has had no more than this touched in vain.
-constexpr Index bytes_ahead = 32 << 20;
+// A series that stops has had no more touched in vain than it has written, nor than this.
+constexpr Index most_bytes_ahead = 32 << 20;
 
 }  // namespace
 
@@ -38,14 +40,15 @@ Range ask_for_huge_pages(Range matrix, Index written_up_to) {
 Range FreshBuffer::pages_ahead_of(const Map& copy) {
   if (copy.y.storage.row_stride != 1) return {};
   const Range target = extent_of(copy.y);
-  if (target.begin <= last_begin_ || !meet(target, series_)) {
-    series_ = {target.begin, target.begin + extent_of(copy.x).size()};
-    untouched_ = ask_for_huge_pages(series_, target.end);
-  }
-  last_begin_ = target.begin;
+  const bool continues = target.begin >= written_.end && target.begin - written_.end <= target.size();
+  if (!continues) *this = {};
+  written_ = {continues ? written_.begin : target.begin, target.end};
+  if (written_.size() >= huge_page && !std::exchange(has_asked_, true))
+    untouched_ = ask_for_huge_pages({written_.begin, written_.begin + extent_of(copy.x).size()}, target.end);
   if (untouched_.empty() || target.end <= untouched_.begin) return {};
   const Index first = std::max(untouched_.begin, outer_pages(target).begin);
-  untouched_.begin = std::min(untouched_.end, (first + bytes_ahead) / huge_page * huge_page);
+  const Index ahead = std::min(written_.size(), most_bytes_ahead);
+  untouched_.begin = std::min(untouched_.end, (first + ahead) / huge_page * huge_page);
   return {first, untouched_.begin};
 }
 

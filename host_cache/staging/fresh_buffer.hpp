@@ -9,15 +9,15 @@ namespace offblas {
 // for.
 Range ask_for_huge_pages(Range matrix, Index written_up_to);
 
-// Follows a series of copies up through such a buffer.
+// Follows a series of copies up through such a buffer. One that leaves wide gaps is left alone.
 class FreshBuffer {
  public:
   // `copy` gathers a row of a matrix. Returns the pages that are now worth touching ahead of it, if any.
   Range pages_ahead_of(const Map& copy);
 
  private:
-  Range series_;  // What it may fill.
-  Index last_begin_ = 0;
+  Range written_;
+  bool has_asked_ = false;
   Range untouched_;
 };
 

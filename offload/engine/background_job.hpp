@@ -14,16 +14,23 @@ struct BackgroundJob {
   std::shared_future<void> end;
   std::chrono::steady_clock::time_point beginning = std::chrono::steady_clock::now();
 
-  // Waits until the job is over, or is `patience_seconds` old. Waits so overlap and do not add up, however
-  // many calls meet a driver that is stuck.
-  bool is_over(double patience_seconds) const {
-    constexpr double a_year = 3e7;
-    const auto limit = beginning + std::chrono::duration<double>(std::min(patience_seconds, a_year));
-    const decltype(limit) soon = std::chrono::steady_clock::now() + std::chrono::milliseconds(20);
-    if (end.wait_until(std::min(limit, soon)) == std::future_status::ready) return true;
-    if (limit <= soon) return false;
+  bool is_over() const { return end.wait_for(std::chrono::seconds(0)) == std::future_status::ready; }
+
+  // For a job that may be writing to the caller's memory.
+  void wait() const {
+    if (end.wait_for(std::chrono::milliseconds(20)) == std::future_status::ready) return;
     Guest::admit_default_actions();
-    return end.wait_until(limit) == std::future_status::ready;
+    end.wait();
+  }
+
+  // For one that is not, and only from a Guest. Gives up at a signal, or when the job is `patience_seconds`
+  // old. Waits so overlap and do not add up, however many calls meet a driver that is stuck.
+  bool ends_within(double patience_seconds) const {
+    Guest::wait_until([&] {
+      return is_over() ||
+             std::chrono::steady_clock::now() - beginning >= std::chrono::duration<double>(patience_seconds);
+    });
+    return is_over();
   }
 };
 

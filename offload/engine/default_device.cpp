@@ -16,6 +16,9 @@ constexpr std::chrono::minutes long_calm(10);
 
 constexpr double seconds_to_open_a_session = 0.03;
 
+// The rings and our threads take some 300 MiB of address space, which under a limit must be a trifle.
+constexpr Index least_spare_address_bytes = Index{8} << 30;
+
 // Whether the main thread has ended, and so have all others but the one that asks.
 bool is_last_thread() {
   const std::string status = read_own("status");
@@ -39,6 +42,7 @@ void DefaultDevice::apply_settings() {
   experience_.count_on_emulation(settings.fp64 != Fp64Mode::native);
   may_track_writes_ = true;
   has_looked_for_obstacles_ = false;
+  if (settings.mode != Mode::cpu && !may_have_a_device(settings)) use_.is_absent = true;
   if (settings.cache == CacheMode::off) look_for_obstacles();
   const bool is_too_small = settings.memory && *settings.memory < least_memory_cap;
   obstacle_ = settings.mode == Mode::cpu ? Route::cpu_mode : is_too_small ? Route::memory_cap : Route::device;
@@ -53,9 +57,10 @@ void DefaultDevice::reconsider() {
     last = drop_session();
     failed_workers_ = 0;
     skipped_devices_ = 0;
+    has_named_a_bad_device_ = false;
     apply_settings();
   };
-  in_background(close).is_over(endless);
+  in_background(close).wait();
 }
 
 // With the mutex held. The caller lets go of it without.
@@ -110,14 +115,14 @@ std::unique_ptr<Proxy> DefaultDevice::start_worker(const Settings& settings) {
     return start_worker(settings);
   }
   if (is_spare && greeting->kind != Greeting::Kind::open) return start_worker(settings);
-  if (greeting->unmatched && !use_.named) {
+  if (greeting->unmatched && !std::exchange(has_named_a_bad_device_, true)) {
     std::fprintf(stderr,
                  "offblas: ignoring OFFBLAS_DEVICE=%.80s: expected an index, part of a name or the type of a "
                  "device that `offblas info` lists\n",
                  settings.device.data());
   }
   switch (greeting->kind) {
-    case Greeting::Kind::no_device: return never(Route::no_device);
+    case Greeting::Kind::no_device: use_.is_absent = true; return never(Route::no_device);
     case Greeting::Kind::declined: return never(Route::no_worker);
     case Greeting::Kind::failed: throw std::runtime_error(greeting->cause);
     case Greeting::Kind::open: break;
@@ -183,12 +188,15 @@ BackgroundJob DefaultDevice::in_background(std::function<void()> work) {
 
 Route DefaultDevice::start(Types types, double patience_seconds) {
   std::unique_lock lock(mutex_);
+  if (session_ == nullptr && !start_ && obstacle_ == Route::device &&
+      front_.settings().mode == Mode::automatic && spare_address_bytes() < least_spare_address_bytes)
+    obstacle_ = Route::memory_cap;
   if (session_ == nullptr && obstacle_ == Route::device) {
     has_ever_started_ = true;
     if (!start_) start_ = in_background([this] { open(); });
     const BackgroundJob job = *start_;
     lock.unlock();
-    if (!job.is_over(patience_seconds)) return Route::device_starting;
+    if (!job.ends_within(patience_seconds)) return Route::device_starting;
     lock.lock();
   }
   if (session_ == nullptr) return obstacle_ != Route::device ? obstacle_.load() : why_closed();
@@ -200,7 +208,7 @@ void DefaultDevice::build(Session& open, const Programs::value_type& program) tr
   offblas::prepare(open.device(), {program});
   experience_.note_compiled(program);
   if (!vet(open, program)) throw BuildError("a kernel could not be vetted");
-  gauge(open, program);
+  if (front_.settings().mode == Mode::automatic) gauge(open, program);
 } catch (const std::exception& error) {
   note(open, Failure(error));
   throw;
@@ -228,7 +236,7 @@ Route DefaultDevice::prepare(const Programs& programs, double patience_seconds) 
   lock.unlock();
   try {
     for (const BackgroundJob& job : jobs) {
-      if (!job.is_over(patience_seconds)) return Route::device_starting;
+      if (!job.ends_within(patience_seconds)) return Route::device_starting;
       job.end.get();
     }
   } catch (const std::exception&) {
@@ -242,7 +250,7 @@ double DefaultDevice::seconds_until_ready(const Programs& programs) {
   double seconds = 0;
   for (const auto& program : programs) {
     const auto job = preparations_.find(program);
-    if (job == preparations_.end() || !job->second.is_over(0))
+    if (job == preparations_.end() || !job->second.is_over())
       seconds += experience_.seconds_to_build(program);
   }
   if (session_ != nullptr) return seconds;

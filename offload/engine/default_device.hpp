@@ -12,13 +12,10 @@ class DefaultDevice {
  public:
   DefaultDevice(const Front& front, DeviceUse& use);
 
-  // These begin the work in the background, unless it has begun, and wait as BackgroundJob::is_over() does.
-  // They give Route::device, or why a call cannot go there now.
+  // These begin the work in the background, unless it has begun, and wait as BackgroundJob::ends_within()
+  // does. They give Route::device, or why a call cannot go there now.
   Route start(Types types, double patience_seconds);
   Route prepare(const Programs& programs, double patience_seconds);
-
-  // Builds and tries those that no run has tried yet, and waits. prepare() does this too.
-  Route vet(const Programs& programs);
 
   // Closes the device, and forgets whatever the old settings led to. Running calls go on to their end.
   void reconsider();
@@ -108,8 +105,9 @@ class DefaultDevice {
 
   Experience experience_;
   JobThread runner_;
-  JobThread builder_;                  // It starts workers too.
-  std::uint64_t skipped_devices_ = 0;  // The builder's.
+  JobThread builder_;                    // It starts workers too.
+  std::uint64_t skipped_devices_ = 0;    // The builder's,
+  bool has_named_a_bad_device_ = false;  // and so is this.
 
   mutable std::mutex mutex_;
   SessionPointer session_;

@@ -1,12 +1,9 @@
 // The engine library's entry point, and its part in the life of the process: fork and exit.
 #include "offload/front/engine.hpp"
 
-#include <pthread.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "database/embedded.hpp"
 #include "kernels/sources.hpp"
+#include "offload/engine/cleared_in_children.hpp"
 #include "offload/engine/guest.hpp"
 #include "offload/routing/broker.hpp"
 
@@ -23,8 +20,7 @@ namespace {
 // The engine's process-wide state.
 struct {
   const Front* front = nullptr;
-  // On a page that the kernel clears in a child, however that was forked. The child then begins afresh.
-  std::atomic<Broker*>* broker = nullptr;
+  std::atomic<Broker*>* broker = nullptr;  // A forked child finds it cleared.
 } process;
 
 // Null if there is no memory.
@@ -99,14 +95,9 @@ const Engine* open_engine(const Front& front) noexcept try {
   kernel_sources();
   shipped_sheets();
   variants_of(Family::gemm);
+  thread_local_bytes();
 
-  const auto page_bytes = static_cast<size_t>(getpagesize());
-  void* page = mmap(nullptr, page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (page == MAP_FAILED) return nullptr;
-  process = {&front, new (page) std::atomic<Broker*>};
-  // Kernels before Linux 4.14, and some sandboxes, cannot clear a page.
-  if (madvise(page, page_bytes, MADV_WIPEONFORK) != 0)
-    pthread_atfork(nullptr, nullptr, [] { *process.broker = nullptr; });
+  process = {&front, &cleared_in_children<std::atomic<Broker*>>()};
   return &engine;
 } catch (const std::bad_alloc&) {
   return nullptr;

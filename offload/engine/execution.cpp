@@ -75,16 +75,6 @@ bool DefaultDevice::vet(Session& open, const Programs::value_type& program) {
   return true;
 }
 
-Route DefaultDevice::vet(const Programs& programs) {
-  const SessionPointer open = session();
-  if (open == nullptr) return why_closed();
-  const bool is_sound =
-      std::ranges::all_of(programs, [&](const auto& program) { return vet(*open, program); });
-  if (!is_sound) return Route::device_failed;
-  const Programs emulations = emulations_for(programs, open->proxy().info());
-  return emulations.empty() ? Route::device : prepare(emulations, endless);
-}
-
 Route DefaultDevice::execute(const SessionPointer& open, const Operation& op, const Cpu& cpu,
                              const Residency& residency, Course& course) {
   // Until host memory has changed, a failure can hand the whole call back, to be forwarded as it came.

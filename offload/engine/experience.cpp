@@ -31,11 +31,15 @@ bool is_of_this_device(const Source& source) {
 
 }  // namespace
 
+std::optional<double> Experience::rate(const std::string& name) const {
+  for (const Rates* rates : {&users_rates_, &known_->rates, &assumed_rates_}) {
+    if (const auto found = rates->find(name); found != rates->end()) return found->second;
+  }
+  return {};
+}
+
 void Experience::update_rates() {
-  const auto known_or = [&](const std::string& name, double guess) {
-    const auto found = known_->rates.find(name);
-    return found != known_->rates.end() ? found->second : guess;
-  };
+  const auto known_or = [&](const std::string& name, double guess) { return rate(name).value_or(guess); };
   for (const char precision : precisions) {
     const DeviceRates guess = guesses_.empty() ? good_gpu : guesses_.at(precision);
     rates_[precision] = {
@@ -82,18 +86,23 @@ void Experience::meet(const Device& device, double start_seconds) {
   Measurements known = read_measurements(kernel_cache_, device.info().name_with_driver());
   known.start_seconds = start_seconds;
   const Database& database = device.database();
-  if (is_of_this_device(database.link_source())) known.rates["link"] = database.link().bytes_per_second;
+  Rates users;
+  const auto take = [&](const Source& source, const std::string& name, double rate) {
+    if (rate > 0 && is_of_this_device(source)) (source.users ? users : known.rates)[name] = rate;
+  };
+  take(database.link_source(), "link", database.link().bytes_per_second);
   std::map<char, DeviceRates> guesses;
   for (const char precision : precisions) {
     guesses[precision] = guess_for(device, precision);
     for (const Family family : {Family::gemm, Family::gemv_fast}) {
       const auto choices = database.choices(family, precision);
-      if (!choices.empty() && choices[0].entry->rate > 0 && is_of_this_device(*choices[0].source))
-        known.rates[rate_name(family, precision)] = choices[0].entry->rate;
+      if (!choices.empty()) take(*choices[0].source, rate_name(family, precision), choices[0].entry->rate);
     }
   }
   const std::lock_guard lock(mutex_);
   known_ = std::move(known);
+  users_rates_ = std::move(users);
+  assumed_rates_.clear();
   names_ = ProgramNames(database);
   guesses_ = std::move(guesses);
   update_rates();
@@ -119,12 +128,12 @@ std::string Experience::missing_rate(const Built& program) const {
   const std::string name = rate_name(program.first == Program::gemm ? Family::gemm : Family::gemv_fast,
                                      precision_of(program.second.input));
   const std::lock_guard lock(mutex_);
-  return known_->rates.contains(name) ? "" : name;
+  return rate(name) ? "" : name;
 }
 
 bool Experience::has_link_rate() const {
   const std::lock_guard lock(mutex_);
-  return known_->rates.contains("link");
+  return rate("link").has_value();
 }
 
 void Experience::note_rate(const std::string& name, double rate) {
@@ -142,9 +151,9 @@ void Experience::count_on_emulation(bool counts) {
 bool Experience::hope_for_emulation(const DeviceInfo& device, Types types) {
   const char precision = precision_of(types.input);
   const std::lock_guard lock(mutex_);
-  const auto native = known_->rates.find(rate_name(Family::gemm, precision));
-  if (native == known_->rates.end() || !has_slow_fp64(device, native->second)) return false;
-  known_->rates.try_emplace(rate_name(Family::emulated_gemm, precision), good_gpu.flops_per_second);
+  const auto native = rate(rate_name(Family::gemm, precision));
+  if (!native || !has_slow_fp64(device, *native)) return false;
+  assumed_rates_[rate_name(Family::emulated_gemm, precision)] = good_gpu.flops_per_second;
   update_rates();
   return true;
 }
@@ -152,11 +161,10 @@ bool Experience::hope_for_emulation(const DeviceInfo& device, Types types) {
 std::optional<Emulation::Rates> Experience::emulation_rates(Types types) const {
   const char precision = precision_of(types.input);
   const std::lock_guard lock(mutex_);
-  const std::array names{rate_name(Family::gemm, precision), rate_name("modular", precision),
-                         rate_name("residues", precision)};
-  const auto& rates = known_->rates;
-  if (!std::ranges::all_of(names, [&](const std::string& name) { return rates.contains(name); })) return {};
-  return {{rates.at(names[0]), rates.at(names[1]), rates.at(names[2])}};
+  const std::array rates{rate(rate_name(Family::gemm, precision)), rate(rate_name("modular", precision)),
+                         rate(rate_name("residues", precision))};
+  if (!rates[0] || !rates[1] || !rates[2]) return {};
+  return {{*rates[0], *rates[1], *rates[2]}};
 }
 
 void Experience::note_emulation_rates(Types types, const Emulation::Rates& rates) {

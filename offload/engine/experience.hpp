@@ -48,12 +48,18 @@ class Experience {
   void save() const;
 
  private:
+  using Rates = std::map<std::string, double>;
+
+  std::optional<double> rate(const std::string& name) const;
   void recall();
   void update_rates();
 
   std::filesystem::path kernel_cache_;
   mutable std::mutex mutex_;
   std::optional<Measurements> known_;
+  // These two are never saved: the one may be corrected, and the other is no measurement.
+  Rates users_rates_;
+  Rates assumed_rates_;
   ProgramNames names_;
   std::chrono::steady_clock::time_point last_recall_;
   std::map<char, DeviceRates> guesses_;  // For the open device.

@@ -56,9 +56,8 @@ BackgroundJob JobThread::post(std::function<void()> job) {
 }
 
 void JobThread::await(const std::shared_future<void>& end) {
-  if (!spin_until([&] { return end.wait_for(std::chrono::seconds(0)) == std::future_status::ready; },
-                  patience))
-    BackgroundJob{end}.is_over(endless);
+  const BackgroundJob job{end};
+  if (!spin_until([&] { return job.is_over(); }, patience)) job.wait();
   end.get();
 }
 

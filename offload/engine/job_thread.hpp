@@ -11,8 +11,8 @@
 
 namespace offblas {
 
-// Jobs get a deep stack, no signals and the default floating-point environment, whatever their caller has.
-// The thread exists only while it has something to do. This object must last as long as the process.
+// Jobs get a stack of their own, no signals and the default floating-point environment, whatever their caller
+// has. The thread exists only while it has something to do. This object must last as long as the process.
 class JobThread {
  public:
   // `chore` runs about once a second, between jobs, until it returns false; a job sets it going again.

@@ -11,6 +11,11 @@ namespace {
 constexpr int most_failures_in_a_row = 8;
 constexpr std::chrono::seconds retreat_time(30);
 
+// Others may want the device's memory. Buffers take milliseconds to get again, and resident operands many
+// calls.
+constexpr std::chrono::seconds idle_life_of_buffers(5);
+constexpr std::chrono::seconds idle_life_of_residents(60);
+
 // A worker that finishes nothing for this long is stuck. Another program's kernels may hold a GPU for
 // seconds, and a driver for CPUs compiles again as it launches.
 constexpr double least_patience_seconds = 30;
@@ -83,6 +88,7 @@ std::optional<Failure> Session::attempt(double modelled_seconds, double footprin
       patience_in_modelled_times * modelled_seconds);
   std::optional<Failure> failure = work(pipeline_);
   record_use(gains);
+  last_use_ = std::chrono::steady_clock::now();
   if (failure) {
     recover(*failure, footprint);
   } else {
@@ -98,7 +104,10 @@ bool Session::give_back() {
     retreat_end_.reset();
   }
   pipeline_.residents().sweep();
-  return retreat_end_ || pipeline_.residents().device_bytes() > 0;
+  const auto idle = std::chrono::steady_clock::now() - last_use_;
+  if (idle > idle_life_of_residents) pipeline_.residents().clear();
+  if (idle > idle_life_of_buffers) pipeline_.free_idle_buffers();
+  return retreat_end_ || pipeline_.device_bytes() > 0;
 }
 
 }  // namespace offblas

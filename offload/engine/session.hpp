@@ -58,6 +58,7 @@ class Session {
   Index recorded_up_ = 0;
   Index recorded_down_ = 0;
   int failures_in_a_row_ = 0;
+  std::chrono::steady_clock::time_point last_use_;
   std::optional<std::chrono::steady_clock::time_point> retreat_end_;
 };
 

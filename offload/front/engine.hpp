@@ -13,7 +13,8 @@ struct Cpu {
   const void* library;  // and the libraries it is in.
   void (*run)(const Cpu&, const Operation&);
   const void* context;
-  Gains* gains;  // Null if no report is wanted.
+  Gains* gains;               // Null if there is no memory for counts.
+  bool wants_saving = false;  // It is worth timing the CPU to learn what the device has saved.
 };
 
 struct Engine {
@@ -52,6 +53,6 @@ struct Front {
 // The engine's one exported function. The argument must last as long as the process. A running
 // program can outlive an upgrade, so the number in the name goes up with every change to this interface.
 using OpenEngine = const Engine*(const Front&) noexcept;
-#define OFFBLAS_OPEN_ENGINE "offblas_open_engine_6_" OFFBLAS_VERSION_TAG
+#define OFFBLAS_OPEN_ENGINE "offblas_open_engine_7_" OFFBLAS_VERSION_TAG
 
 }  // namespace offblas

@@ -21,6 +21,9 @@ void* map_part(const Settings& settings, Index offset, size_t bytes) {
     return nullptr;
   const int file = open(path.data(), O_RDWR | O_CLOEXEC);
   if (file < 0) return nullptr;
+  // The lock lasts as long as the mapping.
+  flock in_use = Ledger::lock_at(offset, F_RDLCK);
+  fcntl(file, F_OFD_SETLK, &in_use);
   void* part = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, offset);
   close(file);
   return part != MAP_FAILED ? part : nullptr;

@@ -2,6 +2,8 @@
 // the counts outlive a process, however it ends. Part of the front, so libc is all that it may use.
 #pragma once
 
+#include <fcntl.h>
+
 #include "offload/front/record.hpp"
 #include "offload/front/settings.hpp"
 
@@ -13,6 +15,11 @@ struct Ledger {
   static_assert(sizeof(Record) <= slot_bytes);
 
   static constexpr Index offset_of(Index slot) { return (slot + 1) * slot_bytes; }
+
+  // A process has one on its slot.
+  static constexpr flock lock_at(Index offset, short kind) {
+    return {.l_type = kind, .l_start = offset, .l_len = 1};
+  }
 
   Settings::Text report;  // A process that has been told to report elsewhere does so itself.
   Index slots;

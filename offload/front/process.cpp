@@ -145,13 +145,15 @@ bool read_settings_again() {
   put_up_fork_barrier();
   const std::lock_guard one_at_a_time(control_lock());
   const Settings* before = &settings_now();
-  if (void* memory = is_current(*process.last_read) ? nullptr : std::malloc(sizeof(Settings))) {
-    auto* fresh = new (memory) Settings;
+  const Settings* same = process.last_read;
+  while (same != nullptr && !is_current(*same)) same = same->earlier;
+  if (void* memory = same != nullptr ? nullptr : std::malloc(sizeof(Settings))) {
+    auto* fresh = new (memory) Settings{.earlier = process.last_read};
     read_settings(*fresh);
-    process.last_read = fresh;
+    same = process.last_read = fresh;
   }
-  process.latest = process.last_read;
-  return process.last_read != before;
+  process.latest = same != nullptr ? same : process.last_read;
+  return process.latest != before;
 }
 
 bool use_cpu_mode() { return this_process().latest.exchange(&process.in_cpu_mode) != &process.in_cpu_mode; }

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "host_cache/resident/cache_counts.hpp"
+#include "offload/front/activity.hpp"
 
 namespace offblas {
 
@@ -55,7 +56,8 @@ struct Gains {
 struct DeviceUse {
   Words<255> name;
   int index = 0;
-  std::atomic<bool> named = false;  // The two above are set.
+  std::atomic<bool> named = false;      // The two above are set.
+  std::atomic<bool> is_absent = false;  // The machine has turned out to have none.
   Count bytes_up = 0;
   Count bytes_down = 0;
   Count pinned_bytes = 0;
@@ -78,8 +80,12 @@ struct RoutineCounts {
   Words<23> name;
   std::array<Count, route_names.size()> calls{};
   Count nanoseconds = 0;
-  Count estimated_saving_nanoseconds =
-      0;  // Of the calls that a GPU would have taken, had there been one ready.
+
+  // These three are of wall time, and count an inner call under the outermost one.
+  Count wall_nanoseconds = 0;
+  Count large_wall_nanoseconds = 0;        // Of the calls that were large enough to offload.
+  Count estimated_saving_nanoseconds = 0;  // Of those that a GPU would have taken, had there been one ready.
+
   std::atomic<std::uint64_t> last_input = 0;  // Tells the estimate of a matrix that keeps coming back.
   Gains gains;
   std::array<SizeClass, 28> sizes{};
@@ -94,6 +100,8 @@ constexpr std::uint64_t key_of(std::string_view routine) {
 
 class Record {
  public:
+  static constexpr size_t most_routines = 512;
+
   // Safe from any thread. `key` is key_of(routine).
   RoutineCounts& counts_of(const char* routine, std::uint64_t key);
 
@@ -104,18 +112,24 @@ class Record {
       visit(*counts);
   }
 
+  // A call that waited for a device is known only later to have had none.
+  std::array<Index, route_names.size()> routes_of(const RoutineCounts& counts) const;
+
   void add(const Record& other);
+
+  // For a sum of processes that were in calls side by side, and for no longer than this in all.
+  void limit_busy_time(Index nanoseconds);
 
   std::atomic<int> processes = 0;  // That have made a call.
   int process_id = 0;
-  int rank_plus_one = 0;  // Zero outside an MPI job.
-  double began = 0;       // By seconds_since_boot().
-  double ended = 0;       // Zero until it exits.
+  int rank_plus_one = 0;                     // Zero outside an MPI job.
+  double began = 0;                          // By seconds_since_boot().
+  double ended = 0;                          // Zero until it exits.
+  std::atomic<double> first_large_call = 0;  // When that began. Zero if there has been none.
   DeviceUse device_use;
+  Activity activity;
 
  private:
-  static constexpr size_t most_routines = 512;
-
   const RoutineCounts* next_after(const char* name) const {
     const RoutineCounts* next = nullptr;
     for (size_t slot = 0; slot < most_routines; ++slot) {

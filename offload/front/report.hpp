@@ -16,7 +16,8 @@ void print_table(std::FILE* file, const Record& record);
 // Why no call can run on a device, and the cure. Null for a route that is no such obstacle.
 const char* explanation_of(Route route);
 
-bool is_stderr(const Settings::Text& destination);
+// The stream of a destination that gets the table. Null for a path.
+std::FILE* stream_named(const Settings::Text& destination);
 
 // Makes a relative path absolute, since the program may change its directory before it exits.
 void anchor_report_path(Settings::Text& destination);
@@ -24,7 +25,7 @@ void anchor_report_path(Settings::Text& destination);
 // Fills in the process id and the rank.
 void expand_report_path(const Settings::Text& pattern, const Record& record, Settings::Text& path);
 
-// The table for stderr, and otherwise JSON.
+// The table for a stream, and otherwise JSON.
 void write_report(const Record& record, const Settings::Text& destination);
 
 }  // namespace offblas

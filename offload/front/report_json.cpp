@@ -37,17 +37,20 @@ void print_sizes(std::FILE* file, const RoutineCounts& counts) {
   }
 }
 
-void print_routine(std::FILE* file, const RoutineCounts& counts) {
+void print_routine(std::FILE* file, const Record& record, const RoutineCounts& counts) {
   print_number(file, "{", "device_calls", counts.device_calls());
   print_number(file, ", ", "emulated_calls", counts.gains.emulated_calls);
   print_number(file, ", ", "cpu_calls", counts.cpu_calls());
   std::fputs(", \"cpu_reasons\": {", file);
   const char* separator = "";
-  for (size_t route = 1; route < route_names.size(); ++route) {
-    if (counts.calls[route] > 0)
-      print_number(file, std::exchange(separator, ", "), route_names[route].data(), counts.calls[route]);
+  const auto routes = record.routes_of(counts);
+  for (size_t route = 1; route < routes.size(); ++route) {
+    if (routes[route] > 0)
+      print_number(file, std::exchange(separator, ", "), route_names[route].data(), routes[route]);
   }
   print_number(file, "}, ", "nanoseconds", counts.nanoseconds);
+  print_number(file, ", ", "wall_nanoseconds", counts.wall_nanoseconds);
+  print_number(file, ", ", "large_wall_nanoseconds", counts.large_wall_nanoseconds);
   print_number(file, ", ", "bytes_moved", counts.gains.bytes_moved);
   print_number(file, ", ", "saved_nanoseconds", counts.gains.saved_nanoseconds);
   print_number(file, ", ", "estimated_saving_nanoseconds", counts.estimated_saving_nanoseconds);
@@ -69,11 +72,12 @@ void print_json(std::FILE* file, const Record& record) {
   print_number(file, next_line, "processes", record.processes);
   const double end = record.ended > 0 ? record.ended : seconds_since_boot();
   print_number(file, next_line, "wall_nanoseconds", static_cast<Index>((end - record.began) * 1e9));
+  print_number(file, next_line, "busy_nanoseconds", record.activity.busy_nanoseconds(nanoseconds_now()));
   std::fputs(",\n  \"routines\": {", file);
   const char* separator = "";
   record.for_each_routine([&](const RoutineCounts& counts) {
     std::fprintf(file, "%s\n    \"%s\": ", std::exchange(separator, ","), counts.name.text());
-    print_routine(file, counts);
+    print_routine(file, record, counts);
   });
   print_number(file, "\n  },\n  ", "bytes_to_device", use.bytes_up);
   print_number(file, next_line, "bytes_from_device", use.bytes_down);

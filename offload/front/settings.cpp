@@ -71,10 +71,20 @@ bool parse_bytes(std::string_view text, std::optional<Index>& result) {
   int power = 0;
   const bool prefixed = !text.empty() && parse_word({text.data(), 1}, {"", "k", "m", "g", "t"}, power);
   if (prefixed) text.remove_prefix(1);
+  // No tile fits so few bytes, so the unit has been forgotten.
+  if (!prefixed && text.empty() && *number > 0 && *number < 1 << 16) return false;
   if (!text.empty() && !is_word(text, "b") && !(prefixed && is_word(text, "ib"))) return false;
   const double bytes = std::min(*number, 0x1p60) * static_cast<double>(Index{1} << (10 * power));
   result = static_cast<Index>(std::min(bytes, 0x1p60));
   return true;
+}
+
+std::optional<std::string_view> report_named(std::string_view word) {
+  int ignored = 0;
+  if (parse_word(word, {"stderr", "1", "true", "yes", "on"}, ignored)) return "stderr";
+  if (parse_word(word, {"0", "false", "no", "off", "none"}, ignored)) return "";
+  if (word == "-") return "/dev/stdout";
+  return is_word(word, "stdout") ? std::optional("stdout") : std::nullopt;
 }
 
 // The program may clear or rewrite its own later. Null if there is no memory.
@@ -110,12 +120,12 @@ const char* apply_setting(Settings& settings, std::string_view name, std::string
   if (name == "OFFBLAS_MIN_FLOPS")
     return check(parse_flops(value, settings.min_flops), "a number such as 1e4");
   if (name == "OFFBLAS_MEMORY")
-    return check(parse_bytes(value, settings.memory), "a size such as 512M, 8G or 1.5GiB");
+    return check(parse_bytes(value, settings.memory), "a size with its unit, such as 512M, 8G or 1.5GiB");
   if (name == "OFFBLAS_DEVICE")
     return check(parse_text(value, settings.device), "an index, part of a name, gpu or cpu");
   if (name == "OFFBLAS_CPU_BLAS") return check(parse_text(path, settings.cpu_blas), "a library's path");
   if (name == "OFFBLAS_REPORT") {
-    return check(parse_text(is_word(value, "stderr") ? "stderr" : path, settings.report), "stderr or a path");
+    return check(parse_text(report_named(value).value_or(path), settings.report), "stderr, stdout or a path");
   }
   if (name == ledger_variable) return check(parse_text(path, settings.ledger), "what `offblas run` sets");
   if (name == spare_variable) return nullptr;  // The engine reads it.

@@ -29,6 +29,7 @@ struct Settings {
   Ranks ranks;
   std::optional<int> openmp_threads;
   char* const* environment = nullptr;  // As it was when these were read.
+  const Settings* earlier = nullptr;   // Those that the process read before, which it may come back to.
 };
 
 // Applies one NAME=VALUE. For a bad one, returns what is allowed, and leaves the settings alone.

@@ -6,7 +6,8 @@
 
 #include <cerrno>
 #include <cfenv>
-#include <csignal>
+
+#include "host_cache/thread_starter.hpp"
 
 namespace offblas {
 
@@ -15,31 +16,40 @@ namespace offblas {
 // errno and the floating-point environment are as they were.
 class Unnoticed {
  public:
-  Unnoticed() {
-    sigset_t held;
-    sigfillset(&held);
-    // A fault in a call is the program's to handle, and the kernel ends a process that has blocked it.
-    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS}) sigdelset(&held, fault);
+  Unnoticed() { begin(); }
+  Unnoticed(const Unnoticed&) = delete;
+  Unnoticed& operator=(const Unnoticed&) = delete;
+  ~Unnoticed() { end(); }
+
+  // The signals that the program had blocked.
+  const sigset_t& programs_mask() const { return mask_; }
+
+  // Runs `work` with the thread as the program had it. A handler may never return from there.
+  auto suspended(auto&& work) {
+    end();
+    const auto result = work();
+    errno = errno_;
+    begin();
+    return result;
+  }
+
+ private:
+  void begin() {
+    errno_ = errno;
+    const sigset_t held = all_signals_but_faults();
     pthread_sigmask(SIG_BLOCK, &held, &mask_);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
     std::feholdexcept(&environment_);
   }
 
-  Unnoticed(const Unnoticed&) = delete;
-  Unnoticed& operator=(const Unnoticed&) = delete;
-
-  ~Unnoticed() {
+  void end() {
     std::fesetenv(&environment_);
     pthread_setcancelstate(cancel_state_, nullptr);
     errno = errno_;
     pthread_sigmask(SIG_SETMASK, &mask_, nullptr);
   }
 
-  // The signals that the program had blocked.
-  const sigset_t& programs_mask() const { return mask_; }
-
- private:
-  int errno_ = errno;
+  int errno_ = 0;
   int cancel_state_ = 0;
   sigset_t mask_{};
   std::fenv_t environment_{};

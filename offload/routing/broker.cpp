@@ -219,7 +219,7 @@ Route Broker::choose(const Op& op, const Workload& load, const Cpu& cpu, Plan& p
     const Route route = device_.start(load.types, endless);
     if (route != Route::device) return route;
     plan = forced_plan(load);
-    return device_.vet(programs_for(op));
+    return device_.prepare(programs_for(op), endless);
   }
   const double unbeatable = seconds_beyond_any_cpu(op, load, cpu);
   const double cpu_seconds = unbeatable > 0 ? unbeatable : seconds_on_the_cpu(op, load, cpu);
@@ -271,8 +271,7 @@ Route Broker::serve(const Op& op, const Cpu& cpu, auto&& execute) {
   try {
     if (alone && !plan.admits()) router_.learn_device(load, cpu, plan.bid, taken.count());
     const std::chrono::duration<double> waited = start - arrival;
-    if (const double cpu_seconds = cpu.gains != nullptr ? seconds_for_the_report(load, cpu) : 0;
-        cpu_seconds > 0)
+    if (const double cpu_seconds = cpu.wants_saving ? seconds_for_the_report(load, cpu) : 0; cpu_seconds > 0)
       cpu.gains->saved_nanoseconds += static_cast<Index>((cpu_seconds - (waited + taken).count()) * 1e9);
   } catch (const std::bad_alloc&) {
     // The lesson is lost.

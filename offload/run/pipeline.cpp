@@ -40,10 +40,14 @@ Pipeline::Pipeline(Device& device, Index memory_cap, Index host_bytes, const Lin
 
 Index Pipeline::operand_bytes() const { return memory_cap_ - memory_cap_ / scratch_share; }
 
-void Pipeline::retreat(Index bytes) {
-  residents_.clear();
+void Pipeline::free_idle_buffers() {
   pool_.free_idle();
   for (Queue& queue : queues_) queue.reset_scratch(memory_cap_ / scratch_share / std::ssize(queues_));
+}
+
+void Pipeline::retreat(Index bytes) {
+  residents_.clear();
+  free_idle_buffers();
   pool_.set_capacity(capacity_ = std::min(capacity_.load(), bytes));
 }
 

@@ -56,6 +56,9 @@ class Pipeline {
   // For other work on the device that has thrown.
   Failure fail(const std::exception& error) noexcept;
 
+  // All but those of resident operands.
+  void free_idle_buffers();
+
   // After a lack of memory: frees all that is kept, and leaves room for at most `bytes`.
   void retreat(Index bytes);
   void restore_room();

@@ -4,7 +4,6 @@
 #include <sys/resource.h>
 
 #include <csignal>
-#include <fstream>
 #include <thread>
 
 #include "database/files.hpp"
@@ -46,11 +45,10 @@ void leave_the_programs_ways() {
   sigprocmask(SIG_SETMASK, &none, nullptr);
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
-  std::ofstream("/proc/self/oom_score_adj") << 1000;  // The program can go on without us.
-  prctl(PR_SET_TIMERSLACK, 1000);                     // Naps are short.
+  prctl(PR_SET_TIMERSLACK, 1000);  // Naps are short.
 }
 
-// Other processes have a spare's file open, and would keep the rings' memory unless it is freed here.
+// The program's children have the file open too, and would keep the rings' memory unless it is freed here.
 [[noreturn]] void end_after_builds(const Board& board, bool frees_rings) {
   const auto limit = std::chrono::steady_clock::now() + grace_for_builds;
   while ((board.is_building == 1 || is_warming_up()) && std::chrono::steady_clock::now() < limit)
@@ -74,11 +72,10 @@ void end_with_the_program(Board& board) {
     board.owner.sleep_while(Owner::nobody, expiry - now);
   end_unless_taken(board);
   const pid_t process = holder_of_lock(workers_descriptor, Party::program).value_or(0);
-  const bool was_spare = board.environment_key != 0;
-  const Descriptor program(was_spare ? syscall(pidfd_open_call, process, 0) : -1);
+  const Descriptor program(syscall(pidfd_open_call, process, 0));
   take_lock(workers_descriptor, Party::program, true);
   pollfd ending{program.get(), POLLIN, 0};
-  end_after_builds(board, was_spare && poll(&ending, 1, most_milliseconds_of_an_exit) > 0);
+  end_after_builds(board, poll(&ending, 1, most_milliseconds_of_an_exit) > 0);
 }
 
 void end_with_the_launcher(Board& board) {

@@ -7,12 +7,27 @@ import html
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Dict
 
 from offblas._control import report
 
-_HEADINGS = ("routine", "device calls", "CPU calls", "seconds", "MiB moved", "why on the CPU")
-_COUNTS = ("device_calls", "cpu_calls", "nanoseconds", "bytes_moved")
+_HEADINGS = ("routine", "device calls", "CPU calls", "seconds", "MiB moved", "share", "typical size", "why on the CPU")
+_COUNTS = ("device_calls", "cpu_calls", "nanoseconds", "wall_nanoseconds", "bytes_moved")
+_LEAST_SHARE_OF_A_ROW = 0.01  # Of the time in calls, as in the report at exit.
+
+Counts = Dict[str, Any]
+
+
+def _typical_size(earlier: Counts, now: Counts) -> list[int]:
+    before = {tuple(size["example"]): size["nanoseconds"] for size in earlier.get("sizes", [])}
+    size = max(now["sizes"], key=lambda each: each["nanoseconds"] - before.get(tuple(each["example"]), 0))
+    return list(size["example"])
+
+
+def _sum(routines: list[Counts]) -> Counts:
+    total: Counts = {key: sum(counts[key] for counts in routines) for key in _COUNTS}
+    total["cpu_reasons"] = sum((Counter(counts["cpu_reasons"]) for counts in routines), Counter())
+    return {**total, "typical_size": []}
 
 
 class Profile:
@@ -20,30 +35,49 @@ class Profile:
 
     def __init__(self) -> None:
         self.device: str | None = None
-        self.routines: dict[str, dict[str, Any]] = {}
+        self.wall_nanoseconds = 0
+        self.routines: dict[str, Counts] = {}
 
-    def _take(self, before: dict[str, Any], after: dict[str, Any]) -> None:
+    def _take(self, before: Counts, after: Counts) -> None:
         self.device = after["device"]
+        self.wall_nanoseconds = after["wall_nanoseconds"] - before["wall_nanoseconds"]
         for name, now in after["routines"].items():
             earlier = before["routines"].get(name, {})
             counts = {key: now[key] - earlier.get(key, 0) for key in _COUNTS}
             counts["cpu_reasons"] = dict(Counter(now["cpu_reasons"]) - Counter(earlier.get("cpu_reasons")))
-            if counts["device_calls"] or counts["cpu_calls"]:
-                self.routines[name] = counts
+            if now["sizes"] and (counts["device_calls"] or counts["cpu_calls"]):
+                self.routines[name] = {**counts, "typical_size": _typical_size(earlier, now)}
 
     def _title(self) -> str:
         verdict = "" if self.routines else "; no call was large enough to offload"
         return f"offblas: device {self.device or 'none'}{verdict}"
 
+    def _row(self, name: str, counts: Counts) -> tuple[str, ...]:
+        return (
+            name,
+            str(counts["device_calls"]),
+            str(counts["cpu_calls"]),
+            f"{counts['wall_nanoseconds'] / 1e9:.3f}",
+            f"{counts['bytes_moved'] / 2**20:.1f}",
+            f"{counts['wall_nanoseconds'] / max(self.wall_nanoseconds, 1):.0%}",
+            "x".join(map(str, counts["typical_size"])),
+            "  ".join(f"{reason}: {calls}" for reason, calls in counts["cpu_reasons"].items()),
+        )
+
     def _rows(self) -> Iterator[tuple[str, ...]]:
         yield _HEADINGS
-        for name, counts in self.routines.items():
-            on_device, on_cpu, nanoseconds, moved = (counts[key] for key in _COUNTS)
-            reasons = ", ".join(f"{reason}: {calls}" for reason, calls in counts["cpu_reasons"].items())
-            yield name, str(on_device), str(on_cpu), f"{nanoseconds / 1e9:.3f}", f"{moved / 2**20:.1f}", reasons
+        least = _LEAST_SHARE_OF_A_ROW * sum(counts["wall_nanoseconds"] for counts in self.routines.values())
+        others = []
+        for name, counts in sorted(self.routines.items(), key=lambda item: -item[1]["wall_nanoseconds"]):
+            if counts["device_calls"] or counts["wall_nanoseconds"] >= least:
+                yield self._row(name, counts)
+            else:
+                others.append(counts)
+        if others:
+            yield self._row("1 other" if len(others) == 1 else f"{len(others)} others", _sum(others))
 
     def __repr__(self) -> str:
-        lines = ("{:<12} {:>12} {:>10} {:>8} {:>10}  {}".format(*row).rstrip() for row in self._rows())
+        lines = ("{:<12} {:>12} {:>10} {:>8} {:>10} {:>6}  {:<18}  {}".format(*row).rstrip() for row in self._rows())
         return "\n".join([self._title(), *lines])
 
     def _repr_html_(self) -> str:

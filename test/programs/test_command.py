@@ -114,3 +114,21 @@ def test_bench_times_resident_data():
         OFFBLAS, "bench", "--resident", "--routines", "sgemm,dgemv,idamin", "--sizes", 300, "--repetitions", 1
     ).stdout
     assert table.count(" ok\n") == 4
+
+
+def test_info_does_not_send_a_user_of_wsl_to_install_a_driver(tmp_path):
+    text = run(OFFBLAS, "info", OCL_ICD_VENDORS=tmp_path, OCL_ICD_FILENAMES="", WSL_DISTRO_NAME="Ubuntu").stdout
+    assert "no OpenCL for WSL2" in text
+    assert "nvidia-opencl-icd" not in text
+
+
+def test_info_names_the_library_that_an_old_apptainer_leaves_out(tmp_path):
+    def advice():
+        settings = {"LD_LIBRARY_PATH": tmp_path, "OCL_ICD_VENDORS": tmp_path, "APPTAINER_CONTAINER": "image.sif"}
+        return "Apptainer 1.2.5" in run(OFFBLAS, "info", **settings).stdout
+
+    run("cc", "-x", "c", "-", "-shared", "-o", tmp_path / "libnvidia-opencl.so.1")
+    (tmp_path / "libnvidia-nvvm.so.4").write_text("It hides any that the machine has, and does not load.")
+    assert advice()
+    run("cc", "-x", "c", "-", "-shared", "-o", tmp_path / "libnvidia-nvvm.so.4")
+    assert not advice()

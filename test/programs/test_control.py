@@ -5,7 +5,7 @@ import shutil
 import sys
 
 import pytest
-from support import LIBBLAS, PRELOAD, PRELUDE, REFERENCE, SOURCE, python, run
+from support import LIBBLAS, OFFBLAS, ON_DEVICE_FLAGS, PRELOAD, PRELUDE, REFERENCE, SOURCE, python, run
 
 ENABLE = "import offblas; offblas.enable(mode='device', min_flops=1e4)\n"
 CALLS = "def calls(name, key='device_calls'): return offblas.report()['routines'].get(name, {}).get(key, 0)\n"
@@ -58,16 +58,26 @@ if __name__ == "__main__":
     with multiprocessing.get_context("{method}").Pool(1) as pool: print(pool.map(work, [0]))
 """
     (tmp_path / "program.py").write_text(PRELUDE + CALLS + code)
-    # A process that has not called enable() counts only for a report at its exit.
-    assert run(sys.executable, tmp_path / "program.py", **package | {"OFFBLAS_REPORT": "/dev/null"}).stdout == "[1]\n"
+    assert run(sys.executable, tmp_path / "program.py", **package).stdout == "[1]\n"
 
 
-def test_a_profile_has_the_calls_of_its_block(package):
+@pytest.mark.parametrize("launcher", [[], [OFFBLAS, "run", *ON_DEVICE_FLAGS, "--"]], ids=["enabled", "launched"])
+def test_a_profile_has_the_calls_of_its_block(launcher, package):
     code = "multiply()\nwith offblas.profile() as calls: multiply(), multiply(), np.linalg.eigvalsh(np.eye(99))\n"
     code += "print(calls.routines['dgemm']['device_calls'])"
-    outcome = python(ENABLE + code, **package)
+    start = "import offblas\n" if launcher else ENABLE
+    outcome = run(*launcher, sys.executable, "-c", PRELUDE + start + code, **package)
+    headings, *rows = outcome.stderr.splitlines()[1:]
     assert outcome.stdout == "2\n"
-    assert [line.split()[:3] for line in outcome.stderr.splitlines()[2:]] == [["dgemm", "2", "0"], ["dsyevd", "1", "0"]]
+    assert headings in run(OFFBLAS, "run", "--report", "--", sys.executable, "-c", PRELUDE + "multiply()").stderr
+    found = sorted(words[:3] + words[6:] for words in map(str.split, rows))
+    assert found == [["dgemm", "2", "0", "300x300x300"], ["dsyevd", "1", "0", "99x99"]]
+
+
+def test_a_device_that_is_not_there_is_named_each_time(package):
+    code = ENABLE + "offblas.enable(mode='device', device='tpu'); offblas.enable(mode='device', device='xpu:9')"
+    lines = python(code, **package).stderr.splitlines()
+    assert [line.split(": ")[1] for line in lines] == ["ignoring OFFBLAS_DEVICE=tpu", "ignoring OFFBLAS_DEVICE=xpu:9"]
 
 
 def test_the_module_runs_a_script_under_the_launcher_and_leaves_it_in_control(package, tmp_path):

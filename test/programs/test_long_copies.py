@@ -114,8 +114,8 @@ memory = np.frombuffer(mmap.mmap(-1, a.nbytes + 8192, mmap.{sharing}), "B")
 for fence in (0, a.nbytes // 4096 * 4096 + 4096): ours.mprotect(c.c_void_p(memory.ctypes.data + fence), 4096, 0)
 b = memory[4096 : 4096 + 1990 * 16000].view("d").reshape(1990, 2000)
 b[-1] = 7
-for column in range(20): copy(ours, 2000, a[0, column:], 2000, b[column], 1)
-assert forwarded.value == 2 and (b[:20] == a.T[:20]).all() and not b[20:-1].any() and (b[-1] == 7).all()
+for column in range(200): copy(ours, 2000, a[0, column:], 2000, b[column], 1)
+assert forwarded.value == 2 and (b[:200] == a.T[:200]).all() and not b[200:-1].any() and (b[-1] == 7).all()
 entry = open("/proc/self/smaps").read().split(f"\\n{{b.ctypes.data:x}}-")[1]
 print("hg" in entry.split("VmFlags:")[1].splitlines()[0].split())
 """

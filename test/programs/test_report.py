@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import OFFBLAS, ON_DEVICE_FLAGS, PRELOAD, PRELUDE, REFERENCE, python, run
+from support import OFFBLAS, ON_DEVICE_FLAGS, PRELOAD, PRELUDE, REFERENCE, SOURCE, python, run
 
 HAS_A_GPU = any(Path("/dev", name).exists() for name in ("nvidiactl", "dri", "kfd", "dxg"))
 WORKERS = """
@@ -46,6 +46,7 @@ def slow_blas(tmp_path_factory):
 #include <unistd.h>
 void sgemm_(char* trans_a, char* trans_b, int* m) { usleep(*m * 4000); }
 void dgemm_(char* trans_a, char* trans_b, int* m) { usleep(*m * 4000); }
+void cblas_sgemm(int layout, int trans_a, int trans_b, int m) { usleep(m * 4000); }
 void cblas_dgemm(int layout, int trans_a, int trans_b, int m) { usleep(m * 4000); }"""
     run("cc", "-x", "c", "-", "-shared", "-fPIC", "-o", library, stdin=source)
     return library
@@ -105,10 +106,83 @@ def test_a_little_work_on_a_machine_with_no_gpu_is_not_blamed():
     assert python("multiply()", LD_PRELOAD=PRELOAD).reasons("dgemm") == {reason: 1}
 
 
-def test_time_in_routines_that_are_not_ours_is_named():
+def shares(text):
+    """Of the run: in calls, in large ones, and what a GPU would save."""
+    wall, busy, large = re.search(r"took (\S+) s, (\d+)% of it .* and (\d+)% in calls large", text).groups()
+    saving = float(re.search(r"would save about (\S+) s", text)[1])
+    return [float(wall) * int(percent) / 100 for percent in (busy, large)] + [saving]
+
+
+@pytest.mark.parametrize("pool", ["ThreadPool", "Pool"])
+def test_calls_side_by_side_count_for_the_time_that_they_span(pool, slow_blas, tmp_path):
+    code = f"""
+import multiprocessing.pool, time
+with multiprocessing.pool.{pool}(4) as pool:
+    start = time.monotonic()
+    pool.map(product, [500] * 4, 1)
+    print(time.monotonic() - start, file=sys.stderr)
+time.sleep(1)
+"""
+    text = table(SLOW_PRODUCT + code, "--cpu-blas", slow_blas, "--mode", "cpu")
+    span = float(text.split()[0])
+    assert all(1.5 < seconds < span + 0.1 for seconds in [*shares(text), float(row(text, "dgemm")[3])]), text
+
+
+def test_the_estimate_prices_the_outermost_call_alone(slow_blas):
+    code = "from lapack.library import *; Lapack('d')('potrf', 'L', 260, Lapack('d').padded(np.eye(260)))"
+    libraries = {"TESTED_LAPACK": REFERENCE.parents[1] / "lapack/liblapack.so.3", "OFFBLAS_CPU_BLAS": slow_blas}
+    routines = run(sys.executable, "-c", code, LD_PRELOAD=PRELOAD, OFFBLAS_MODE="cpu", **libraries).report["routines"]
+    outer, inner = routines["dpotrf"], routines["dgemm"]
+    assert outer["wall_nanoseconds"] > outer["estimated_saving_nanoseconds"] > 0.9 * inner["nanoseconds"] > 0
+    assert inner["wall_nanoseconds"] == inner["estimated_saving_nanoseconds"] == 0
+
+
+def test_the_estimate_takes_off_only_the_part_of_a_start_that_loading_would_not_hide(slow_blas):
+    text = table(SLOW_PRODUCT + "import time; time.sleep(0.5); product(500)", "--cpu-blas", slow_blas, "--mode", "cpu")
+    assert 0.9 * float(row(text, "dgemm")[3]) < shares(text)[2] <= float(row(text, "dgemm")[3]) + 0.005
+
+
+def test_a_busy_machine_does_not_raise_the_estimate():
+    code = """
+import subprocess, time
+a = np.ones((600, 600))
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+rivals = [subprocess.Popen(["sh", "-c", "while :; do :; done"]) for _ in range(3)]
+start = time.thread_time_ns()
+for _ in range(10): a @ a.copy()
+print(time.thread_time_ns() - start)
+for rival in rivals: rival.kill()
+"""
+    outcome = python(code, LD_PRELOAD=PRELOAD, OFFBLAS_MODE="cpu", OPENBLAS_NUM_THREADS=1)
+    dgemm = outcome.report["routines"]["dgemm"]
+    assert 0 < dgemm["estimated_saving_nanoseconds"] < 1.2 * int(outcome.stdout) < dgemm["wall_nanoseconds"]
+
+
+def test_the_answer_comes_first_and_then_the_rows_by_time_with_the_trivial_ones_folded(slow_blas):
+    code = SLOW_PRODUCT + "product(100); a[0] @ a[1]; unit, matrix = c.c_float(1), (pointer(a), 200)\n"
+    code += "c.CDLL(None).cblas_sgemm(102, 111, 111, 200, 9, 9, unit, *matrix, *matrix, unit, *matrix)"
+    lines = table(code, "--cpu-blas", slow_blas, "--mode", "cpu").splitlines()
+    assert lines[1].startswith("The run took")
+    assert [line[:12].strip() for line in lines[lines.index("") + 1 :]] == ["routine", "sgemm", "dgemm", "2 others"]
+
+
+def test_the_table_and_the_file_go_together(tmp_path):
+    text = table("multiply()", "--report-file", tmp_path / "both.json")
+    assert row(text, "dgemm")[2] == "1"
+    assert json.loads((tmp_path / "both.json").read_text())["routines"]["dgemm"]["cpu_calls"] == 1
+
+
+def test_where_no_device_turns_up_no_call_is_said_to_have_waited_for_one(slow_blas, tmp_path):
+    code = SLOW_PRODUCT + "for _ in range(6): product(100)"
+    settings = {"OFFBLAS_CPU_BLAS": slow_blas, "OFFBLAS_DEVICE": "gpu", "OCL_ICD_VENDORS": tmp_path}
+    assert python(code, LD_PRELOAD=PRELOAD, **settings, OCL_ICD_FILENAMES="").reasons("dgemm") == {"no_device": 6}
+
+
+def test_time_that_was_not_seen_is_named():
     text = table("import time; multiply(8); time.sleep(0.2)")
-    assert "routines that offblas does not take" in text
-    assert "would not make this run faster" in text
+    page = re.search(r"could not see into the other \d+% of the run; (\S+) says", text)[1]
+    assert (SOURCE / page).exists()
+    assert "next to nothing on the calls that were seen" in text
     assert "no BLAS call was seen" in run(OFFBLAS, "run", "--report", "--", "true").stderr
 
 

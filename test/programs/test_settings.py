@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import sys
 
 import pytest
 from support import OFFBLAS, ON_DEVICE, PRELOAD, REFERENCE, SOURCE, python, run
@@ -19,6 +20,7 @@ def test_words_are_taken_in_either_case_and_with_spaces():
     ("name", "value", "allowed"),
     [
         ("OFFBLAS_MEMORY", "lots", "512M"),
+        ("OFFBLAS_MEMORY", "8", "unit"),
         ("OFFBLAS_MIN_FLOPS", "-1", "1e4"),
         ("OFFBLAS_CACHE", "on\nand on", "verify"),
         ("OFFBLAS_DEVICE", "no such card", "offblas info"),
@@ -63,7 +65,8 @@ def test_the_report_has_its_fields_and_the_process_id_in_its_name(tmp_path):
     report = json.loads((tmp_path / f"r-{outcome.stdout.strip()}.json").read_text())
     assert report["version"] == 1
     dgemm = report["routines"]["dgemm"]
-    assert dgemm.pop("nanoseconds") > 0
+    times = {dgemm.pop(name + "nanoseconds") for name in ("", "wall_", "large_wall_")}
+    assert 0 < min(times) == max(times) <= report["busy_nanoseconds"] < report["wall_nanoseconds"]
     assert dgemm.pop("bytes_moved") == report["bytes_to_device"] + report["bytes_from_device"]
     assert [(size["example"], size["calls"]) for size in dgemm.pop("sizes")] == [([300, 300, 300], 1)]
     savings = {"saved_nanoseconds": 0, "estimated_saving_nanoseconds": 0}
@@ -108,3 +111,30 @@ def test_a_tuning_files_words_may_have_spaces_around_them(tmp_path):
 def test_a_device_type_that_does_not_exist_gets_its_line(tmp_path):
     (line,) = with_tuning_file(tmp_path, '{"version": 1, "device": {"type": "gup"}, "kernels": []}').stderr.splitlines()
     assert '"gup"' in line
+
+
+@pytest.mark.parametrize(
+    ("word", "stream"), [("1", "stderr"), ("True", "stderr"), ("stdout", "stdout"), ("0", ""), ("off", "")]
+)
+def test_a_word_for_the_report_is_no_file_name(word, stream, tmp_path):
+    outcome = python("multiply()", cwd=tmp_path, LD_PRELOAD=PRELOAD, OFFBLAS_REPORT=word)
+    assert [name for name in ("stdout", "stderr") if "dgemm" in getattr(outcome, name)] == [stream][: len(stream)]
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("launcher", ["LD_PRELOAD={PRELOAD}", "{OFFBLAS} run --"])
+@pytest.mark.parametrize(("path", "number"), [("/dev/stdout", 1), ("/dev/stderr", 2), ("/dev/fd/7", 7), ("log", 1)])
+def test_a_report_joins_a_log_that_the_program_has_open(launcher, path, number, tmp_path):
+    program = f"{sys.executable} -c 'import numpy, os; os.write({number}, b\"today\\n\")'"
+    start = launcher.format(PRELOAD=PRELOAD, OFFBLAS=OFFBLAS)
+    run("sh", "-c", f"echo yesterday >log; OFFBLAS_REPORT={path} {start} {program} {number}>>log", cwd=tmp_path)
+    *lines, report = (tmp_path / "log").read_text().split("\n", 2)
+    assert (lines, json.loads(report)["version"]) == (["yesterday", "today"], 1)
+
+
+def test_a_long_list_in_the_tuning_directory_is_refused(tmp_path):
+    """A parser that took quadratic time would need hours."""
+    (tmp_path / "offblas").mkdir()
+    (tmp_path / "offblas/list.json").write_text(json.dumps([{}] * 1_000_000))
+    outcome = python("multiply()", **ON_DEVICE, XDG_CONFIG_HOME=tmp_path)
+    assert (outcome.calls("dgemm"), "it is not a tuning file" in outcome.stderr) == ((1, 0), True)

@@ -4,7 +4,7 @@ add_library(failing_malloc MODULE failing_malloc.cpp)
 add_executable(guest guest.cpp)
 target_link_libraries(guest PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
-foreach(topic device_faults files guest start vetting warm_up worker)
+foreach(topic device_faults files guest host_memory host_signals start vetting warm_up worker)
   python_test(stress.${topic} test_${topic}.py)
 endforeach()
 set_tests_properties(stress.warm_up PROPERTIES RUN_SERIAL ON) # It needs idle cores.

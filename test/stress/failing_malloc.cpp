@@ -8,6 +8,8 @@ extern "C" {
 
 [[gnu::visibility("default")]] Control* control = nullptr;  // layer.py sets it.
 
+[[gnu::visibility("default")]] char offblas_allocates_by_malloc;
+
 void* __libc_malloc(size_t bytes);
 
 [[gnu::visibility("default")]] void* malloc(size_t bytes) {

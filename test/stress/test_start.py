@@ -78,11 +78,12 @@ for _ in range(2): product()
 
 def measurements(directory):
     kept = json.loads((directory / "offblas/measurements.json").read_text())
-    assert kept["version"] == 1
+    assert kept["version"] == 2
     return kept["devices"][0]
 
 
 def test_an_unknown_device_with_fast_doubles_measures_itself_and_gains_at_once_in_the_next_run(settings, tmp_path):
+    settings["XDG_CONFIG_HOME"] = tmp_path / "none"
     assert script(PRODUCT + UNKNOWN + UNTIL_IT_IS_JUDGED, **settings).calls("dgemm")[0] >= 2
     kept = measurements(tmp_path)
     assert kept["device"].startswith("A card that nobody has tuned")
@@ -108,7 +109,19 @@ def test_emulation_is_measured_so_that_calls_are_routed_by_its_speed(settings, t
     assert min(measurements(tmp_path)["rates"][name + " d"] for name in ("modular", "residues", "emulated_gemm")) > 0
 
 
-@pytest.mark.parametrize("text", ["", '{"version": 2}', '{"version": 1, "devices": [{"rates": 7}]}'])
+def test_only_what_was_measured_is_kept(settings, tmp_path):
+    """A tuning file's rate may be corrected."""
+    sheet = json.loads((SOURCE / "test/configs/portable/offblas/gemm.json").read_text())
+    sheet["link"] = {"bytes_per_second": 1234, "latency_seconds": 0, "chunk_kib": 64, "copy_threads": 0}
+    sheet["kernels"] = [{**kernel, "rate": 1234} for kernel in sheet["kernels"]]
+    (tmp_path / "config/offblas").mkdir(parents=True)
+    (tmp_path / "config/offblas/wrong.json").write_text(json.dumps(sheet))
+    own = {"XDG_CONFIG_HOME": tmp_path / "config", "OFFBLAS_MODE": "device", "OFFBLAS_FP64": "native"}
+    assert script(PRODUCT + UNKNOWN + "product()", **settings | own).calls("dgemm") == (1, 0)
+    assert measurements(tmp_path)["rates"] == {}
+
+
+@pytest.mark.parametrize("text", ["", '{"version": 1}', '{"version": 2, "devices": [{"rates": 7}]}'])
 def test_measurements_that_cannot_be_read_are_taken_again(text, settings, tmp_path):
     (tmp_path / "offblas").mkdir(0o700)
     (tmp_path / "offblas/measurements.json").write_text(text)

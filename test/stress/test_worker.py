@@ -237,6 +237,19 @@ print(control.workers)
     for outcome in (first, second):
         assert (outcome.reasons("dscal"), outcome.calls("dasum")) == ({"device_failed": 4}, (1, 0))
         assert len(outcome.stderr.splitlines()) == 1
+    Path(second.stderr.split("to try again, delete ")[1].strip()).unlink()
+    assert script(SCALE + "scale()", XDG_CACHE_HOME=tmp_path).calls("dscal") == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("limit", "settings"),
+    [("import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (99, 99))", {}), ("", {"TMPDIR": "/proc"})],
+    ids=["tight_limit", "full_disk"],
+)
+def test_a_compiler_that_dies_for_want_of_something_bans_no_kernel(limit, settings, tmp_path):
+    code = f"{limit}\nfail('clCreateProgramWithSource', 1, FOR_EVER, 11)\nscale(), scale()"
+    assert script(SCALE + code, XDG_CACHE_HOME=tmp_path, **settings).reasons("dscal") == {"device_failed": 2}
+    assert script(SCALE + "scale()", XDG_CACHE_HOME=tmp_path).calls("dscal") == (1, 0)
 
 
 @pytest.mark.parametrize("error", [-6, int(signal.SIGSEGV)], ids=["error", "crash"])

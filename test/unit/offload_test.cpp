@@ -25,7 +25,8 @@ TEST(Settings, SizesTakeBinaryUnits) {
   EXPECT_EQ(bytes("64 kb"), 65536);
   EXPECT_EQ(bytes("1000000"), 1000000);
   EXPECT_EQ(bytes("1e300T"), Index{1} << 60);
-  for (const char* bad : {"G", "-1G", "1,5G", "1iB", "nan", "inf", "8G8"}) EXPECT_EQ(bytes(bad), -1) << bad;
+  for (const char* bad : {"G", "-1G", "1,5G", "1iB", "nan", "inf", "8G8", "8", "512"})
+    EXPECT_EQ(bytes(bad), -1) << bad;
 }
 
 DeviceInfo device(const char* name, const char* type, Index gibibytes, bool shares_host_memory) {
@@ -48,6 +49,19 @@ TEST(DeviceChoice, IsTheBestGpuOfAnyPlatformUnlessAnotherIsNamed) {
   EXPECT_EQ(choose_device(devices, "4", false).index, 2);
   EXPECT_EQ(choose_device({devices[0]}, "", false).index, std::nullopt);
   EXPECT_EQ(choose_device({devices[0]}, "", true).index, 0);
+}
+
+TEST(DeviceChoice, TakesTheNamesThatOtherLibrariesHaveForAVendorsGpus) {
+  std::vector devices{device("Radeon", "gpu", 64, false), device("T4", "gpu", 16, false),
+                      device("L4", "gpu", 24, false)};
+  devices[0].identity.vendor = "AMD";
+  devices[1].identity.vendor = devices[2].identity.vendor = "NVIDIA";
+  EXPECT_EQ(choose_device(devices, "CUDA", false).index, 2);
+  EXPECT_EQ(choose_device(devices, "cuda:0", false).index, 1);
+  EXPECT_EQ(choose_device(devices, "gpu:1", false).index, 1);
+  EXPECT_FALSE(choose_device(devices, "rocm", false).unmatched);
+  for (const char* absent : {"cuda:2", "cuda:x", "xpu"})
+    EXPECT_TRUE(choose_device(devices, absent, false).unmatched) << absent;
 }
 
 TEST(DeviceChoice, RanksTakeTurnsOverTheCardsAndKnowWhoSharesThem) {
@@ -145,12 +159,13 @@ TEST(Reuse, WaitsForTheLossToPassTheCostAndBacksOff) {
 }
 
 TEST(BackgroundJob, PatienceCountsFromItsBeginning) {
+  const Guest guest;
   std::promise<void> work;
   const BackgroundJob job{work.get_future(), std::chrono::steady_clock::now() - std::chrono::hours(2)};
-  EXPECT_FALSE(job.is_over(3600));
+  EXPECT_FALSE(job.ends_within(3600));
   const auto worker = std::async(std::launch::async, [&] { work.set_value(); });
-  EXPECT_TRUE(job.is_over(3 * 3600));
-  EXPECT_TRUE(job.is_over(0));
+  EXPECT_TRUE(job.ends_within(3 * 3600));
+  EXPECT_TRUE(job.ends_within(0));
 }
 
 TEST(CoreUse, IsFullAfterAStretchWithNearlyEveryCoreBusy) {
