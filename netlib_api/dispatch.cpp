@@ -96,6 +96,10 @@ bool dispatch(const Binding& binding, const Operation& op, Forward forward) {
 }
 
 bool dispatch(const Binding& binding, const Triangular& op, Forward forward) {
+  const Structure& structure = op.a.structure;
+  const bool is_identity =
+      structure.diagonal == Diagonal::unit && (op.a.rows() == 1 || structure.below + structure.above == 0);
+  if (is_identity && op.alpha.is_one()) return dispatch_empty(binding, forward);
   return dispatch(binding, op.alpha.present() ? Operation(op) : Operation(product({}, zero, op.b)), forward);
 }
 

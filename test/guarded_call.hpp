@@ -6,8 +6,8 @@
 
 namespace offblas::test {
 
-// In the first page, which is never mapped, and not null, which a library might look for.
-inline constexpr std::size_t unmapped_address = 64;
+// Linux maps nothing there. They lie far apart, since a call whose operands overlap stays on the CPU.
+constexpr std::size_t unmapped_address(std::size_t argument) { return (256 + argument) << 36; }
 
 inline sigjmp_buf way_back;
 

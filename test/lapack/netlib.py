@@ -21,6 +21,9 @@ from pathlib import Path
 SYSTEM = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH"))
 # The testers give these singular or extreme matrices, which are for the program's own LAPACK.
 DECLINING = ["gecon", "pocon", "trcon", "sycon", "hecon", "sytrf", "hetrf", "sysv", "hesv", "sytri", "hetri", "gels"]
+# And these are given graded matrices.
+DECLINING += [kind + driver for kind in ("sy", "he") for driver in ("ev", "evd", "evr", "evx", "gv", "gvd", "gvx")]
+DECLINING += ["gesvd", "gesdd", "gelsd", "gelss", "gehrd"]
 
 
 @dataclass

@@ -50,7 +50,6 @@ OF_R = {
 OPTIONS = {"uplo": "LU", "trans": "N", "diag": "NU", "side": "LR", "norm": "1", "job": "NV", "range": "AVI"}
 OPTIONS |= {"jobu": "NSO", "jobvt": "NA"}
 REALS = {"vl": 0, "vu": 1e9, "abstol": 0, "anorm": 1, "rcond": 1e-5, "tol": 0.99}  # With that, R moves some columns.
-UNMAPPED = 64
 
 GUARD = ctypes.CDLL(os.environ["BUILD_DIRECTORY"] + "/test/lapack/libguarded_call.so")
 GUARD.survives.restype = ctypes.c_bool
@@ -91,5 +90,6 @@ def arguments(precision, parameters, options, m, n, nrhs, integer=np.int32, lwor
 
 
 def survives(routine, values, unmapped=()):
-    words = [UNMAPPED if at in unmapped else value.ctypes.data for at, value in enumerate(values)]
+    """The addresses that lead nowhere are those of guarded_call.hpp."""
+    words = [256 + at << 36 if at in unmapped else value.ctypes.data for at, value in enumerate(values)]
     return GUARD.survives(routine, (ctypes.c_size_t * 32)(*words, *[1] * (32 - len(words))))

@@ -130,9 +130,9 @@ void perform(Call& call, void* library, Flavour flavour) {
   for (Argument& argument : call.arguments) {
     auto& cell = cells.emplace_back();
     bool by_value = call.in_c;
-    const auto add_pointer = [&,
-                              is_unmapped = call.unmapped.contains(cells.size() - 1)](const void* pointer) {
-      is_unmapped ? frame.words.push_back(unmapped_address) : frame.add_pointer(pointer);
+    const auto add_pointer = [&, number = cells.size() - 1](const void* pointer) {
+      call.unmapped.contains(number) ? frame.words.push_back(unmapped_address(number))
+                                     : frame.add_pointer(pointer);
     };
     if (auto* array = std::get_if<Array>(&argument)) {
       add_pointer(arrays.emplace_back(*array).data());
