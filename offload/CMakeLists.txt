@@ -14,7 +14,10 @@ add_library(
 target_link_libraries(offload PUBLIC host_cache offload_common)
 
 # The program may bring an older libstdc++ than ours, and the worker gets the program's search path.
-add_library(offblas_engine MODULE engine/engine.cpp engine/heap.cpp)
+add_library(offblas_engine MODULE engine/engine.cpp)
+if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize) # A sanitizer must see each allocation.
+  target_sources(offblas_engine PRIVATE engine/heap.cpp)
+endif()
 target_link_libraries(offblas_engine PRIVATE offload -static-libstdc++ -static-libgcc)
 product_library(offblas_engine lib/offblas ${CMAKE_CURRENT_SOURCE_DIR}/engine/engine.map)
 

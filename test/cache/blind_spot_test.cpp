@@ -38,8 +38,8 @@ void in_a_new_process(const char* pattern, const std::function<void()>& body) {
 
 // A node of any driver will do. A container may have none, but is allowed to make one.
 std::string unknown_device() {
-  const std::string made = testing::TempDir() + "kmsg";
   if (std::filesystem::exists("/dev/kmsg")) return "/dev/kmsg";
+  std::string made = testing::TempDir() + "kmsg";
   mknod(made.c_str(), S_IFCHR | 0600, makedev(1, 11));
   return made;
 }
@@ -113,8 +113,9 @@ TEST(BlindSpot, ADeviceIsKnownByItsNodeAndNotByItsName) {
   for (const char* harmless : {"", "[heap]", "/dev/zero", "/dev/zero (deleted)", "/dev/shm/a (deleted)",
                                "/memfd:a (deleted)", "/proc/self/exe"})
     EXPECT_EQ(writer_in(harmless), "") << harmless;
+  const std::string device = unknown_device();
   for (const std::string unknown :
-       {unknown_device().c_str(), "/dev/accel0 (deleted)", "/dmabuf:", "anon_inode:[kvm-vcpu]", "socket:[1]"})
+       {device.c_str(), "/dev/accel0 (deleted)", "/dmabuf:", "anon_inode:[kvm-vcpu]", "socket:[1]"})
     EXPECT_EQ(writer_in(unknown), "the program uses " + unknown + ", whose writes cannot be tracked");
 }
 
