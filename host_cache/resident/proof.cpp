@@ -1,6 +1,4 @@
 // Proving an entry unchanged before each use. In any doubt, the entry goes and the operand is uploaded.
-#include <sys/mman.h>
-
 #include <cstdio>
 #include <numeric>
 
@@ -22,11 +20,7 @@ constexpr Index bytes_uploaded_for_one = 16 << 10;
 
 // The gaps between an operand's columns may be out of reach.
 bool are_readable(const Ranges& parts) {
-  constexpr int populate_for_reading = 22;  // Older headers lack MADV_POPULATE_READ.
-  return std::ranges::all_of(parts, [](Range part) {
-    const Range pages = outer_pages(part);
-    return madvise(bytes_at(pages.begin), pages.size(), populate_for_reading) == 0;
-  });
+  return std::ranges::all_of(parts, [](Range part) { return bring_in(outer_pages(part)); });
 }
 
 Index total_bytes(const std::vector<Range>& ranges) {

@@ -20,7 +20,7 @@ constexpr int only_in_user_mode = 1;
 constexpr __u64 protects_unpopulated = 1 << 13;
 constexpr __u64 resolves_by_itself = 1 << 15;
 constexpr __u64 fails_unless_watched = 2;
-enum Category : __u64 { watched = 1, written = 2, of_a_file = 4, present = 8, huge = 64 };
+enum Category : __u64 { watched = 1, written = 2, of_a_file = 4, present = 8, away = 16, huge = 64 };
 
 struct Region {
   Index begin, end;
@@ -35,7 +35,7 @@ struct Scan {
         capacity(found.size()),
         inverted(unwanted),
         required(wanted | unwanted),
-        reported(required | huge) {}
+        reported(required | present | huge) {}
 
   __u64 size = sizeof(Scan);
   __u64 flags = fails_unless_watched;
@@ -116,27 +116,40 @@ void WriteTracker::disarm(Range pages) const {
 }
 
 // A page that is merely not written may have been dropped, unmapped, or changed through another mapping. So
-// the scan lists the pages that are sound, and all else has changed.
-std::optional<std::vector<Range>> WriteTracker::changes(Range pages, Index* small_page_bytes) const noexcept
-    try {
+// the scan lists the pages that are sound, and all else has changed. The kernel takes pages away for a moment
+// as it compacts memory. Reading waits for those, and then they get a second look.
+std::optional<std::vector<Range>> WriteTracker::changes(Range pages, Index* small_page_bytes,
+                                                        bool is_second_look) const noexcept try {
   std::vector<Range> changed;
   std::array<Region, 64> sound{};
   Index known = pages.begin;
   for (int count = sound.size(); count == std::ssize(sound) && known < pages.end;) {
-    Scan scan({known, pages.end}, sound, watched | present, written | of_a_file);
+    Scan scan({known, pages.end}, sound, watched, written | of_a_file);
+    scan.any_of = is_second_look ? present : present | away;
     count = control(page_map_, pagemap_scan, &scan);
     if (count < 0) return {};
     for (const Region& region : std::span(sound).first(count)) {
       if (region.begin > known) changed.push_back({known, region.begin});
-      if (small_page_bytes != nullptr && (region.categories & huge) == 0)
-        *small_page_bytes += region.end - region.begin;
       known = region.end;
+      if ((region.categories & present) == 0) {
+        bring_in({region.begin, region.end});
+        const auto more = changes({region.begin, region.end}, small_page_bytes, true);
+        if (!more) return {};
+        changed.insert(changed.end(), more->begin(), more->end());
+      } else if (small_page_bytes != nullptr && (region.categories & huge) == 0) {
+        *small_page_bytes += region.end - region.begin;
+      }
     }
   }
   if (known < pages.end) changed.push_back({known, pages.end});
   return changed;
 } catch (const std::bad_alloc&) {
   return {};
+}
+
+bool bring_in(Range pages) {
+  constexpr int populate_for_reading = 22;  // Older headers lack MADV_POPULATE_READ.
+  return madvise(bytes_at(pages.begin), pages.size(), populate_for_reading) == 0;
 }
 
 }  // namespace offblas

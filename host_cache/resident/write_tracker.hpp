@@ -29,7 +29,8 @@ class WriteTracker {
 
   // The pages that are not proved unchanged since they were armed, in order. Nothing if any is not watched.
   // Adds to `small_page_bytes` the unchanged ones that are not huge, which are what makes a scan slow.
-  std::optional<std::vector<Range>> changes(Range pages, Index* small_page_bytes = nullptr) const noexcept;
+  std::optional<std::vector<Range>> changes(Range pages, Index* small_page_bytes = nullptr,
+                                            bool is_second_look = false) const noexcept;
 
  private:
   bool passes_self_test() const;
@@ -38,5 +39,8 @@ class WriteTracker {
   Descriptor page_map_;
   const char* obstacle_ = nullptr;
 };
+
+// As reading would, but without a fault. Returns whether all could be read.
+bool bring_in(Range pages);
 
 }  // namespace offblas

@@ -229,6 +229,17 @@ TEST_F(Residence, LeavesAloneWhatTheProgramItselfTracks) {
   EXPECT_EQ(programs.changes(pages), std::vector<Range>());
 }
 
+// To a scan, one that has never been touched looks like one that the kernel is moving.
+TEST(WriteTracker, DoesNotTakeAPageThatIsAwayForChanged) {
+  const Region region;
+  const Range pages = Range{0, 8 * page}.shifted(reinterpret_cast<Index>(region.data));
+  madvise(region.data + page / 8, 4 * page, MADV_DONTNEED);
+  const WriteTracker tracker;
+  ASSERT_TRUE(tracker.watch(pages) && tracker.arm(pages));
+  region.data[2 * page / 8] = 1;
+  EXPECT_EQ(tracker.changes(pages), std::vector{(Range{2 * page, 3 * page}.shifted(pages.begin))});
+}
+
 TEST_F(Residence, IsNeverOnAStack) {
   const auto on_the_stack = [] {
     std::array<double, 512 * 300> memory{};
