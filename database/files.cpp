@@ -89,17 +89,29 @@ std::string read_file(const fs::path& path, size_t most_bytes) {
   return contents;
 }
 
-void replace_file(const fs::path& path, std::string_view contents) {
+static void replace(const fs::path& path, std::string_view contents, bool is_durable) {
   std::string draft = path.string() + ".XXXXXX";
   const int descriptor = mkostemp(draft.data(), O_CLOEXEC);
   if (descriptor < 0) throw std::system_error(errno, std::generic_category(), path.string());
   const File file(fdopen(descriptor, "w"));
   if (!file || std::fwrite(contents.data(), 1, contents.size(), file.get()) != contents.size() ||
-      std::fflush(file.get()) != 0 || fsync(descriptor) != 0 ||
+      std::fflush(file.get()) != 0 || (is_durable && fsync(descriptor) != 0) ||
       std::rename(draft.c_str(), path.c_str()) != 0) {
     const int error = errno;
     unlink(draft.c_str());
     throw std::system_error(error, std::generic_category(), path.string());
+  }
+}
+
+void replace_file(const fs::path& path, std::string_view contents) { replace(path, contents, true); }
+
+void replace_in_cache(const fs::path& path, std::string_view contents) {
+  constexpr std::chrono::hours life_of_a_draft(1);
+  replace(path, contents, false);
+  for (const fs::path& draft : files_in(path.parent_path(), "*.*.??????")) {
+    std::error_code gone;
+    if (fs::last_write_time(draft, gone) < fs::file_time_type::clock::now() - life_of_a_draft && !gone)
+      fs::remove(draft, gone);
   }
 }
 

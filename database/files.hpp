@@ -34,4 +34,7 @@ std::string read_file(const std::filesystem::path& path, size_t most_bytes);
 // A process that is killed meanwhile leaves a draft, named as the file is with a suffix.
 void replace_file(const std::filesystem::path& path, std::string_view contents);
 
+// The same for a file whose readers check it, so it does not wait for the disk. Abandoned drafts are removed.
+void replace_in_cache(const std::filesystem::path& path, std::string_view contents);
+
 }  // namespace offblas

@@ -44,8 +44,10 @@ void keep_measurements(const std::filesystem::path& cache, const Measurements& n
     merged.vetted.insert(old->vetted.begin(), old->vetted.end());
     // One start may be slow, as the first after a boot is. Small differences are not worth a write.
     const double mean = (old->start_seconds + news.start_seconds) / 2;
-    if (old->start_seconds > 0)
-      merged.start_seconds = std::abs(mean - old->start_seconds) > mean / 10 ? mean : old->start_seconds;
+    if (old->start_seconds > 0) {
+      const bool is_news = news.start_seconds > 0 && std::abs(mean - old->start_seconds) > mean / 10;
+      merged.start_seconds = is_news ? mean : old->start_seconds;
+    }
     if (old == all.begin() && merged == *old) return;
     all.erase(old);
   }
@@ -53,8 +55,8 @@ void keep_measurements(const std::filesystem::path& cache, const Measurements& n
   all.resize(std::min(all.size(), most_devices));
   const nlohmann::json json{{"version", format_version}, {"devices", all}};
   if (prepare_private(cache))
-    replace_file(cache / file_name,
-                 json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+    replace_in_cache(cache / file_name,
+                     json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
 } catch (const std::exception&) {
   // The next process measures again.
 }

@@ -44,7 +44,7 @@ std::optional<cl::Program> load(const cl::Context& context, const cl::Device& de
 
 void drop_oldest(const fs::path& directory) {
   std::vector<std::pair<fs::file_time_type, fs::path>> files;
-  for (const fs::path& file : files_in(directory, "*.bin*"))  // Abandoned drafts too.
+  for (const fs::path& file : files_in(directory, "*.bin"))
     files.emplace_back(fs::last_write_time(file), file);
   std::ranges::sort(files, std::greater{});
   size_t total = 0;
@@ -57,7 +57,7 @@ void drop_oldest(const fs::path& directory) {
 void store(const cl::Program& program, const std::string& key, const fs::path& file) try {
   const auto bytes = program.getInfo<CL_PROGRAM_BINARIES>().at(0);
   const std::string binary(bytes.begin(), bytes.end());
-  replace_file(file, header(key, binary) + binary);
+  replace_in_cache(file, header(key, binary) + binary);
   drop_oldest(file.parent_path());
 } catch (const std::exception&) {
   // The next process compiles again.

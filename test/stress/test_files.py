@@ -43,9 +43,9 @@ def test_a_cache_that_others_can_write_is_left_alone(tmp_path):
     assert not list((tmp_path / "offblas").iterdir())
 
 
-def test_the_oldest_kernels_and_drafts_go_when_the_cache_is_full(tmp_path):
+def test_abandoned_drafts_go_and_so_do_the_oldest_kernels_when_the_cache_is_full(tmp_path):
     (tmp_path / "offblas").mkdir(0o700)
-    names = ["1.bin", "2.bin.aB3dEf", "3.bin", "4.bin.aB3dEf"]
+    names = ["1.bin", "2.bin", "3.bin", "4.bin.aB3dEf", "measurements.json.aB3dEf"]
     for age, name in enumerate(names):
         with open(tmp_path / "offblas" / name, "wb") as file:
             file.truncate(100 << 20)
