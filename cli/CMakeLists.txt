@@ -1,4 +1,4 @@
-add_library(cli STATIC bench.cpp exercises.cpp info.cpp merge.cpp problem.cpp resident.cpp search.cpp
+add_library(cli STATIC bench.cpp exercises.cpp info.cpp merge.cpp prepare.cpp problem.cpp resident.cpp search.cpp
                        timing.cpp trial.cpp tune.cpp worker.cpp)
 target_link_libraries(cli PUBLIC offload opencl_driver CLI11::CLI11 ${CMAKE_DL_LIBS})
 target_compile_options(cli PUBLIC -O1) # Nothing here is hot, and it halves the time to build.

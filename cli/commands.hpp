@@ -13,6 +13,9 @@ int bench_resident(const BenchOptions& options);
 
 int info();
 
+// In all precisions, if none is chosen.
+int prepare_device(const std::vector<std::string>& wanted);
+
 struct TuneOptions {
   std::vector<std::string> kernels;     // Families, or "link". All if empty.
   std::vector<std::string> precisions;  // All if empty.

@@ -4,6 +4,12 @@
 #include "database/family.hpp"
 #include "driver/opencl/opencl.hpp"
 
+static void add_precisions(CLI::App& command, std::vector<std::string>& precisions) {
+  command.add_option("--precision", precisions, "Only these")
+      ->delimiter(',')
+      ->transform(CLI::IsMember({"h", "s", "d", "c", "z"}, CLI::ignore_case));
+}
+
 int main(int count, char** arguments) try {
   using namespace offblas;
   CLI::App app("A drop-in BLAS that runs on OpenCL devices", "offblas");
@@ -16,6 +22,12 @@ int main(int count, char** arguments) try {
 
   app.add_subcommand("info", "Show the devices, the CPU BLAS and where the parameters come from")
       ->callback([&] { status = info(); });
+
+  std::vector<std::string> wanted;
+  auto* preparer = app.add_subcommand(
+      "prepare", "Compile and check the device's kernels now, so that no program waits for them");
+  add_precisions(*preparer, wanted);
+  preparer->callback([&] { status = prepare_device(wanted); });
 
   BenchOptions timing;
   std::vector<std::string> libraries;
@@ -36,9 +48,7 @@ int main(int count, char** arguments) try {
   tuner->add_option("--kernel", tuning.kernels, "Only these")
       ->delimiter(',')
       ->transform(CLI::IsMember(kernels, CLI::ignore_case));
-  tuner->add_option("--precision", tuning.precisions, "Only these")
-      ->delimiter(',')
-      ->transform(CLI::IsMember({"h", "s", "d", "c", "z"}, CLI::ignore_case));
+  add_precisions(*tuner, tuning.precisions);
   tuner->add_option("--seconds", tuning.seconds, "The time to spend in all")
       ->check(CLI::PositiveNumber)
       ->capture_default_str();

@@ -7,7 +7,7 @@
 #include <regex>
 
 #include "core/cost.hpp"
-#include "offload/routing/workload.hpp"
+#include "offload/routing/model.hpp"
 
 namespace offblas {
 

@@ -11,14 +11,16 @@
 
 namespace offblas {
 
-// kernels/element.cl numbers these alike.
-enum class Element : std::uint8_t { f16, bf16, f32, f64, c32, c64 };
+// kernels/element.cl numbers these alike. No program is built for the integers, which are pivots and counts.
+enum class Element : std::uint8_t { f16, bf16, f32, f64, c32, c64, i32, i64 };
 
 constexpr Index size_of(Element element) {
   switch (element) {
     case Element::f16:
     case Element::bf16: return 2;
+    case Element::i32:
     case Element::f32: return 4;
+    case Element::i64:
     case Element::f64:
     case Element::c32: return 8;
     case Element::c64: break;
@@ -26,7 +28,8 @@ constexpr Index size_of(Element element) {
   return 16;
 }
 
-constexpr bool is_complex(Element element) { return element >= Element::c32; }
+constexpr bool is_complex(Element element) { return element == Element::c32 || element == Element::c64; }
+constexpr bool is_integer(Element element) { return element >= Element::i32; }
 constexpr Index reals_in(Element element) { return is_complex(element) ? 2 : 1; }
 constexpr bool is_double(Element element) { return element == Element::f64 || element == Element::c64; }
 constexpr bool is_narrow(Element element) { return element < Element::f32; }
@@ -80,12 +83,13 @@ using Complex32 = std::complex<float>;
 using Complex64 = std::complex<double>;
 
 template <class T>
-inline constexpr Element element_of = std::is_same_v<T, Half>        ? Element::f16
-                                      : std::is_same_v<T, Bfloat>    ? Element::bf16
-                                      : std::is_same_v<T, float>     ? Element::f32
-                                      : std::is_same_v<T, double>    ? Element::f64
-                                      : std::is_same_v<T, Complex32> ? Element::c32
-                                                                     : Element::c64;
+inline constexpr Element element_of = std::is_same_v<T, Half>           ? Element::f16
+                                      : std::is_same_v<T, Bfloat>       ? Element::bf16
+                                      : std::is_same_v<T, float>        ? Element::f32
+                                      : std::is_same_v<T, double>       ? Element::f64
+                                      : std::is_same_v<T, Complex32>    ? Element::c32
+                                      : std::is_same_v<T, std::int32_t> ? Element::i32
+                                                                        : Element::c64;
 
 template <class T>
 concept Complex = std::is_same_v<T, Complex32> || std::is_same_v<T, Complex64>;

@@ -8,6 +8,39 @@
 
 namespace offblas {
 
+constexpr size_t elements = element_letters.size();
+
+size_t number_of(const Programs::value_type& program) {
+  const auto [input, output] = program.second;
+  return (static_cast<size_t>(program.first) * elements + static_cast<size_t>(input)) * elements +
+         static_cast<size_t>(output);
+}
+
+Programs::value_type program_numbered(size_t number) {
+  return {static_cast<Program>(number / elements / elements),
+          {static_cast<Element>(number / elements % elements), static_cast<Element>(number % elements)}};
+}
+
+Programs all_programs(char precision) {
+  const Element element = element_lettered(precision);
+  Programs programs;
+  for (const Recipe& recipe : recipes) {
+    const Program program = recipe.program;
+    const bool is_never_narrow = program == Program::assign || program == Program::unpack;
+    if (recipe.family == Family::pad || recipe.family == Family::emulated_gemm ||
+        precisions_of(recipe.family).find(precision) == std::string_view::npos ||
+        (is_never_narrow && is_narrow(element)) ||
+        (program == Program::gemm_thin && !can_be_read_in_place(element)))
+      continue;
+    programs.emplace_back(program, Types{element, element});
+    if (is_narrow(element) && (program == Program::gemm || program == Program::by_definition)) {
+      for (const Element input : {Element::f16, Element::bf16})
+        programs.emplace_back(program, Types{input, Element::f32});
+    }
+  }
+  return programs;
+}
+
 ProgramNames::ProgramNames() {
   std::string sources = OFFBLAS_VERSION;
   for (const auto& [file, text] : kernel_sources()) sources += text;

@@ -8,6 +8,13 @@
 
 namespace offblas {
 
+// Each program has a number, for telling another process of it.
+size_t number_of(const Programs::value_type& program);
+Programs::value_type program_numbered(size_t number);
+
+// All that calls in this precision may ask for. Those of packing and of emulation follow from GEMM.
+Programs all_programs(char precision);
+
 class ProgramNames {
  public:
   // Without a device's database, a name stands for any parameters.

@@ -18,13 +18,16 @@ inline void store(std::byte* place, Element element, Complex64 value) {
     case Element::f64: return put(value.real());
     case Element::c32: return put(Complex32(value));
     case Element::c64: return put(value);
+    case Element::i32: return put(static_cast<std::int32_t>(value.real()));
+    case Element::i64: return put(static_cast<std::int64_t>(value.real()));
   }
 }
 
 inline Complex64 load(const std::byte* place, Element element) {
   const auto get = [&](auto typed) {
     std::memcpy(&typed, place, sizeof typed);
-    return Complex64(static_cast<Wide<decltype(typed)>>(typed));
+    using Number = std::conditional_t<std::is_integral_v<decltype(typed)>, double, Wide<decltype(typed)>>;
+    return Complex64(static_cast<Number>(typed));
   };
   switch (element) {
     case Element::f16: return get(Half{});
@@ -32,6 +35,8 @@ inline Complex64 load(const std::byte* place, Element element) {
     case Element::f32: return get(float{});
     case Element::f64: return get(double{});
     case Element::c32: return get(Complex32{});
+    case Element::i32: return get(std::int32_t{});
+    case Element::i64: return get(std::int64_t{});
     case Element::c64: break;
   }
   return get(Complex64{});

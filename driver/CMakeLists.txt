@@ -1,5 +1,5 @@
 # What a user's program may link: it knows nothing of OpenCL.
-add_library(driver STATIC choice.cpp remote/compiler_crashes.cpp remote/letters.cpp remote/protocol.cpp
+add_library(driver STATIC choice.cpp remote/compiler_crashes.cpp remote/compilers.cpp remote/letters.cpp remote/protocol.cpp
                           remote/proxy.cpp remote/spawn.cpp remote/worker_process.cpp)
 target_link_libraries(driver PUBLIC database Threads::Threads)
 

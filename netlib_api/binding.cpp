@@ -128,8 +128,7 @@ Binding resolve(Symbol& symbol, const void* caller) {
   if (binding.passes_through) return binding;
   binding.next_checks = binding.next != nullptr && !replaces_libblas;
   find_gemm(binding, binding.flavour);
-  if (std::string_view(symbol.routine.data()).ends_with("copy"))
-    binding.thread_count = thread_count_of(binding.library);
+  binding.thread_count = thread_count_of(binding.library);
   binding.routine = symbol.routine.data();
   binding.report_key = key_of(binding.routine);
   binding.forwards_at_once = binding.next != nullptr && !this_process().wants_report() && !binding.converts;

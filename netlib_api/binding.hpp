@@ -41,7 +41,7 @@ struct Binding {
   Library library;
   std::array<void*, 4> gemm{};
   bool gemm_is_wide = false;
-  int (*thread_count)() = nullptr;  // Only for a copy, and if the library has one.
+  int (*thread_count)() = nullptr;  // If the library has one.
 
   const char* routine = nullptr;
   std::uint64_t report_key = 0;

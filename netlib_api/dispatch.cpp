@@ -9,6 +9,7 @@
 #include "netlib_api/long_copy.hpp"
 #include "netlib_api/stopwatch.hpp"
 #include "offload/front/plain_loops.hpp"
+#include "offload/routing/terms.hpp"
 
 namespace offblas {
 namespace {
@@ -31,38 +32,57 @@ Cpu cpu_of(const Binding& binding, const Stopwatch& stopwatch) {
     const InsideCpuBlas inside;
     run_on_cpu(*static_cast<const Binding*>(cpu.context), rest);
   };
-  return {
-      binding.next != nullptr ? binding.next : binding.library.handle,
-      binding.library.handle,
-      run,
-      &binding,
-      stopwatch.gains(),
-      stopwatch.gains() != nullptr && (this_process().wants_report() || this_process().latest != nullptr)};
+  const bool is_reported = this_process().wants_report() || this_process().latest != nullptr;
+  return {.routine = binding.routine,
+          .function = binding.next,
+          .gemm = binding.gemm[1],
+          .threads = binding.thread_count != nullptr ? std::max(binding.thread_count(), 0) : 0,
+          .run = run,
+          .context = &binding,
+          .gains = stopwatch.gains(),
+          .wants_saving = stopwatch.gains() != nullptr && is_reported};
 }
 
-// Times a call that the engine has left to the CPU.
-double seconds_on_cpu(const Binding& binding, double work, auto&& on_cpu) {
-  const double start = seconds_now();
-  on_cpu();
-  const double seconds = seconds_now() - start;
-  if (seconds < least_routed_seconds && settings_now().mode == Mode::automatic)
-    *binding.least_flops =
-        std::max(binding.least_flops->load(), std::min(work * slack_of_bounds, most_flops_unrouted));
-  return seconds;
+// Whether the CPU has the call because it is the faster for now.
+bool is_declined(Route route) {
+  return route == Route::cpu_is_faster || route == Route::too_little_work || route == Route::device_starting;
 }
 
-// Runs `op` on the device, or else calls `on_cpu`.
-Route route(const Binding& binding, const Stopwatch& stopwatch, const Operation& op, Route allowed,
-            auto&& on_cpu) {
+// What has been declined is not then taken piecemeal. Any other LAPACK call's inner calls are welcome back.
+void leave_to_the_cpu(Work work, Route reason, auto&& on_cpu) {
+  if (std::holds_alternative<const Task*>(work) && !is_declined(reason)) return on_cpu();
   const InsideCpuBlas inside;
+  on_cpu();
+}
+
+// Runs the work on the device, or else calls `on_cpu`. After that, `info` says whether it gave up early.
+Route route(const Binding& binding, const Stopwatch& stopwatch, Work work, Route allowed, auto&& on_cpu,
+            Progress& progress, const std::int32_t& info = 0) {
   if (allowed != Route::device) {
-    on_cpu();
+    leave_to_the_cpu(work, allowed, on_cpu);
     return allowed;
   }
   const Cpu cpu = cpu_of(binding, stopwatch);
-  const Route taken = engine()->offer(op, cpu);
-  if (taken != Route::device) engine()->learn(op, cpu, seconds_on_cpu(binding, flops(op), on_cpu));
+  Ticket ticket;
+  const Route taken = engine()->offer(work, cpu, ticket, progress);
+  if (taken == Route::device) return taken;
+  const double start = seconds_now();
+  leave_to_the_cpu(work, taken, on_cpu);
+  const double seconds = seconds_now() - start;
+  if (seconds < least_routed_seconds && settings_now().mode == Mode::automatic) {
+    const double done = with_work(work, [](const auto& each) { return flops(each); });
+    *binding.least_flops =
+        std::max(binding.least_flops->load(), std::min(done * slack_of_bounds, most_flops_unrouted));
+  }
+  engine()->learn(work, cpu, ticket,
+                  info == 0 && (is_declined(taken) || taken == Route::no_device) ? seconds : 0);
   return taken;
+}
+
+Route route(const Binding& binding, const Stopwatch& stopwatch, const Operation& op, Route allowed,
+            auto&& on_cpu) {
+  Progress unused;
+  return route(binding, stopwatch, &op, allowed, on_cpu, unused);
 }
 
 // libblas.so.3 has the reference's quick returns, whatever the library behind it makes of such calls.
@@ -129,25 +149,15 @@ bool dispatch(const Binding& binding, const Rearrangement& op, Forward forward) 
   return forwarded;
 }
 
-// LAPACK's inner calls are welcome back, so this is not inside the CPU BLAS.
 bool dispatch(const Binding& binding, const Task& task, Forward forward, const void* info,
               Progress& progress) {
   const double work = flops(task);
   if (work <= 0) return dispatch_empty(binding, forward);
+  const Route allowed = route_by_size(binding, work);
+  const Stopwatch stopwatch(binding, work, allowed);
   const auto on_cpu = [&] { forward.function(forward.state); };
-  Route taken = route_by_size(binding, work);
-  const Stopwatch stopwatch(binding, work, taken);
-  if (taken != Route::device) {
-    on_cpu();
-  } else {
-    const Cpu cpu = cpu_of(binding, stopwatch);
-    taken = engine()->offer_task(task, cpu, progress);
-    if (taken != Route::device) {
-      const double seconds = seconds_on_cpu(binding, work, on_cpu);
-      const bool gave_up = *static_cast<const std::int32_t*>(info) != 0;
-      engine()->learn_task(task, cpu, gave_up ? 0 : seconds);
-    }
-  }
+  const Route taken =
+      route(binding, stopwatch, &task, allowed, on_cpu, progress, *static_cast<const std::int32_t*>(info));
   stopwatch.stop(task, taken);
   return taken != Route::device;
 }

@@ -6,7 +6,8 @@
 
 namespace offblas {
 
-// Reference CBLAS comes back in through the Fortran names, and must then be left alone.
+// Reference CBLAS comes back in through the Fortran names, and LAPACK through the BLAS.
+// While one of these exists, such calls are left alone.
 class InsideCpuBlas {
  public:
   [[gnu::always_inline]] InsideCpuBlas() : is_outermost_(!now()) {

@@ -10,7 +10,7 @@
 
 #include "host_cache/extent.hpp"
 #include "netlib_api/dispatch.hpp"
-#include "offload/front/model.hpp"
+#include "offload/routing/model.hpp"
 
 namespace offblas {
 namespace {
@@ -51,8 +51,8 @@ Sizes sizes_of(const Reduction& op) { return {op.x.rows()}; }
 Sizes sizes_of(const Batch& op) { return {op.members, op.c.rows(), op.c.storage.member_cols}; }
 
 Sizes sizes_of(const Task& any) {
-  const auto right_sides = [](const auto& task) -> Index {
-    if constexpr (requires { task.b; }) return task.b.cols();
+  const auto right_sides = []<class T>(const T& task) -> Index {
+    if constexpr (HasRightSides<T>) return task.b.cols();
     return 0;
   };
   return {matrix_of(any).rows(), matrix_of(any).cols(), std::visit(right_sides, any)};

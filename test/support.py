@@ -38,7 +38,7 @@ class Outcome:
 
 
 def kernels(cache):
-    return sorted(path for path in (cache / "offblas").iterdir() if path.name != "measurements.json")
+    return sorted(path for path in (cache / "offblas").iterdir() if path.suffix != ".json")
 
 
 def environment(**variables):

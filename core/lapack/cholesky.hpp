@@ -36,6 +36,7 @@ struct CholeskySolve {
 
   constexpr Cost cost() const { return cost_of_solving(a, b); }
   constexpr Strands strands() const { return {a, b, false}; }
+  constexpr Parts parts_of(Range /*cols*/) const { return {}; }
   Needs needs() const;
   void run(Context& context) const;
 };

@@ -1,13 +1,8 @@
 // What the families of LAPACK routines describe their tasks in. The fronts read this, and so do the families'
 // headers: their algorithms stay in the engine.
-//
-// A task is a structure of named views. A list of integers is carried as real elements of their size. It has
-//   operands(task, visit)   which calls visit(view, access) for each view, outputs first,
-//   cost()                  for routing,
-//   needs()                 its workspace and its programs,
-//   run()                   its algorithm, on views of device buffers.
-// Its result reaches the host all or nothing, unless it has strands().
 #pragma once
+
+#include <concepts>
 
 #include "core/cost.hpp"
 
@@ -29,7 +24,7 @@ struct Cost {
 
 // A task with strands begins on its first columns while the rest go up. Its result comes down in an order
 // that leaves the rest a smaller task for the CPU: one strand for each column of A, if that changes, and then
-// one for each column of B. It says what A's strands are with parts_of(strands).
+// one for each column of B.
 struct Strands {
   View a;
   View b{};
@@ -42,6 +37,37 @@ struct Strands {
 };
 
 using Parts = std::array<View, 2>;
+
+// A task is a structure of named views, of which `a` is its matrix.
+template <class T>
+concept Described = requires(const T& task, void (*visit)(const View&, Access)) {
+  { task.a } -> std::convertible_to<View>;
+  T::operands(task, visit);  // Calls `visit` for each view, outputs first.
+  { task.cost() } -> std::same_as<Cost>;
+  static_cast<Needs (T::*)() const>(&T::needs);  // Its workspace and its programs.
+};
+
+// Its algorithm runs on views of device buffers, in one of two ways.
+template <class T>
+concept StrandTask = Described<T> && requires(const T& task, Context& context, Range some) {
+  { task.strands() } -> std::same_as<Strands>;
+  { task.parts_of(some) } -> std::same_as<Parts>;  // Of some of A's strands.
+  { task.run(context) } -> std::same_as<void>;
+};
+
+// Its result reaches the host all or nothing. It gives a count, such as a rank.
+template <class T>
+concept WholeTask = Described<T> && requires(const T& task, Context& context, Host& host) {
+  { task.run(context, host) } -> std::same_as<Index>;
+};
+
+template <class T>
+concept AnyTask = StrandTask<T> || WholeTask<T>;
+
+template <class T>
+concept HasRightSides = requires(const T& task) {
+  { task.b } -> std::convertible_to<View>;
+};
 
 // A triangle is a chain of launches, a few for each diagonal block.
 inline constexpr double solve_seconds_per_row = 5e-7;

@@ -64,22 +64,13 @@ inline void keep_values(Host& host, const View& list, std::vector<double> values
   host.keep(some);
 }
 
-// For a list of integers that is carried as real elements of their size.
 inline std::vector<Index> fetch_integers(Host& host, const View& list) {
-  const auto fetch = [&]<class Integer>(std::vector<Integer> integers) {
-    host.fetch(list.storage.buffer, list.storage.offset * sizeof(Integer),
-               std::as_writable_bytes(std::span(integers)));
-    return std::vector<Index>(integers.begin(), integers.end());
-  };
-  return is_double(list.element()) ? fetch(std::vector<Index>(list.rows()))
-                                   : fetch(std::vector<std::int32_t>(list.rows()));
+  const std::vector<double> values = HostMatrix(list).download(host).column(0, list.rows());
+  return {values.begin(), values.end()};
 }
 
 inline void keep_integers(Host& host, const View& list, const std::vector<Index>& values) {
-  const auto put = [&]<class Integer>(const std::vector<Integer>& integers) {
-    host.put(list.storage.buffer, list.storage.offset * sizeof(Integer), std::as_bytes(std::span(integers)));
-  };
-  is_double(list.element()) ? put(values) : put(std::vector<std::int32_t>(values.begin(), values.end()));
+  HostMatrix(list).set_column(0, values).upload(host);
   host.keep(list);
 }
 

@@ -87,8 +87,7 @@ std::vector<Index> IndefiniteFactors::eliminate(Context& context, Host& host) co
     run(queue, product({minus_one, block(memory.p, rest, done), across(block(memory.w, rest, done))}, one,
                        without_mirror(block(a, rest, rest))));
   }
-  const std::vector<double> pivots = HostMatrix(memory.pivots).download(host).column(0, n);
-  return {pivots.begin(), pivots.end()};
+  return fetch_integers(host, memory.pivots);
 }
 
 void IndefiniteFactors::straighten(Queue& queue, Host& host, const std::vector<Index>& pivots) const {

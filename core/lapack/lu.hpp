@@ -40,6 +40,7 @@ struct LuSolve {
 
   constexpr Cost cost() const { return cost_of_solving(a, b); }
   constexpr Strands strands() const { return {a, b, false}; }
+  constexpr Parts parts_of(Range /*cols*/) const { return {}; }
   Needs needs() const;
   void run(Context& context) const;
 };

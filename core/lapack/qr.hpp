@@ -116,6 +116,7 @@ struct ApplyQ {
 
   constexpr Cost cost() const { return cost_of_solving(a, b, 0.5); }
   constexpr Strands strands() const { return {a, b, false}; }
+  constexpr Parts parts_of(Range /*cols*/) const { return {}; }
   Needs needs() const;
   void run(Context& context) const;
 };

@@ -14,17 +14,14 @@
 
 namespace offblas {
 
-using Task =
-    std::variant<Lu, LuSolve, Cholesky, CholeskySolve, TriangularInverse, CholeskyInverse, LuInverse, Qr,
-                 FormQ, ApplyQ, BlockedQr, QrSolve, LinearModel, Indefinite, IndefiniteSolve,
-                 IndefiniteInverse, Condition, Eigen, Svd, LeastSquares, Hessenberg, FormHessenbergQ>;
+template <AnyTask... T>
+using OneOf = std::variant<T...>;
 
-template <class T>
-concept HasStrands = requires(const T& task) {
-  task.strands();
-};
+using Task = OneOf<Lu, LuSolve, Cholesky, CholeskySolve, TriangularInverse, CholeskyInverse, LuInverse, Qr,
+                   FormQ, ApplyQ, BlockedQr, QrSolve, LinearModel, Indefinite, IndefiniteSolve,
+                   IndefiniteInverse, Condition, Eigen, Svd, LeastSquares, Hessenberg, FormHessenbergQ>;
 
-// How far a task got on the device.
+// How far a task got on the device. An operation's blocks count as strands.
 struct Progress {
   Index strands = 0;
   Index info = 0;   // As LAPACK has it.
@@ -51,7 +48,7 @@ constexpr Cost cost_of(const Task& any) {
 }
 
 constexpr bool has_strands(const Task& any) {
-  return std::visit([]<class T>(const T& /*task*/) { return HasStrands<T>; }, any);
+  return std::visit([]<class T>(const T& /*task*/) { return StrandTask<T>; }, any);
 }
 
 constexpr Types types_of(const Task& task) { return {matrix_of(task).element(), matrix_of(task).element()}; }

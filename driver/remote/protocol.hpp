@@ -8,12 +8,12 @@
 namespace offblas {
 
 // A running program can outlive an upgrade, so the number goes up with every change to this file.
-inline constexpr const char* protocol_name = "offblas-2-" OFFBLAS_VERSION;
+inline constexpr const char* protocol_name = "offblas-3-" OFFBLAS_VERSION;
 
 inline constexpr int workers_descriptor = 3;
 
 // Each holds a lock on its own byte. These are POSIX locks, which a forked child does not inherit.
-enum class Party : std::uint8_t { program, worker, launcher };
+enum class Party : std::uint8_t { program, worker, launcher, compiler };
 
 bool take_lock(int file, Party party, bool waits = false);
 void release_lock(int file, Party party);
@@ -68,6 +68,15 @@ std::string encode(const BuildResult& result);
 Greeting decode_greeting(std::string_view text);
 BuildResult decode_build_result(std::string_view text);
 
+// A program that is to be compiled into the cache.
+struct Wish {
+  enum class Need : std::uint8_t { none, some_time, now };
+  static constexpr pid_t done = -1;
+
+  std::atomic<Need> need;
+  std::atomic<pid_t> compiler;  // Zero until one has taken it.
+};
+
 // It starts as zeros.
 struct Board {
   enum class Stage : int { spawned, running, greeted };
@@ -77,6 +86,7 @@ struct Board {
   std::uint64_t environment_key;  // A spare serves only a program that has the same.
   std::uint64_t skipped_devices;  // A bit for each that has killed an earlier worker.
   bool shuns_exclusive_devices;
+  int processors_for_compilers;  // Unless this is zero, the worker opens no device, and only grants wishes.
 
   Futex<Owner> owner;
   Futex<Stage> stage;
@@ -100,6 +110,10 @@ struct Board {
   // The letter holds a source while this is 1, and then the result.
   Futex<int> is_building;
   Letter build;
+
+  std::array<Wish, 2048> wishes;  // By the numbers of the programs.
+  Futex<int> wishes_made;
+  Futex<int> wishes_granted;
 };
 
 // The rings follow it, in the order in which they are opened.

@@ -81,6 +81,7 @@ std::unique_ptr<WorkerProcess> WorkerProcess::start(const Orders& orders) {
   Board& board = worker->board();
   board.skipped_devices = orders.skipped_devices;
   board.shuns_exclusive_devices = orders.shuns_exclusive_devices;
+  board.processors_for_compilers = orders.processors_for_compilers;
   board.owner = Board::Owner::program;
   if (!take_lock(worker->file_.get(), Party::program))
     throw std::system_error(errno, std::generic_category(), "locking a file");
@@ -102,11 +103,6 @@ void WorkerProcess::leave_spare(const std::filesystem::path& program) {
     throw std::system_error(errno, std::generic_category(), "locking a file");
   spawn_worker(program, inherited, environ);
   setenv(spare_variable, fmt::format("{} {}", inherited, inode).c_str(), 1);
-}
-
-std::optional<Board::Stage> WorkerProcess::stage_of_spare(char* const* environment) {
-  const auto spare = find_spare(environment);
-  return spare ? std::optional(spare->board().stage.load()) : std::nullopt;
 }
 
 std::unique_ptr<WorkerProcess> WorkerProcess::take_spare(char* const* environment) {

@@ -17,6 +17,7 @@ class WorkerProcess {
     char* const* environment;
     std::uint64_t skipped_devices = 0;
     bool shuns_exclusive_devices = false;
+    int processors_for_compilers = 0;
   };
 
   // Throws std::system_error if no process can be started.
@@ -28,7 +29,6 @@ class WorkerProcess {
 
   // Null if there is none, it has been taken or has ended, or its settings are not those of `environment`.
   static std::unique_ptr<WorkerProcess> take_spare(char* const* environment);
-  static std::optional<Board::Stage> stage_of_spare(char* const* environment);
 
   explicit WorkerProcess(Descriptor file);
 
@@ -53,10 +53,17 @@ class NoticeToSpare {
   explicit NoticeToSpare(char* const* environment);
 
   void count_calls(int change) const {
-    if (board_) reinterpret_cast<Board*>(board_->data())->large_calls += change;
+    if (board_) board().large_calls += change;
+  }
+
+  // And is still to be had.
+  bool has_greeted() const {
+    return board_ && board().stage == Board::Stage::greeted && board().owner == Board::Owner::nobody;
   }
 
  private:
+  Board& board() const { return *reinterpret_cast<Board*>(board_->data()); }
+
   std::optional<SharedMemory> board_;
 };
 

@@ -1,4 +1,4 @@
-// Rent or buy: an operand becomes resident once going without has cost as much as a wrong guess would.
+// The price of residence is what a wrong guess would cost, and rises with each that there has been.
 #include "host_cache/resident/reuse.hpp"
 
 #include "host_cache/extent.hpp"
@@ -52,12 +52,15 @@ bool Reuse::repeats(const Pattern& operand) {
   return false;
 }
 
-Reuse::Account Reuse::charge(const Pattern& operand, double seconds, double link_bytes_per_second) {
+Reuse::Account Reuse::account(const Pattern& operand, double link_bytes_per_second) {
   const std::lock_guard lock(mutex_);
-  Sighting& seen = sighting(operand);
-  seen.seconds_lost += seconds;
-  return {seen.seconds_lost,
-          seen.seconds_lost > seen.patience * cost_of_admission(operand, link_bytes_per_second)};
+  const Sighting& seen = sighting(operand);
+  return {seen.patience * cost_of_admission(operand, link_bytes_per_second), seen.seconds_lost};
+}
+
+void Reuse::charge(const Pattern& operand, double seconds) {
+  const std::lock_guard lock(mutex_);
+  sighting(operand).seconds_lost += seconds;
 }
 
 void Reuse::invest(const Pattern& operand, double link_bytes_per_second) {

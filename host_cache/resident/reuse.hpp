@@ -1,4 +1,4 @@
-// Noticing that an operand keeps coming back, and judging when to make it resident.
+// Noticing that an operand keeps coming back, and keeping its account.
 #pragma once
 
 #include <array>
@@ -16,12 +16,13 @@ class Reuse {
   bool repeats(const Pattern& operand);
 
   struct Account {
+    double price;         // What making it resident may cost, in seconds.
     double seconds_lost;  // Since it last changed.
-    bool is_due;          // That is more than making it resident may cost.
   };
 
-  // After repeats(): the operand was not resident, which cost the call `seconds`.
-  Account charge(const Pattern& operand, double seconds, double link_bytes_per_second);
+  // These two follow repeats(). The second says that the operand was not resident, which cost `seconds`.
+  Account account(const Pattern& operand, double link_bytes_per_second);
+  void charge(const Pattern& operand, double seconds);
 
   // It is being made resident. Unless that repays its cost, the next attempt needs much more evidence.
   void invest(const Pattern& operand, double link_bytes_per_second);

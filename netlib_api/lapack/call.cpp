@@ -33,7 +33,7 @@ bool is_for_the_library(const LuSolve& task) { return !are_rows(task.pivots); }
 bool is_for_the_library(const Condition& task) { return task.norm <= 0 || !std::isfinite(task.norm); }
 
 View integers(const Binding& binding, void* memory, Index count) {
-  return column_major(memory, binding.wide ? Element::f64 : Element::f32, count, 1, 0);
+  return column_major(memory, binding.wide ? Element::i64 : Element::i32, count, 1, 0);
 }
 
 // Only a program that looked the name up at run time can call a routine that no library has.
@@ -44,12 +44,14 @@ bool has_library(const Binding& binding, void* info) {
   return false;
 }
 
-View* pivots_of(Task& any) {
-  const auto find = [](auto& task) -> View* {
-    if constexpr (requires { task.pivots; }) return &task.pivots;
-    return nullptr;
-  };
-  return std::visit(find, any);
+// A task has at most one list of integers. Null if it has none.
+std::pair<View*, Access> pivots_of(Task& task) {
+  if (auto* inverse = std::get_if<LuInverse>(&task)) return {&inverse->pivots, read_only};
+  std::pair<View*, Access> pivots{};
+  for_each_operand(task, [&](View& view, Access access) {
+    if (is_integer(view.element())) pivots = {&view, access};
+  });
+  return pivots;
 }
 
 // Before LAPACK 3.11, a size that single precision cannot hold was rounded to the nearest, and so maybe down.
@@ -83,9 +85,7 @@ void set_counts(const Binding& binding, const LapackCall& call, Index count) {
 
 IntegerArrays integer_arrays(const LapackCall& call) {
   Task task = call.task;
-  const View* pivots = pivots_of(task);
-  Access access = read_only;
-  for_each_operand(task, [&](const View& view, Access own) { access = &view == pivots ? own : access; });
+  const auto [pivots, access] = pivots_of(task);
   const Counts& counts = call.counts;
   const Index n = matrix_of(task).rows();
   return {
@@ -99,7 +99,8 @@ IntegerArrays integer_arrays(const LapackCall& call) {
 void dispatch(const Binding& binding, const LapackCall& call, Forward forward, Forward query) {
   if (!has_library(binding, call.info)) return;
   Task task = call.task;
-  if (View* pivots = pivots_of(task)) *pivots = integers(binding, pivots->storage.memory, pivots->rows());
+  if (View* pivots = pivots_of(task).first)
+    *pivots = integers(binding, pivots->storage.memory, pivots->rows());
   const bool is_large = flops(task) >= *binding.least_flops && flops(task) > 0;
   const auto is_special = [](const auto& each) { return is_for_the_library(each); };
   if (is_large && (std::visit(is_special, task) || !has_enough_work(call, query)))

@@ -21,7 +21,7 @@ View as_lower(Uplo uplo, const T* a, Index n, Leading lda) {
 
 // Their width is set once the library is known.
 inline View pivots(const void* list, Index count) {
-  return vector(static_cast<const float*>(list), count, 1);
+  return vector(static_cast<const std::int32_t*>(list), count, 1);
 }
 
 // A workspace query counts as a fault, which forwards it untouched.

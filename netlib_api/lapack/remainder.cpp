@@ -22,12 +22,13 @@ class Remainder {
         rest_{done_.end, a_.cols()},
         b_(cols_of(strands.b, {committed - done_.end, strands.b.cols()})) {}
 
-  Index finish(const auto& task, Index info) const {
+  template <StrandTask T>
+  Index finish(const T& task, Index info) const {
     if constexpr (requires { finish_a(task); }) {
       const Index later = rest_.empty() ? 0 : finish_a(task);
       if (info == 0 || info > done_.end) info = later > 0 ? done_.end + later : 0;
     }
-    if constexpr (requires { task.b; }) {
+    if constexpr (HasRightSides<T>) {
       if (info == 0 && b_.cols() > 0) finish_b(task);
     }
     return info;
@@ -166,7 +167,7 @@ class Remainder {
 
 Index integer_at(const View& list, Index position) {
   const void* memory = list.storage.memory;
-  return list.element() == Element::f64 ? static_cast<const Index*>(memory)[position]
+  return list.element() == Element::i64 ? static_cast<const Index*>(memory)[position]
                                         : static_cast<const std::int32_t*>(memory)[position];
 }
 
@@ -199,7 +200,7 @@ Index finish_on_cpu(const Binding& binding, const Task& task, const Scratchpad& 
                     const Progress& progress) {
   const InsideCpuBlas inside;
   const auto finish = [&]<class T>(const T& each) {
-    if constexpr (HasStrands<T>)
+    if constexpr (StrandTask<T>)
       return Remainder(binding, each.strands(), work, progress.strands).finish(each, progress.info);
     return progress.info;
   };

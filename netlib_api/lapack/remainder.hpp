@@ -5,7 +5,6 @@
 
 namespace offblas {
 
-// For a list of integers that is carried as real elements of their size.
 Index integer_at(const View& list, Index position);
 void set_integer(const View& list, Index position, Index value);
 

@@ -3,9 +3,9 @@
 
 #include "database/embedded.hpp"
 #include "kernels/sources.hpp"
+#include "offload/engine/broker.hpp"
 #include "offload/engine/cleared_in_children.hpp"
 #include "offload/engine/guest.hpp"
-#include "offload/routing/broker.hpp"
 
 // Nothing of the engine's, or of its libstdc++, is ever destroyed: threads may be in calls while the process
 // exits.
@@ -34,21 +34,15 @@ Broker* the_broker() try {
   return nullptr;
 }
 
-template <class Op, class... More>
-Route offer(const Op& op, const Cpu& cpu, More&... more) noexcept {
+Route offer(Work work, const Cpu& cpu, Ticket& ticket, Progress& progress) noexcept {
   const Guest guest;
   Broker* broker = the_broker();
-  return broker != nullptr ? broker->offer(op, cpu, more...) : Route::no_engine;
+  return broker != nullptr ? broker->offer(work, cpu, ticket, progress) : Route::no_engine;
 }
 
-template <class Op>
-void learn(const Op& op, const Cpu& cpu, double seconds) noexcept {
+void learn(Work work, const Cpu& cpu, const Ticket& ticket, double seconds) noexcept {
   const Guest guest;
-  try {
-    if (Broker* broker = *process.broker) broker->learn(Workload(op), cpu, seconds);
-  } catch (const std::bad_alloc&) {
-    // The lesson is lost.
-  }
+  if (Broker* broker = *process.broker) broker->learn(work, cpu, ticket, seconds);
 }
 
 // Gives `fallback` if the host has no memory or no thread for it.
@@ -81,9 +75,7 @@ bool release(Range bytes) noexcept {
   return with_broker(false, [&](Broker& broker) { return broker.promises().end(bytes); });
 }
 
-constexpr Engine engine{
-    offer<Operation>, learn<Operation>, offer<Task, Progress>, learn<Task>, copy, reconsider, start, keep,
-    release};
+constexpr Engine engine{offer, learn, copy, reconsider, start, keep, release};
 
 }  // namespace
 

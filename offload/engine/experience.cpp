@@ -7,11 +7,6 @@
 namespace offblas {
 namespace {
 
-// As NVIDIA's compiler takes them. A guess that is too low makes a call wait in vain.
-constexpr double seconds_to_compile = 0.7;
-constexpr double seconds_to_compile_gemm = 3;
-constexpr double seconds_to_load = 0.004;
-
 std::string rate_name(std::string_view kind, char precision) { return fmt::format("{} {}", kind, precision); }
 std::string rate_name(Family family, char precision) { return rate_name(name_of(family), precision); }
 
@@ -50,7 +45,7 @@ void Experience::update_rates() {
   }
 }
 
-// A spare worker may be adding to the file, so it is read again until a device is open.
+// Other processes may be adding to the file, so it is read again until a device is open.
 void Experience::recall() {
   const auto now = std::chrono::steady_clock::now();
   if (known_ && (!guesses_.empty() || now < last_recall_ + std::chrono::seconds(1))) return;
@@ -75,11 +70,6 @@ bool Experience::has_compiled(const Built& program) {
   const std::lock_guard lock(mutex_);
   recall();
   return names_.is_among(program, known_->compiled);
-}
-
-double Experience::seconds_to_build(const Built& program) {
-  if (has_compiled(program)) return seconds_to_load;
-  return recipe_of(program.first).family == Family::gemm ? seconds_to_compile_gemm : seconds_to_compile;
 }
 
 void Experience::meet(const Device& device, double start_seconds) {
@@ -148,7 +138,7 @@ void Experience::count_on_emulation(bool counts) {
   if (known_) update_rates();
 }
 
-bool Experience::hope_for_emulation(const DeviceInfo& device, Types types) {
+bool Experience::assume_emulation_pays(const DeviceInfo& device, Types types) {
   const char precision = precision_of(types.input);
   const std::lock_guard lock(mutex_);
   const auto native = rate(rate_name(Family::gemm, precision));
@@ -176,9 +166,10 @@ void Experience::note_emulation_rates(Types types, const Emulation::Rates& rates
             large.flops() / (Emulation::usual_moduli * rates.seconds_per_modulus(large)));
 }
 
-void Experience::save() const {
+void Experience::save() {
   std::unique_lock lock(mutex_);
-  const Measurements news = *known_;
+  if (saved_ == known_) return;
+  const Measurements news = *(saved_ = known_);
   lock.unlock();
   keep_measurements(kernel_cache_, news);
 }

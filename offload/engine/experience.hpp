@@ -6,7 +6,7 @@
 
 #include "core/program_names.hpp"
 #include "database/measurements.hpp"
-#include "offload/front/model.hpp"
+#include "offload/routing/model.hpp"
 
 namespace offblas {
 
@@ -21,7 +21,6 @@ class Experience {
   DeviceRates rates(Types types) const;
 
   double seconds_to_start();
-  double seconds_to_build(const Built& program);
   bool has_compiled(const Built& program);
 
   void meet(const Device& device, double start_seconds);
@@ -41,11 +40,11 @@ class Experience {
 
   // Whether emulation is worth measuring. If so, it is taken to be fast until it has been, so that a call
   // will want the device.
-  bool hope_for_emulation(const DeviceInfo& device, Types types);
+  bool assume_emulation_pays(const DeviceInfo& device, Types types);
   std::optional<Emulation::Rates> emulation_rates(Types types) const;
   void note_emulation_rates(Types types, const Emulation::Rates& rates);
 
-  void save() const;
+  void save();
 
  private:
   using Rates = std::map<std::string, double>;
@@ -57,6 +56,7 @@ class Experience {
   std::filesystem::path kernel_cache_;
   mutable std::mutex mutex_;
   std::optional<Measurements> known_;
+  std::optional<Measurements> saved_;
   // These two are never saved: the one may be corrected, and the other is no measurement.
   Rates users_rates_;
   Rates assumed_rates_;

@@ -28,6 +28,9 @@ class Session {
   Room room() const { return pipeline_.room(); }
   const Residents& residents() const { return pipeline_.residents(); }
 
+  // The building of each program that has been asked for. KernelStore guards it.
+  std::map<Programs::value_type, BackgroundJob> preparations;
+
   // The rest is for one thread. `work` returns what the pipeline does. After a failure of the kind `other`,
   // nothing more may run.
   std::optional<Failure> attempt(double modelled_seconds, double footprint, Gains* gains,

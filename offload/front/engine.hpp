@@ -7,10 +7,21 @@
 
 namespace offblas {
 
+struct Ticket;
+
+// What a BLAS or a LAPACK routine asks for.
+using Work = std::variant<const Operation*, const Task*>;
+
+inline auto with_work(Work work, auto&& visit) {
+  return std::visit([&](const auto* each) { return visit(*each); }, work);
+}
+
 // The CPU's side of one call.
 struct Cpu {
-  const void* routine;  // Tells apart the code whose speed is learned,
-  const void* library;  // and the libraries it is in.
+  const char* routine;
+  const void* function;  // The library's own for the routine, or null,
+  const void* gemm;      // and that of the BLAS beneath it.
+  int threads;           // Zero if the library does not say.
   void (*run)(const Cpu&, const Operation&);
   const void* context;
   Gains* gains;               // Null if there is no memory for counts.
@@ -18,16 +29,13 @@ struct Cpu {
 };
 
 struct Engine {
-  // Unless this gives Route::device, host memory is untouched.
-  Route (*offer)(const Operation&, const Cpu&) noexcept;
+  // Unless this gives Route::device, host memory is untouched. What a failed device leaves of a task is the
+  // caller's to finish.
+  Route (*offer)(Work, const Cpu&, Ticket&, Progress&) noexcept;
 
   // How long a call took that offer() left to the CPU, or zero if that says nothing of other calls. Each of
   // those must be followed by this.
-  void (*learn)(const Operation&, const Cpu&, double seconds) noexcept;
-
-  // The same for a task. What a failed device leaves of it is the caller's to finish.
-  Route (*offer_task)(const Task&, const Cpu&, Progress&) noexcept;
-  void (*learn_task)(const Task&, const Cpu&, double seconds) noexcept;
+  void (*learn)(Work, const Cpu&, const Ticket&, double seconds) noexcept;
 
   // Copies a vector on at most so many threads, unless this gives nothing. Its seconds leave out the page
   // faults of a fresh target, which the program would have had anyway, and the engine's own start.
@@ -53,6 +61,6 @@ struct Front {
 // The engine's one exported function. The argument must last as long as the process. A running
 // program can outlive an upgrade, so the number in the name goes up with every change to this interface.
 using OpenEngine = const Engine*(const Front&) noexcept;
-#define OFFBLAS_OPEN_ENGINE "offblas_open_engine_7_" OFFBLAS_VERSION_TAG
+#define OFFBLAS_OPEN_ENGINE "offblas_open_engine_8_" OFFBLAS_VERSION_TAG
 
 }  // namespace offblas

@@ -254,6 +254,8 @@ void loop_by_types(const Op& op) {
     case Element::f64: return loop<double, double>(op);
     case Element::c32: return loop<Complex32, Complex32>(op);
     case Element::c64: return loop<Complex64, Complex64>(op);
+    case Element::i32:
+    case Element::i64: return;  // No operation has them.
   }
 }
 

@@ -27,11 +27,11 @@ KnownTask::KnownTask(Program program, Element element, Index size)
       task_(Cholesky{with_real_diagonal(lower(a_)), b_}),
       original_(a_.window.area()) {
   if (program == Program::lu_panel) {
-    task_ = Lu{a_, matrix(size, 1, Element::f32), b_};
+    task_ = Lu{a_, matrix(size, 1, Element::i32), b_};
   } else if (program == Program::qr_panel) {
     task_ = Qr{a_, matrix(a_.cols(), 1, element)};
   } else if (program == Program::indefinite) {
-    task_ = Indefinite{hermitian(lower(a_)), with_real_diagonal(lower(a_)), matrix(size, 1, Element::f32), b_,
+    task_ = Indefinite{hermitian(lower(a_)), with_real_diagonal(lower(a_)), matrix(size, 1, Element::i32), b_,
                        b_};
   } else if (program != Program::cholesky_panel) {
     task_ = Eigen{hermitian(lower(a_)), matrix(size, 1, real_part_of(element)), a_};

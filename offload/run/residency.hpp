@@ -2,7 +2,7 @@
 #pragma once
 
 #include "offload/front/settings.hpp"
-#include "offload/routing/workload.hpp"
+#include "offload/run/workload.hpp"
 
 namespace offblas {
 

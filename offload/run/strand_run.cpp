@@ -12,7 +12,7 @@ constexpr Index least_delivery = 256;
 Strands strands_of(const Task& any) {
   return std::visit(
       []<class T>(const T& task) {
-        if constexpr (HasStrands<T>) return task.strands();
+        if constexpr (StrandTask<T>) return task.strands();
         return Strands{task.a};
       },
       any);
@@ -76,8 +76,8 @@ void Pipeline::StrandRun::deliver(Index strands) {
 Parcel Pipeline::StrandRun::parcel_of(Range strands) const {
   if (strands.begin >= strands_.of_a())
     return {piece_of(cols_of(strands_.b, strands.shifted(-strands_.of_a())))};
-  const auto parts_of = [&](const auto& task) {
-    if constexpr (requires { task.parts_of(strands); }) return task.parts_of(strands);
+  const auto parts_of = [&]<class T>(const T& task) {
+    if constexpr (StrandTask<T>) return task.parts_of(strands);
     return Parts{};
   };
   Parcel parcel;
@@ -135,7 +135,7 @@ void Pipeline::StrandRun::to_completion(const Residency& residency) {
   Context shared = context();
   queue_.set_chore([this] { move_data(); });
   const auto run = [&]<class T>(const T& task) {
-    if constexpr (HasStrands<T>) task.run(shared);
+    if constexpr (StrandTask<T>) task.run(shared);
   };
   std::visit(run, on_device());
   poll_until(

@@ -29,7 +29,7 @@ Pipeline::TaskRun::TaskRun(Pipeline& pipeline, const Task& task)
 
 void Pipeline::TaskRun::place(const Residency& residency, Index least_ring_bytes) {
   pipeline_.begin_transfers(false, least_ring_bytes);
-  operands_ = {{column_major(&status_, Element::f32, sizeof status_ / 4, 1, 0), in_place}};
+  operands_ = {{column_major(&status_, Element::i32, sizeof status_ / 4, 1, 0), in_place}};
   for_each_operand(task_, [&](const View& view, Access access) {
     operands_.push_back({access.writes ? written_part(view) : view, access});
   });

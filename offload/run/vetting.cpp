@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "core/lapack/algorithm.hpp"
 #include "core/untyped.hpp"
 #include "offload/front/plain_loops.hpp"
 #include "offload/run/known_task.hpp"
@@ -125,6 +126,12 @@ bool can_be_vetted(Program program) {
   const Family family = recipe_of(program).family;
   return program == Program::indefinite || program == Program::by_definition || family == Family::gemm ||
          program == main_program(family);
+}
+
+Programs programs_for_vetting(Program program, Types types) {
+  return is_for_lapack(recipe_of(program).family)
+             ? programs_for(KnownTask(program, types.input, size_of_a_task).task())
+             : programs_for(KnownOperation(program, types).operation());
 }
 
 std::optional<Failure> vet(Pipeline& pipeline, Program program, Types types) {

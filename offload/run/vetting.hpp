@@ -14,6 +14,9 @@ constexpr Index least_room_for_vetting(Program program) {
   return program == Program::emulated_gemm ? 64 << 20 : 2 << 20;
 }
 
+// All that vet() runs.
+Programs programs_for_vetting(Program program, Types types);
+
 // A wrong result is a failure too.
 std::optional<Failure> vet(Pipeline& pipeline, Program program, Types types);
 

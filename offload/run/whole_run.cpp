@@ -77,7 +77,7 @@ void Pipeline::WholeRun::keep(const View& result) {
 void Pipeline::WholeRun::compute() {
   Context shared = context();
   const auto run = [&]<class T>(const T& task) {
-    if constexpr (!HasStrands<T>) progress_.count = task.run(shared, *this);
+    if constexpr (WholeTask<T>) progress_.count = task.run(shared, *this);
   };
   std::visit(run, on_device());
   check_status();

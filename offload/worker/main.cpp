@@ -13,6 +13,7 @@
 #include "driver/remote/sharers.hpp"
 #include "offload/front/settings.hpp"
 #include "offload/worker/courtesy.hpp"
+#include "offload/worker/foreman.hpp"
 #include "offload/worker/warm_up.hpp"
 
 namespace offblas {
@@ -51,7 +52,7 @@ void leave_the_programs_ways() {
 // The program's children have the file open too, and would keep the rings' memory unless it is freed here.
 [[noreturn]] void end_after_builds(const Board& board, bool frees_rings) {
   const auto limit = std::chrono::steady_clock::now() + grace_for_builds;
-  while ((board.is_building == 1 || is_warming_up()) && std::chrono::steady_clock::now() < limit)
+  while (board.is_building == 1 && std::chrono::steady_clock::now() < limit)
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   if (frees_rings)
     fallocate(workers_descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, board_bytes,
@@ -84,9 +85,14 @@ void end_with_the_launcher(Board& board) {
 }
 
 void keep_out_of_the_way(const Board& board) {
-  watch_crowding(board, [&] {
+  watch_large_calls(board, [&] {
     return board.owner != Owner::program && (board.stage != Board::Stage::greeted || is_warming_up());
   });
+}
+
+DeviceChoice choice_by(const Settings& settings, const Survey& survey) {
+  return choose_device(survey.devices, settings.device.data(), settings.mode == Mode::device,
+                       {settings.ranks.local, settings.ranks.local_count});
 }
 
 // Of the first device that starts.
@@ -116,6 +122,17 @@ std::unique_ptr<OpenclDriver> open_device(Board& board, const Survey& survey, co
   return nullptr;
 }
 
+[[noreturn]] void lead_compilers(Board& board) {
+  grant_wishes(board, [&] {
+    Settings settings;
+    read_settings(settings);
+    const Survey survey;
+    Greeting unheard;
+    return open_device(board, survey, choice_by(settings, survey), unheard);
+  });
+  end();
+}
+
 [[noreturn]] void serve(Board& board) {
   const auto beginning = std::chrono::steady_clock::now();
   board.stage.announce(Board::Stage::running);
@@ -123,16 +140,13 @@ std::unique_ptr<OpenclDriver> open_device(Board& board, const Survey& survey, co
   if (board.owner == Owner::nobody) {
     std::thread(end_with_the_launcher, std::ref(board)).detach();
     std::thread(keep_out_of_the_way, std::cref(board)).detach();
-    // Busy cores alone must not stop it, or on a shared machine no spare would ever be ready.
-    halt_this_thread_at(Crowding::large_call);
+    halt_in_large_calls(true);
   }
 
   Settings settings;
   read_settings(settings);
   const Survey survey;
-  const DeviceChoice choice =
-      choose_device(survey.devices, settings.device.data(), settings.mode == Mode::device,
-                    {settings.ranks.local, settings.ranks.local_count});
+  const DeviceChoice choice = choice_by(settings, survey);
   Greeting greeting;
   const auto driver = open_device(board, survey, choice, greeting);
   const Sharers sharers(settings.ranks.local_count > 1 ? greeting.device.card : "");
@@ -147,8 +161,8 @@ std::unique_ptr<OpenclDriver> open_device(Board& board, const Survey& survey, co
   if (!driver) greet(), end();
 
   Server server(board, *driver);
-  if (board.owner == Owner::nobody) warm_up(*driver, server, board, greeting, settings.ranks.local_count);
-  halt_this_thread_at(Crowding::never_enough);
+  if (board.owner == Owner::nobody) warm_up(*driver, server, board, settings.ranks.local_count);
+  halt_in_large_calls(false);
   greet();
   std::thread([&] { server.serve_builds(); }).detach();
   server.serve_messages(count_sharers);
@@ -165,5 +179,6 @@ int main(int count, char** arguments) {
   }
   leave_the_programs_ways();
   const SharedMemory memory(workers_descriptor, 0, sizeof(Board));
-  serve(*reinterpret_cast<Board*>(memory.data()));
+  Board& board = *reinterpret_cast<Board*>(memory.data());
+  board.processors_for_compilers > 0 ? lead_compilers(board) : serve(board);
 }

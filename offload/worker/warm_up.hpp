@@ -5,9 +5,8 @@
 
 namespace offblas {
 
-// Pins the rings, and starts threads that load or compile the kernels which NumPy's and R's calls are likely
-// to need. Those run only on cores that have nothing else to do.
-void warm_up(OpenclDriver& driver, Server& server, const Board& board, const Greeting& greeting, int ranks);
+// Pins the rings, and starts a thread that loads from the cache the kernels of real numbers.
+void warm_up(OpenclDriver& driver, Server& server, const Board& board, int ranks);
 
 bool is_warming_up();
 

@@ -4,6 +4,7 @@ import offblas
 offblas.enable()
 """
 
+from offblas._command import prepare
 from offblas._constant import constant
 from offblas._control import disable, enable, report
 from offblas._notebook import load_ipython_extension, unload_ipython_extension
@@ -15,6 +16,7 @@ __all__ = [
     "disable",
     "enable",
     "load_ipython_extension",
+    "prepare",
     "profile",
     "report",
     "unload_ipython_extension",

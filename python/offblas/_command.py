@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import signal
+import subprocess
 import sys
 from typing import NoReturn
 
@@ -14,6 +15,17 @@ def _become(arguments: list[str]) -> NoReturn:
     for ignored_by_python in signal.SIGPIPE, signal.SIGXFSZ:
         signal.signal(ignored_by_python, signal.SIG_DFL)
     os.execv(COMMAND, [str(COMMAND), *arguments])
+
+
+def prepare(precision: str | None = None) -> None:
+    """Compile and check the device's kernels now, so that no later call waits for them.
+
+    `precision` narrows that to some of h, s, d, c and z, as in "s,d". Raises RuntimeError if there is no usable GPU.
+    """
+    options = ["--precision", precision] if precision else []
+    done = subprocess.run([str(COMMAND), "prepare", *options], stderr=subprocess.PIPE, text=True, check=False)
+    if done.returncode != 0:
+        raise RuntimeError(done.stderr.strip())
 
 
 def main() -> NoReturn:

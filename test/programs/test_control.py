@@ -212,3 +212,8 @@ def test_a_call_goes_back_to_the_library_that_its_slot_was_bound_to(package, tmp
     run("cc", "-x", "c", "-", "-shared", "-o", tmp_path / "later.so", stdin="void cblas_dgemm() { __builtin_trap(); }")
     code = f"import ctypes; ctypes.CDLL('{tmp_path}/later.so', ctypes.RTLD_GLOBAL)\n" + ENABLE
     session(code + "multiply(8), multiply(), offblas.disable(), multiply(); assert calls('dgemm') == 1", package)
+
+
+def test_prepare_raises_with_the_cause(package):
+    code = "import offblas\ntry: offblas.prepare('d')\nexcept RuntimeError as error: print(error)"
+    assert "there is no GPU" in session(code, package, OCL_ICD_VENDORS="/dev/null").stdout

@@ -1,4 +1,4 @@
-"""Each folder includes only from those below it."""
+"""Each folder includes only from those below it, and so does each of offload's own."""
 
 import re
 
@@ -6,11 +6,28 @@ import pytest
 from support import SOURCE
 
 LAYERS = ["database", "kernels", "driver", "core", "host_cache", "offload", "netlib_api", "cli", "bench"]
+OFFLOAD = ["routing", "front", "run", "engine", "worker"]
+
+
+def text_of(folder):
+    return "".join(path.read_text() for path in (SOURCE / folder).rglob("*.[ch]pp"))
 
 
 @pytest.mark.parametrize("folder", LAYERS)
 def test_includes_only_from_below(folder):
-    text = "".join(path.read_text() for path in (SOURCE / folder).rglob("*.[ch]pp"))
-    included = set(re.findall(r'#include "([^/"]*)', text))
+    included = set(re.findall(r'#include "([^/"]*)', text_of(folder)))
     assert included
     assert included <= set(LAYERS[: LAYERS.index(folder) + 1])
+
+
+@pytest.mark.parametrize(
+    "folder", [path for path in (SOURCE / "offload").iterdir() if path.is_dir()], ids=lambda path: path.name
+)
+def test_a_folder_of_offload_includes_only_from_below(folder):
+    included = set(re.findall(r'#include "offload/([^/"]*)', text_of(folder)))
+    assert included
+    assert included <= set(OFFLOAD[: OFFLOAD.index(folder.name) + 1])
+
+
+def test_routing_has_no_clock_lock_thread_or_file():
+    assert set(re.findall(r"#include <(.*)>", text_of("offload/routing"))) <= {"algorithm", "cmath", "map", "utility"}

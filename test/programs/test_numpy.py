@@ -99,7 +99,7 @@ for _ in range(int(os.environ["CALLS"])):
     assert np.allclose(out[5], np.einsum("k,kj", a[5].astype("f"), a.astype("f")), rtol=2e-3)
 """
     python(code, **ON_DEVICE, OFFBLAS_DEVICE="0", CALLS=1)  # Compiles, which could outlast the calls below.
-    outcome = python(code, LD_PRELOAD=PRELOAD, OFFBLAS_DEVICE="0", CALLS=600)
+    outcome = python(code, LD_PRELOAD=PRELOAD, OFFBLAS_DEVICE="0", CALLS=600, OPENBLAS_NUM_THREADS=1)
     assert outcome.calls("hgemm")[0] > 0
     assert outcome.reasons("hgemm").keys() >= {"too_little_work", "device_starting"}
 

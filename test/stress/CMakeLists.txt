@@ -4,10 +4,9 @@ add_library(failing_malloc MODULE failing_malloc.cpp)
 add_executable(guest guest.cpp)
 target_link_libraries(guest PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
-foreach(topic device_faults files guest host_memory host_signals start vetting warm_up worker)
+foreach(topic device_faults files first_run guest host_memory host_signals start vetting worker)
   python_test(stress.${topic} test_${topic}.py)
 endforeach()
-set_tests_properties(stress.warm_up PROPERTIES RUN_SERIAL ON) # It needs idle cores.
 python_test(stress.soak test_soak.py::test_mixed_calls_are_all_right)
 python_test(stress.far_offsets test_size.py::test_columns_that_lie_far_apart)
 

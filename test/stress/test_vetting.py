@@ -1,9 +1,10 @@
 """A device whose driver miscompiles a kernel is found out before any result of that kernel is used."""
 
 import pytest
+from stress.slow_blas import PRODUCT
 from stress.test_device_faults import script
 from stress.test_files import DRIVERS_CACHE
-from stress.test_start import PRODUCT, settings  # noqa: F401
+from stress.test_start import settings  # noqa: F401
 from support import SOURCE
 
 # The routine, its checked call, the program, and a change to its source.
@@ -57,7 +58,7 @@ def test_a_kernel_is_tried_again_with_other_parameters(tmp_path):
 
 def test_auto_finds_it_out_too_in_every_run(settings):  # noqa: F811
     code = PRODUCT + miscompiling(*MISCOMPILATIONS[0][3:])
-    code += "while 'miscompiled' not in open(log).read(): product()\nproduct(); assert (c == 1).all()"
+    code += "while 'miscompiled' not in open(log).read(): product()\nassert not product()"
     for _ in range(2):
         errors = "log = f'/proc/self/fd/{os.dup2(os.memfd_create(str()), 2)}'\n"
         assert script(errors + code, timeout=120, **settings).calls("dgemm")[0] == 0

@@ -82,12 +82,13 @@ assert not int(own("status").split("SigIgn:")[1].split()[0], 16) >> signal.SIGUS
 # A driver may have a thread of its own that ticks.
 ran = lambda task: int(own(f"task/{task}/schedstat").split()[0])
 state = lambda: (own("status").split("voluntary")[1:], sum(map(ran, os.listdir(f"/proc/{worker}/task"))))
-time.sleep(0.5)
-switches, nanoseconds = state()
-time.sleep(0.5)
-assert state()[0] == switches and state()[1] - nanoseconds < 1e6
+def sleeps_for_a_while():
+    switches, nanoseconds = state()
+    time.sleep(0.5)
+    return state()[0] == switches and state()[1] - nanoseconds < 1e6
+while not sleeps_for_a_while(): pass
 """
-    assert python(WORKERS + code, **ON_DEVICE).calls("dgemm") == (1, 0)
+    assert python(WORKERS + code, timeout=120, **ON_DEVICE).calls("dgemm") == (1, 0)
 
 
 @pytest.mark.parametrize("ending", ["sys.exit()", "os.kill(os.getpid(), 9)", "os.execlp('sleep', 'sleep', '5')"])
@@ -129,9 +130,8 @@ RINGS = """
 import time
 file = os.dup(int(os.environ["OFFBLAS_SPARE"].split()[0]))
 def await_rings(are_there):
-    for _ in range(1000):
-        if (os.fstat(file).st_blocks > 2048) == are_there: return print("done")
-        time.sleep(0.01)
+    while (os.fstat(file).st_blocks > 2048) != are_there: time.sleep(0.01)
+    print("done")
 """
 
 

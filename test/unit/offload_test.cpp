@@ -7,9 +7,8 @@
 #include "netlib_api/operands.hpp"
 #include "offload/engine/background_job.hpp"
 #include "offload/front/settings.hpp"
-#include "offload/routing/core_use.hpp"
-#include "offload/routing/overlap.hpp"
-#include "offload/routing/workload.hpp"
+#include "offload/run/overlap.hpp"
+#include "offload/run/workload.hpp"
 
 namespace offblas {
 namespace {
@@ -137,7 +136,9 @@ int calls_until_due(Reuse& reuse, std::vector<double>& matrix, int period) {
   const Pattern operand(vector(matrix.data(), std::ssize(matrix), 1));
   for (int call = 1; call <= 1000; ++call) {
     if (call % period == 0) std::ranges::fill(matrix, call);
-    if (reuse.repeats(operand) && reuse.charge(operand, 1e-3, 1e10).is_due) {
+    if (!reuse.repeats(operand)) continue;
+    reuse.charge(operand, 1e-3);
+    if (const auto [price, lost] = reuse.account(operand, 1e10); lost > price) {
       reuse.invest(operand, 1e10);
       return call;
     }
@@ -166,28 +167,6 @@ TEST(BackgroundJob, PatienceCountsFromItsBeginning) {
   const auto worker = std::async(std::launch::async, [&] { work.set_value(); });
   EXPECT_TRUE(job.ends_within(3 * 3600));
   EXPECT_TRUE(job.ends_within(0));
-}
-
-TEST(CoreUse, IsFullAfterAStretchWithNearlyEveryCoreBusy) {
-  CoreUse use(16);
-  static double cpu_seconds = 0;
-  auto is_full_after = [&, now = CoreUse::Clock::now()](int milliseconds, int busy_cores) mutable {
-    now += std::chrono::milliseconds(milliseconds);
-    cpu_seconds += busy_cores * milliseconds / 1e3;
-    return use.is_full(now, [] { return CoreUse::Reading{cpu_seconds, 16}; });
-  };
-  EXPECT_FALSE(is_full_after(0, 0));
-  EXPECT_FALSE(is_full_after(60, 15));  // Too short to tell.
-  EXPECT_TRUE(is_full_after(60, 15));
-  EXPECT_FALSE(is_full_after(60'000, 1));
-  EXPECT_TRUE(is_full_after(200, 16));
-  EXPECT_FALSE(is_full_after(200, 8));
-  CoreUse within_a_quota(4);
-  const auto start = CoreUse::Clock::now();
-  within_a_quota.is_full(start, [] { return CoreUse::Reading{0, 16}; });
-  EXPECT_TRUE(within_a_quota.is_full(start + std::chrono::seconds(1), [] {
-    return CoreUse::Reading{4, 16};
-  }));
 }
 
 TEST(Half, RoundsToNearestEvenAndReadsBackEveryValue) {

@@ -1,5 +1,5 @@
-// A call's shape, and the operands that could stay on the device.
-#include "offload/routing/workload.hpp"
+// An input could stay if it is large, lies in one piece of memory, and meets no output.
+#include "offload/run/workload.hpp"
 
 #include "host_cache/resident/residents.hpp"
 
@@ -38,13 +38,11 @@ void survey_operands(const auto& op, Workload& load) {
 
 }  // namespace
 
-Workload::Workload(const Operation& op) : Effort(effort_of(op)), types(types_of(op)) {
-  survey_operands(op, *this);
-}
-
-Workload::Workload(const Task& task)
-    : Effort(effort_of(task)), types(types_of(task)), cpu_efficiency(cost_of(task).cpu_efficiency) {
-  survey_operands(task, *this);
+Workload::Workload(Work work) : Effort(with_work(work, [](const auto& op) { return effort_of(op); })) {
+  with_work(work, [this](const auto& op) {
+    types = types_of(op);
+    survey_operands(op, *this);
+  });
 }
 
 }  // namespace offblas

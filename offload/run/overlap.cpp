@@ -1,5 +1,5 @@
 // Each operand is taken as equally spaced runs of bytes.
-#include "offload/routing/overlap.hpp"
+#include "offload/run/overlap.hpp"
 
 #include <vector>
 

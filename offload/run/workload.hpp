@@ -1,9 +1,10 @@
-// What routing needs to know of a call.
+// A call's effort and shape, and the inputs that could stay on the device.
 #pragma once
 
 #include "host_cache/extent.hpp"
 #include "host_cache/resident/pattern.hpp"
-#include "offload/front/model.hpp"
+#include "offload/front/engine.hpp"
+#include "offload/routing/terms.hpp"
 
 namespace offblas {
 
@@ -39,17 +40,15 @@ class Inputs {
   const Input* end() const { return begin() + count_; }
 
  private:
-  std::array<Input, 4> items_{};
+  std::array<Input, most_inputs> items_{};
   Index count_ = 0;
 };
 
 struct Workload : Effort {
-  explicit Workload(const Operation& op);
-  explicit Workload(const Task& task);
+  explicit Workload(Work work);
 
-  std::uint64_t shape = 0;  // The same for calls that differ by less than a factor of 1.4 in each size.
+  std::uint64_t shape = 0;  // As in Call.
   Types types;
-  double cpu_efficiency = 1;  // The share of its GEMM rate at which a CPU library does this kind of work.
   Inputs inputs;
 };
 

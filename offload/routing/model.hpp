@@ -1,4 +1,4 @@
-// What a call should take on a device. Part of the front, so libc is all that it may use.
+// What a call should take on a device. The fronts read this, so libc is all that it may use.
 #pragma once
 
 #include "core/lapack/task.hpp"
@@ -20,8 +20,9 @@ double traffic(const auto& op) {
 struct Effort {
   double flops;
   double bytes;
-  double chain_seconds;    // In steps that each wait for the last, however wide the device is.
-  double swept_bytes = 0;  // Read again and again from the device's memory.
+  double chain_seconds;       // In steps that each wait for the last, however wide the device is.
+  double swept_bytes = 0;     // Read again and again from the device's memory.
+  double cpu_efficiency = 1;  // The share of its GEMM rate at which a CPU library does this kind of work.
 };
 
 inline Effort effort_of(const Operation& op) {
@@ -33,7 +34,7 @@ inline Effort effort_of(const Task& task) {
   constexpr double seconds_of_more_round_trips = 1e-4;
   const Cost cost = cost_of(task);
   return {flops(task), traffic(task), seconds_of_more_round_trips + cost.chain_seconds,
-          cost.swept_elements * static_cast<double>(size_of(matrix_of(task).element()))};
+          cost.swept_elements * static_cast<double>(size_of(matrix_of(task).element())), cost.cpu_efficiency};
 }
 
 struct DeviceRates {

@@ -1,6 +1,5 @@
-// The device's life: a worker is started in the background, used one call at a time, and replaced if it
-// fails.
-#include "offload/engine/default_device.hpp"
+// Workers are started and ended on one thread, so that these never cross.
+#include "offload/engine/supervisor.hpp"
 
 #include <cstdio>
 
@@ -14,8 +13,6 @@ namespace {
 constexpr int most_failed_workers = 5;
 constexpr std::chrono::minutes long_calm(10);
 
-constexpr double seconds_to_open_a_session = 0.03;
-
 // The rings and our threads take some 300 MiB of address space, which under a limit must be a trifle.
 constexpr Index least_spare_address_bytes = Index{8} << 30;
 
@@ -28,16 +25,17 @@ bool is_last_thread() {
 
 }  // namespace
 
-DefaultDevice::DefaultDevice(const Front& front, DeviceUse& use)
+Supervisor::Supervisor(const Front& front, DeviceUse& use, Experience& experience)
     : front_(front),
       use_(use),
-      experience_(kernel_cache_directory(front.settings().environment)),
+      experience_(experience),
+      spare_(front.settings().environment),
       runner_("offblas", [this] { return give_back(); }),
       builder_("offblas-build", [] { return false; }) {
   apply_settings();
 }
 
-void DefaultDevice::apply_settings() {
+void Supervisor::apply_settings() {
   const Settings& settings = front_.settings();
   experience_.count_on_emulation(settings.fp64 != Fp64Mode::native);
   may_track_writes_ = true;
@@ -49,7 +47,7 @@ void DefaultDevice::apply_settings() {
 }
 
 // On the builder, so that it comes after any start that is under way.
-void DefaultDevice::reconsider() {
+void Supervisor::reconsider() {
   obstacle_ = Route::cpu_mode;
   const auto close = [this] {
     SessionPointer last;
@@ -64,23 +62,17 @@ void DefaultDevice::reconsider() {
 }
 
 // With the mutex held. The caller lets go of it without.
-DefaultDevice::SessionPointer DefaultDevice::drop_session() {
+Supervisor::SessionPointer Supervisor::drop_session() {
   start_.reset();
-  preparations_.clear();
   return std::move(session_);
 }
 
-bool DefaultDevice::is_gpu() const {
-  const SessionPointer open = session();
-  return open != nullptr && open->proxy().info().identity.type == "gpu";
-}
-
-DefaultDevice::SessionPointer DefaultDevice::session() const {
+Supervisor::SessionPointer Supervisor::session() const {
   const std::lock_guard lock(mutex_);
   return session_;
 }
 
-void DefaultDevice::look_for_obstacles() {
+void Supervisor::look_for_obstacles() {
   if (has_looked_for_obstacles_) return;
   const std::string obstacle = obstacle_to_residents(front_.settings());
   use_.cache.obstacle = obstacle.c_str();
@@ -88,16 +80,22 @@ void DefaultDevice::look_for_obstacles() {
   has_looked_for_obstacles_ = true;
 }
 
+WorkerProcess::Orders Supervisor::orders() const {
+  return {std::filesystem::path(front_.directory) / OFFBLAS_WORKER_FILE, front_.settings().environment,
+          skipped_devices_};
+}
+
 // Null, with an obstacle, if there will never be one.
-std::unique_ptr<Proxy> DefaultDevice::start_worker(const Settings& settings) {
+std::unique_ptr<Proxy> Supervisor::start_worker(const Settings& settings) {
   char* const* environment = settings.environment;
   auto worker = WorkerProcess::take_spare(environment);
   const bool is_spare = worker != nullptr;
   const auto never = [&](Route reason) { return obstacle_ = reason, nullptr; };
   try {
     if (!is_spare) {
-      worker = WorkerProcess::start({std::filesystem::path(front_.directory) / OFFBLAS_WORKER_FILE,
-                                     environment, skipped_devices_, has_a_gpu_driver(read_memory_map())});
+      WorkerProcess::Orders own = orders();
+      own.shuns_exclusive_devices = has_a_gpu_driver(read_memory_map());
+      worker = WorkerProcess::start(own);
     }
   } catch (const std::system_error&) {
     return never(Route::no_worker);
@@ -133,8 +131,8 @@ std::unique_ptr<Proxy> DefaultDevice::start_worker(const Settings& settings) {
   return proxy;
 }
 
-void DefaultDevice::open() try {
-  if (is_open() || obstacle_ != Route::device) return;
+void Supervisor::open() try {
+  if (session() != nullptr || obstacle_ != Route::device) return;
   const Settings& settings = front_.settings();
   look_for_obstacles();
   auto proxy = start_worker(settings);
@@ -148,7 +146,7 @@ void DefaultDevice::open() try {
 }
 
 // `session` is null for one that did not start.
-void DefaultDevice::give_up_on(const Session* session, const Failure& failure) {
+void Supervisor::give_up_on(const Session* session, const Failure& failure) {
   announce(failure);
   SessionPointer last;
   const std::lock_guard lock(mutex_);
@@ -161,7 +159,7 @@ void DefaultDevice::give_up_on(const Session* session, const Failure& failure) {
   if (failed_workers_ == most_failed_workers) obstacle_ = Route::device_failed;
 }
 
-void DefaultDevice::announce(const Failure& failure) {
+void Supervisor::announce(const Failure& failure) {
   if (failure.kind == Failure::Kind::stall || has_announced_.exchange(true)) return;
   std::fprintf(stderr, "offblas: the device failed, and %s: %s\n",
                failure.kind == Failure::Kind::memory ? "gets smaller tiles before the CPU takes over"
@@ -169,14 +167,14 @@ void DefaultDevice::announce(const Failure& failure) {
                failure.cause.data());
 }
 
-bool DefaultDevice::give_back() try {
+bool Supervisor::give_back() try {
   const SessionPointer open = session();
   return open != nullptr && open->give_back() && !is_last_thread();
 } catch (const std::exception&) {
   return false;
 }
 
-BackgroundJob DefaultDevice::in_background(std::function<void()> work) {
+BackgroundJob Supervisor::in_background(std::function<void()> work) {
   const auto count_down = [](std::atomic<int>* jobs) { --*jobs; };
   BackgroundJob job = builder_.post([this, count_down, work = std::move(work)] {
     const std::unique_ptr<std::atomic<int>, decltype(count_down)> counted(&background_jobs_, count_down);
@@ -186,7 +184,7 @@ BackgroundJob DefaultDevice::in_background(std::function<void()> work) {
   return job;
 }
 
-Route DefaultDevice::start(Types types, double patience_seconds) {
+Route Supervisor::start(Types types, double patience_seconds) {
   std::unique_lock lock(mutex_);
   if (session_ == nullptr && !start_ && obstacle_ == Route::device &&
       front_.settings().mode == Mode::automatic && spare_address_bytes() < least_spare_address_bytes)
@@ -203,89 +201,23 @@ Route DefaultDevice::start(Types types, double patience_seconds) {
   return supports(session_->proxy().info(), types) ? Route::device : Route::no_fp64;
 }
 
-void DefaultDevice::build(Session& open, const Programs::value_type& program) try {
-  if (program.first == Program::emulated_gemm) return settle_emulation(open, program.second);
-  offblas::prepare(open.device(), {program});
-  experience_.note_compiled(program);
-  if (!vet(open, program)) throw BuildError("a kernel could not be vetted");
-  if (front_.settings().mode == Mode::automatic) gauge(open, program);
-} catch (const std::exception& error) {
-  note(open, Failure(error));
-  throw;
-}
-
-void DefaultDevice::note(const Session& open, const Failure& failure) {
+void Supervisor::note(const Session& open, const Failure& failure) {
   failure.kind == Failure::Kind::other ? give_up_on(&open, failure) : announce(failure);
 }
 
-Route DefaultDevice::prepare(const Programs& programs, double patience_seconds) {
-  std::vector<BackgroundJob> jobs;
-  std::unique_lock lock(mutex_);
-  if (session_ == nullptr) return why_closed();
-  const size_t before = preparations_.size();
-  Programs all = programs;
-  std::ranges::copy(emulations_for(programs, session_->proxy().info()), std::back_inserter(all));
-  for (const auto& program : all) {
-    const auto work = [this, program, known = std::weak_ptr(session_)] {
-      if (const SessionPointer open = known.lock(); open && obstacle_ == Route::device) build(*open, program);
-    };
-    if (!preparations_.contains(program)) preparations_[program] = in_background(work);
-    jobs.push_back(preparations_[program]);
-  }
-  if (preparations_.size() > before) in_background([this] { experience_.save(); });
-  lock.unlock();
-  try {
-    for (const BackgroundJob& job : jobs) {
-      if (!job.ends_within(patience_seconds)) return Route::device_starting;
-      job.end.get();
-    }
-  } catch (const std::exception&) {
-    return Route::device_failed;
-  }
-  return Route::device;
-}
-
-double DefaultDevice::seconds_until_ready(const Programs& programs) {
+double Supervisor::seconds_until_open() const {
   const std::lock_guard lock(mutex_);
-  double seconds = 0;
-  for (const auto& program : programs) {
-    const auto job = preparations_.find(program);
-    if (job == preparations_.end() || !job->second.is_over())
-      seconds += experience_.seconds_to_build(program);
-  }
-  if (session_ != nullptr) return seconds;
+  if (session_ != nullptr) return 0;
   double starting = experience_.seconds_to_start();
-  if (start_) {
+  if (spare_.has_greeted()) starting = 0;
+  if (start_)
     starting -= std::chrono::duration<double>(std::chrono::steady_clock::now() - start_->beginning).count();
-  } else if (WorkerProcess::stage_of_spare(front_.settings().environment) == Board::Stage::greeted) {
-    starting = 0;
-  }
-  return seconds + std::max(starting, 0.0) + seconds_to_open_a_session;
+  return std::max(starting, 0.0) + seconds_to_open_a_session;
 }
 
-// A spare stops compiling once it is taken.
-void DefaultDevice::anticipate(Types types) {
-  const auto is_compiled = [&](Program program) { return experience_.has_compiled({program, types}); };
-  constexpr std::array of_lapack{Program::invert, Program::lu_panel, Program::cholesky_panel,
-                                 Program::qr_panel};
-  if (is_compiled(Program::gemm) && (std::ranges::all_of(of_lapack, is_compiled) ||
-                                     !WorkerProcess::stage_of_spare(front_.settings().environment)))
-    start(types, 0);
-}
-
-bool DefaultDevice::tracks_writes() const {
-  const SessionPointer open = session();
-  return may_track_writes_ && (open == nullptr || open->residents().tracks_writes());
-}
-
-bool DefaultDevice::may_keep(const Pattern& operand) const {
-  return tracks_writes() ||
+bool Supervisor::may_keep(const Pattern& operand, const Session* open) const {
+  return (may_track_writes_ && (open == nullptr || open->residents().tracks_writes())) ||
          (front_.settings().cache != CacheMode::off && promises_.covering(operand.extent()));
-}
-
-bool DefaultDevice::holds(const Pattern& operand) const {
-  const SessionPointer open = session();
-  return open != nullptr && open->residents().holds(operand);
 }
 
 }  // namespace offblas

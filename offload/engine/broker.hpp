@@ -1,0 +1,59 @@
+// The engine's one path: it describes a call, carries out routing's plan, and reports what came of it.
+#pragma once
+
+#include "host_cache/resident/reuse.hpp"
+#include "host_cache/staging/row_copier.hpp"
+#include "offload/engine/cpu_speeds.hpp"
+#include "offload/engine/kernel_store.hpp"
+
+namespace offblas {
+
+// Safe from any thread. It is never destroyed, since threads may call BLAS while the process exits.
+class Broker {
+ public:
+  Broker(const Front& front, DeviceUse& use);
+
+  // As in Engine.
+  Route offer(Work work, const Cpu& cpu, Ticket& ticket, Progress& progress);
+  void learn(Work work, const Cpu& cpu, const Ticket& ticket, double seconds) noexcept;
+  std::optional<double> copy(const Map& op, int threads);
+  void reconsider();
+  Route start();
+  Promises& promises() { return supervisor_.promises(); }
+
+ private:
+  void enter(const Cpu& call);
+  int leave(const Cpu& call);
+  Situation situation_of(Types types, int cpu_threads);
+  Plan plan_for(const Call& call, const Situation& situation);
+  void survey_inputs(Inputs& inputs, Ticket& ticket, const Session* open);
+  Route force(Work work, Workload& load);
+  Route follow_plan(Work work, const Cpu& cpu, const Workload& load, Ticket& ticket);
+  Route route(Work work, const Cpu& cpu, Workload& load, Ticket& ticket);
+  void update_beliefs(double cpu_seconds, auto&& update);
+  double seconds_for_the_report(const Workload& load, const Cpu& cpu, const Ticket& ticket);
+
+  const Front& front_;
+  Experience experience_;
+  Supervisor supervisor_;
+  Executor executor_;
+  KernelStore kernels_;
+  CallNamer namer_;
+  Reuse reuse_;
+  RowCopier copier_;
+  int cores_;  // This rank's.
+  std::atomic<bool> expects_a_device_;
+  std::atomic<bool> has_anticipated_ = false;
+  std::atomic<int> callers_ = 0;
+  std::atomic<int> device_callers_ = 0;
+  std::atomic<double> backlog_seconds_ = 0;
+  std::atomic<std::chrono::steady_clock::time_point> last_cpu_call_{};
+
+  std::mutex mutex_;
+  Beliefs beliefs_;
+  CpuMemory memory_;
+  std::map<std::uint64_t, double>
+      reported_rates_;  // What a probe finds for the report must not change routing.
+};
+
+}  // namespace offblas

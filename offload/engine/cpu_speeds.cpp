@@ -1,0 +1,109 @@
+// A library is known by its files, its threads and the kind of processor.
+#include "offload/engine/cpu_speeds.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include <fstream>
+
+namespace offblas {
+namespace {
+
+// Each product of a probe may do this share of the work of the call that it is for.
+constexpr double probe_share = 0.03;
+constexpr double enough_probe_seconds = 0.02;
+
+// Writing takes about a millisecond. So it waits for this much work since the last time.
+constexpr double least_seconds_for_a_write = 0.2;
+constexpr double least_change_for_a_write = 0.2;
+
+std::uint64_t joined(std::uint64_t key, std::uint64_t more) {
+  return std::rotl(key * 0x100000001b3, 17) ^ more;
+}
+
+}  // namespace
+
+// The size tells apart the libraries that a link may lead to. The dynamic linker's lock is not taken under
+// ours.
+std::uint64_t CallNamer::key_of_file(const void* address) {
+  std::unique_lock lock(mutex_);
+  if (const auto known = files_.find(address); known != files_.end()) return known->second;
+  lock.unlock();
+  Dl_info place{};
+  const char* file = dladdr(address, &place) != 0 ? place.dli_fname : "";
+  std::error_code unknown;
+  std::string processor;
+  std::ifstream("/sys/devices/system/cpu/modalias") >> processor;
+  const auto key = key_of(fmt::format("{} {} {}", std::filesystem::path(file).filename().string(),
+                                      std::filesystem::file_size(file, unknown), processor));
+  lock.lock();
+  return files_[address] = key;
+}
+
+Call CallNamer::describe(const Workload& load, const Cpu& cpu) {
+  const Element element = load.types.input;
+  const std::uint64_t library = joined(joined(key_of_file(cpu.gemm), cpu.threads), static_cast<int>(element));
+  return {load, library, joined(joined(library, key_of_file(cpu.function)), key_of(cpu.routine)), load.shape,
+          element};
+}
+
+// Products grow until they take long enough to judge by. The first of a size may be waking the library's
+// threads, and touching their buffers.
+double probe(const Cpu& cpu, const Workload& load) {
+  const Types types = load.types;
+  double rate = 0;
+  for (const Index size : {128, 256, 512, 512, 1024}) {
+    std::vector<std::byte> factor(size * size * size_of(types.input));
+    std::vector<std::byte> result(size * size * size_of(types.output));
+    const View a = column_major(factor.data(), types.input, size, size, size);
+    const Product op =
+        product({one, a, a}, zero, column_major(result.data(), types.output, size, size, size));
+    if (rate > 0 && flops(op) > probe_share * load.flops) break;
+    const auto start = std::chrono::steady_clock::now();
+    cpu.run(cpu, op);
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    rate = std::max(rate, flops(op) / taken.count());
+    if (taken.count() > enough_probe_seconds) break;
+  }
+  return rate;
+}
+
+void CpuMemory::recall(Beliefs& beliefs) {
+  for (const CpuTime& time : read_cpu_times(cache_)) {
+    const double pace = kept_paces_[{time.routine, time.shape}] = time.seconds / time.flops;
+    if (time.bytes == 0) {
+      beliefs.libraries[time.routine] = {true, 1 / pace};
+    } else {
+      beliefs.kinds[time.routine][time.shape] = {{time.flops, time.bytes}, {Estimate::State::known, pace}};
+    }
+  }
+}
+
+std::vector<CpuTime> CpuMemory::news(const Beliefs& beliefs, double seconds) {
+  std::vector<CpuTime> times;
+  if ((seconds_worked_ += seconds) < least_seconds_for_a_write) return times;
+  const auto add = [&](const CpuTime& time) {
+    double& kept = kept_paces_[{time.routine, time.shape}];
+    if (std::abs(time.seconds / time.flops - kept) <= least_change_for_a_write * kept) return;
+    kept = time.seconds / time.flops;
+    times.push_back(time);
+  };
+  for (const auto& [key, library] : beliefs.libraries) {
+    if (library.is_probed) add({key, 0, library.flops_per_second, 0, 1});
+  }
+  for (const auto& [routine, shapes] : beliefs.kinds) {
+    for (const auto& [shape, kind] : shapes) {
+      const Effort& effort = kind.effort;
+      if (kind.cpu.state == Estimate::State::known)
+        add({routine, shape, effort.flops, effort.bytes, kind.cpu.pace * effort.flops});
+    }
+  }
+  seconds_worked_ = 0;
+  return times;
+}
+
+void CpuMemory::keep(std::vector<CpuTime> news) const {
+  if (!news.empty()) keep_cpu_times(cache_, std::move(news));
+}
+
+}  // namespace offblas

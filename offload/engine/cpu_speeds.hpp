@@ -1,0 +1,45 @@
+// Naming the CPU's libraries alike in every run, timing them, and carrying their speeds from run to run.
+#pragma once
+
+#include <mutex>
+
+#include "database/cpu_times.hpp"
+#include "offload/routing/beliefs.hpp"
+#include "offload/run/workload.hpp"
+
+namespace offblas {
+
+// Safe from any thread. It has no candidates yet.
+class CallNamer {
+ public:
+  Call describe(const Workload& load, const Cpu& cpu);
+
+ private:
+  std::uint64_t key_of_file(const void* address);
+
+  std::mutex mutex_;
+  std::map<const void*, std::uint64_t> files_;
+};
+
+// The flops a second of the library's GEMM, at a small share of the cost of this call.
+double probe(const Cpu& cpu, const Workload& load);
+
+// Only what has been measured is kept.
+class CpuMemory {
+ public:
+  explicit CpuMemory(std::filesystem::path cache) : cache_(std::move(cache)) {}
+
+  void recall(Beliefs& beliefs);
+
+  // What is worth keeping now, after the CPU has worked for so much longer. The first two need the beliefs'
+  // lock.
+  std::vector<CpuTime> news(const Beliefs& beliefs, double seconds);
+  void keep(std::vector<CpuTime> news) const;
+
+ private:
+  std::filesystem::path cache_;
+  std::map<std::pair<std::uint64_t, std::uint64_t>, double> kept_paces_;
+  double seconds_worked_ = 0;
+};
+
+}  // namespace offblas

@@ -1,0 +1,132 @@
+// An operation runs block by block, and a task whole. What a failure leaves is tried again, or goes to the
+// CPU.
+#include "offload/engine/executor.hpp"
+
+#include "offload/run/task_run.hpp"
+
+namespace offblas {
+
+double Executor::modelled_seconds_of(const auto& op) const {
+  return modelled_seconds(effort_of(op), experience_.rates(types_of(op)));
+}
+
+std::optional<Failure> Executor::attempt(Session& open, double modelled_seconds, double footprint,
+                                         Gains* gains, auto&& work) {
+  std::optional<Failure> failure;
+  try {
+    if (open.proxy().has_ended()) throw WorkerLost("the device failed in another call");
+    failure = open.attempt(modelled_seconds, footprint, gains, std::ref(work));
+  } catch (const std::exception& error) {  // Nothing has run.
+    failure.emplace(error);
+  }
+  if (failure) supervisor_.note(open, *failure);
+  return failure;
+}
+
+// Each request summons this once. It may have joined an earlier run by then.
+void Executor::serve_line(Session& open) {
+  WaitingLine& line = open.line();
+  const WaitingLine::Place* first = line.take_first();
+  if (first == nullptr) return;
+  Request& request = first->request;
+  const auto failure = attempt(open, first->modelled_seconds, traffic(request.block), nullptr,
+                               [&](Pipeline& pipeline) { return pipeline.run(request, line); });
+  if (failure) line.fail(*failure);
+}
+
+std::optional<Failure> Executor::run(const SessionPointer& open, Request& request, Gains* gains) {
+  const Operation& block = request.block;
+  try {
+    open->proxy().rouse();
+    JobThread::await(open->line().enter({request, gains, modelled_seconds_of(block)}, [&] {
+      supervisor_.runner().post([this, open] { serve_line(*open); });
+    }));
+  } catch (const std::exception& error) {  // Nothing has run.
+    supervisor_.note(*open, request.failure.emplace(error));
+  }
+  return std::move(request.failure);
+}
+
+std::optional<Failure> Executor::with_pipeline(Session& open, double footprint,
+                                               const std::function<std::optional<Failure>(Pipeline&)>& work) {
+  const auto guarded = [&](Pipeline& pipeline) -> std::optional<Failure> {
+    try {
+      return work(pipeline);
+    } catch (const std::exception& error) {
+      return pipeline.fail(error);
+    }
+  };
+  std::optional<Failure> failure;
+  supervisor_.runner().run([&] { failure = attempt(open, 0, footprint, nullptr, guarded); });
+  return failure;
+}
+
+Route Executor::execute(const SessionPointer& open, const Operation& op, const Cpu& cpu,
+                        const Residency& residency, Progress& progress) {
+  // Until host memory has changed, a failure can hand the whole call back, to be forwarded as it came.
+  Route handed_back = Route::device;
+  bool has_failed = false;
+  const auto leave_to_the_cpu = [&](const Operation& part, Route reason) {
+    if (progress.strands == 0) return static_cast<void>(handed_back = reason);
+    Guest::admit_default_actions();
+    cpu.run(cpu, part);
+  };
+  const auto try_again = [&](const Operation& part) {
+    if (has_failed) return leave_to_the_cpu(part, Route::device_failed);
+    handed_back = execute(open, part, cpu, {}, progress);
+  };
+  const auto run_block = [&](const Operation& block, bool fits) {
+    if (handed_back != Route::device) return;
+    if (!fits || has_failed) return leave_to_the_cpu(block, fits ? Route::device_failed : Route::memory_cap);
+    // Parts of a call that has to stream through would only push each other out.
+    const Residency none;
+    Request request{block, &block == &op ? residency : none};
+    const auto failure = run(open, request, cpu.gains);
+    progress.is_emulated |= request.is_emulated;
+    has_failed = failure && !failure->allows_another_try();
+    if (failure && !failure->changed_host) return try_again(block);
+    ++progress.strands;
+    if (failure) std::ranges::for_each(failure->unfinished, try_again);
+  };
+  for_each_block(op, open->room(), std::ref(run_block));
+  return handed_back;
+}
+
+Route Executor::execute(const SessionPointer& open, const Task& task, const Cpu& cpu,
+                        const Residency& residency, Progress& progress) {
+  const auto hand_back = [&](Route reason) { return progress.strands > 0 ? Route::device : reason; };
+  Task rest = task;
+  for (bool is_first = true;; is_first = false) {
+    if (!fits(rest, open->room())) return hand_back(Route::memory_cap);
+    std::optional<Failure> failure;
+    const auto work = [&](Pipeline& pipeline) {
+      return pipeline.run(rest, is_first ? residency : Residency{}, progress);
+    };
+    try {
+      open->proxy().rouse();
+      supervisor_.runner().run(
+          [&] { failure = attempt(*open, modelled_seconds_of(rest), traffic(rest), cpu.gains, work); });
+    } catch (const std::exception& error) {  // Nothing has run.
+      supervisor_.note(*open, failure.emplace(error));
+    }
+    if (!failure || progress.is_complete) return progress.is_declined ? Route::special_input : Route::device;
+    // Of the tasks with panels that can stall, only QR commits columns before its last.
+    Qr* qr = failure->kind == Failure::Kind::stall ? std::get_if<Qr>(&rest) : nullptr;
+    const bool can_resume = qr != nullptr && progress.strands < qr->tau.rows();
+    if (!failure->allows_another_try() || (progress.strands > 0 && !can_resume)) break;
+    if (can_resume) qr->settled = progress.strands;
+  }
+  return hand_back(Route::device_failed);
+}
+
+Route Executor::execute(Work work, const Cpu& cpu, const Residency& residency, Progress& progress) {
+  const SessionPointer open = supervisor_.session();
+  if (open == nullptr) return supervisor_.why_closed();
+  const auto* op = std::get_if<const Operation*>(&work);
+  const Route route = op != nullptr ? execute(open, outlined(**op), cpu, residency, progress)
+                                    : execute(open, *std::get<const Task*>(work), cpu, residency, progress);
+  if (progress.is_emulated && !progress.is_declined && cpu.gains != nullptr) ++cpu.gains->emulated_calls;
+  return route;
+}
+
+}  // namespace offblas

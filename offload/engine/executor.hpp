@@ -1,0 +1,41 @@
+// Running a call on the open device.
+#pragma once
+
+#include "offload/engine/supervisor.hpp"
+
+namespace offblas {
+
+// Safe from any thread. Each of these waits for the runner.
+class Executor {
+ public:
+  Executor(Supervisor& supervisor, const Experience& experience)
+      : supervisor_(supervisor), experience_(experience) {}
+
+  // Unless this gives Route::device, host memory is untouched.
+  Route execute(Work work, const Cpu& cpu, const Residency& residency, Progress& progress);
+
+  // For other work than a call's. `work` is as for Session::attempt, or may throw.
+  std::optional<Failure> with_pipeline(Session& open, double footprint,
+                                       const std::function<std::optional<Failure>(Pipeline&)>& work);
+
+ private:
+  using SessionPointer = std::shared_ptr<Session>;
+
+  // On the runner. `work` is as for Session::attempt, which this adds the failure's consequences to.
+  std::optional<Failure> attempt(Session& open, double modelled_seconds, double footprint, Gains* gains,
+                                 auto&& work);
+  void serve_line(Session& open);
+
+  std::optional<Failure> run(const SessionPointer& open, Request& request, Gains* gains);
+  double modelled_seconds_of(const auto& op) const;
+
+  Route execute(const SessionPointer& open, const Operation& op, const Cpu& cpu, const Residency& residency,
+                Progress& progress);
+  Route execute(const SessionPointer& open, const Task& task, const Cpu& cpu, const Residency& residency,
+                Progress& progress);
+
+  Supervisor& supervisor_;
+  const Experience& experience_;
+};
+
+}  // namespace offblas

@@ -1,0 +1,213 @@
+// In `auto`, other processes compile into the cache, and the worker only loads from there. It compiles by
+// itself whatever they have not.
+#include "offload/engine/kernel_store.hpp"
+
+#include "core/program_names.hpp"
+#include "offload/run/gauge.hpp"
+#include "offload/run/vetting.hpp"
+
+namespace offblas {
+namespace {
+
+// As NVIDIA's driver takes them.
+constexpr double seconds_to_compile = 0.6;
+constexpr double seconds_to_compile_gemm = 1.4;
+constexpr double seconds_to_load = 0.004;
+
+// What one thread can copy into a ring.
+constexpr double staged_bytes_per_second = 4e9;
+
+// With those that run as it is vetted or as it packs its factors, so that all compile side by side.
+Programs with_companions(const Programs::value_type& program) {
+  Programs all =
+      can_be_vetted(program.first) ? programs_for_vetting(program.first, program.second) : Programs();
+  all.push_back(program);
+  if (program.first == Program::gemm && !is_narrow(program.second.input))
+    all.emplace_back(Program::pad, program.second);
+  return all;
+}
+
+}  // namespace
+
+std::shared_ptr<Compilers> KernelStore::compilers() const {
+  const std::lock_guard lock(compilers_mutex_);
+  return compilers_;
+}
+
+void KernelStore::count_large_calls(int calls) {
+  if (const auto team = compilers()) team->count_large_calls(calls);
+}
+
+void KernelStore::dismiss_compilers() {
+  const std::lock_guard lock(compilers_mutex_);
+  compilers_.reset();
+  has_sought_compilers_ = false;
+}
+
+bool KernelStore::is_compiled(const Built& program) {
+  const auto team = compilers();
+  return (team && team->has_done(number_of(program))) || experience_.has_compiled(program);
+}
+
+void KernelStore::compile(const Programs& programs, Wish::Need need) try {
+  for (const Built& program : programs) {
+    if (is_compiled(program)) continue;
+    const std::lock_guard lock(compilers_mutex_);
+    if (!std::exchange(has_sought_compilers_, true))
+      compilers_ = std::make_shared<Compilers>(supervisor_.orders(), processors_);
+    if (compilers_ == nullptr || compilers_->need_of(number_of(program)) >= need) continue;
+    for (const Built& each : with_companions(program)) {
+      if (!experience_.has_compiled(each)) compilers_->ask_for(number_of(each), need);
+    }
+  }
+} catch (const std::system_error&) {
+  // With no process to be had, the worker compiles, if there is one.
+}
+
+void KernelStore::await_compilers(const Programs& programs) const {
+  const auto team = compilers();
+  for (const Built& program : programs) {
+    if (team) team->await(number_of(program));
+  }
+}
+
+KernelStore::Wait KernelStore::wait_for(const Programs& programs) {
+  const auto open = supervisor_.session();
+  Wait wait{.rest = supervisor_.seconds_until_open()};
+  double longest = 0;
+  int missing = 0;
+  for (const Built& program : open != nullptr ? with_emulations(programs, *open) : programs) {
+    if (open != nullptr) {
+      const std::lock_guard lock(preparations_mutex_);
+      const auto job = open->preparations.find(program);
+      if (job != open->preparations.end() && job->second.is_over()) continue;
+    }
+    wait.rest += seconds_to_load;
+    if (program.first == Program::emulated_gemm || is_compiled(program)) continue;
+    const bool is_gemm = recipe_of(program.first).family == Family::gemm;
+    longest = std::max(longest, is_gemm ? seconds_to_compile_gemm : seconds_to_compile);
+    wait.compiling += is_gemm ? seconds_to_compile_gemm : seconds_to_compile;
+    ++missing;
+  }
+  if (missing == 0) return wait;
+  wait.compiling = std::max(longest, wait.compiling / compilers_for(missing, processors_));
+  if (open != nullptr) wait.compiling += experience_.seconds_to_start();  // Otherwise they start together.
+  return wait;
+}
+
+Route KernelStore::prepare(const Programs& programs, Types types, double patience_seconds) {
+  const bool is_automatic = front_.settings().mode == Mode::automatic;
+  if (is_automatic && wait_for(programs).compiling > 0) compile(programs, Wish::Need::now);
+  if (const Route route = supervisor_.start(types, patience_seconds); route != Route::device) return route;
+  const auto open = supervisor_.session();
+  if (open == nullptr) return supervisor_.why_closed();
+
+  std::vector<BackgroundJob> jobs;
+  for (const Built& program : with_emulations(programs, *open)) {
+    const auto work = [this, program, known = std::weak_ptr(open)] {
+      if (const auto same = known.lock(); same && supervisor_.obstacle() == Route::device)
+        build(*same, program);
+    };
+    const std::lock_guard lock(preparations_mutex_);
+    if (!open->preparations.contains(program)) open->preparations[program] = supervisor_.in_background(work);
+    jobs.push_back(open->preparations[program]);
+  }
+  try {
+    for (const BackgroundJob& job : jobs) {
+      if (!job.ends_within(patience_seconds)) return Route::device_starting;
+      job.end.get();
+    }
+  } catch (const std::exception&) {
+    return Route::device_failed;
+  }
+  return Route::device;
+}
+
+// What it has learned is saved before any call goes on, since the program may end with that call.
+void KernelStore::build(Session& open, const Built& program) try {
+  if (program.first == Program::emulated_gemm) {
+    settle_emulation(open, program.second);
+  } else {
+    if (compilers()) await_compilers(with_companions(program));
+    offblas::prepare(open.device(), {program});
+    experience_.note_compiled(program);
+    if (!vet(open, program)) throw BuildError("a kernel could not be vetted");
+    if (front_.settings().mode == Mode::automatic) gauge(open, program);
+  }
+  experience_.save();
+} catch (const std::exception& error) {
+  supervisor_.note(open, Failure(error));
+  throw;
+}
+
+// Returns whether the program may be used.
+bool KernelStore::vet(Session& open, const Built& program) {
+  const auto room = open.room().total_bytes;
+  if (!can_be_vetted(program.first) || experience_.has_vetted(program) ||
+      room < least_room_for_vetting(program.first))
+    return true;
+  const auto failure = executor_.with_pipeline(open, static_cast<double>(room), [&](Pipeline& pipeline) {
+    auto outcome = offblas::vet(pipeline, program.first, program.second);
+    open.forget_use();
+    if (outcome && outcome->is_a_wrong_result) supervisor_.distrust_the_device();
+    return outcome;
+  });
+  if (failure) return failure->allows_another_try() && vet(open, program);
+  experience_.note_vetted(program);
+  return true;
+}
+
+void KernelStore::gauge(Session& open, const Built& program) {
+  const auto measure = [&](const std::string& name, auto&& rate) {
+    executor_.with_pipeline(open, 0, [&](Pipeline&) {
+      experience_.note_rate(name, rate());
+      return std::nullopt;
+    });
+  };
+  const double staging = staged_bytes_per_second * (open.copy_threads() + 1);
+  if (!experience_.has_link_rate())
+    measure("link", [&] { return std::min(gauge_link(open.device()), staging); });
+  if (const std::string name = experience_.missing_rate(program); !name.empty())
+    measure(name, [&] {
+      return gauge_kernel(open.device(), program.first, program.second, open.room().total_bytes);
+    });
+}
+
+Programs KernelStore::with_emulations(Programs programs, const Session& open) const {
+  if (front_.settings().fp64 != Fp64Mode::emulated && !multiplies_bytes_fast(open.proxy().info().limits))
+    return programs;
+  for (size_t at = 0; at < programs.size(); ++at) {
+    if (const Built each = programs[at]; each.first == Program::gemm && is_double(each.second.input))
+      programs.emplace_back(Program::emulated_gemm, each.second);
+  }
+  return programs;
+}
+
+void KernelStore::settle_emulation(Session& open, Types types) {
+  const Settings& settings = front_.settings();
+  const bool is_forced = settings.fp64 == Fp64Mode::emulated;
+  if (!is_forced) {
+    gauge(open, {Program::gemm, types});
+    if (!experience_.assume_emulation_pays(open.proxy().info(), types) || settings.fp64 == Fp64Mode::native)
+      return;
+  }
+  const Built program{Program::emulated_gemm, types};
+  if (settings.mode == Mode::automatic) compile({program}, Wish::Need::now);
+  await_compilers({program});
+  try {
+    offblas::prepare(open.device(), {program});
+  } catch (const BuildError&) {
+    if (is_forced) throw;
+    return;
+  }
+  if (!vet(open, program)) throw BuildError("a kernel could not be vetted");
+  const bool needs_rates = !is_forced || settings.mode == Mode::automatic;
+  executor_.with_pipeline(open, 0, [&](Pipeline& pipeline) {
+    if (needs_rates && !experience_.emulation_rates(types))
+      experience_.note_emulation_rates(types, gauge_emulation(open.device(), types, open.room().total_bytes));
+    pipeline.emulate(types.input, Emulation{is_forced ? std::nullopt : experience_.emulation_rates(types)});
+    return std::nullopt;
+  });
+}
+
+}  // namespace offblas

@@ -1,0 +1,64 @@
+// Getting a call's kernels ready: compiled, loaded, vetted, and timed if the device is unknown.
+#pragma once
+
+#include "driver/remote/compilers.hpp"
+#include "offload/engine/executor.hpp"
+
+namespace offblas {
+
+// Safe from any thread.
+class KernelStore {
+ public:
+  KernelStore(const Front& front, Supervisor& supervisor, Executor& executor, Experience& experience)
+      : front_(front),
+        supervisor_(supervisor),
+        executor_(executor),
+        experience_(experience),
+        processors_(processors_of_a_rank(front.settings().ranks.local_count)) {}
+
+  // Starts the device too, and otherwise behaves as Supervisor::start(). `types` are the call's.
+  Route prepare(const Programs& programs, Types types, double patience_seconds);
+
+  // How long that is likely to take from now, in two parts. Both are zero once it is over.
+  struct Wait {
+    double compiling = 0;
+    double rest = 0;
+  };
+  Wait wait_for(const Programs& programs);
+
+  // Has those compiled that are not, in processes of their own, which may outlive this one.
+  void compile(const Programs& programs, Wish::Need need);
+
+  // Unless they are awaited, the compilers keep off the cores while there are any.
+  void count_large_calls(int calls);
+
+  // After a change of settings.
+  void dismiss_compilers();
+
+ private:
+  using Built = Programs::value_type;
+
+  std::shared_ptr<Compilers> compilers() const;
+  bool is_compiled(const Built& program);
+  void await_compilers(const Programs& programs) const;
+  void build(Session& open, const Built& program);
+  bool vet(Session& open, const Built& program);
+  void gauge(Session& open, const Built& program);
+
+  // Preparing Program::emulated_gemm settles how the products of its type are computed.
+  Programs with_emulations(Programs programs, const Session& open) const;
+  void settle_emulation(Session& open, Types types);
+
+  const Front& front_;
+  Supervisor& supervisor_;
+  Executor& executor_;
+  Experience& experience_;
+  int processors_;
+
+  std::mutex preparations_mutex_;
+  mutable std::mutex compilers_mutex_;
+  std::shared_ptr<Compilers> compilers_;
+  bool has_sought_compilers_ = false;
+};
+
+}  // namespace offblas

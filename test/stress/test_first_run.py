@@ -1,0 +1,125 @@
+"""Compiling for a first run: in other processes, out of the program's way, after its end, or ahead of time."""
+
+import os
+import sys
+
+import pytest
+from stress.slow_blas import PRODUCT, make_the_cpu_seem_slower, measurements, settings_in
+from stress.test_device_faults import SETTINGS, script
+from stress.test_worker import SCALE, WORKERS
+from support import OCLGRIND, OFFBLAS, ON_DEVICE_FLAGS, kernels, run
+
+# The inner program is a child, so that the layer's controls outlive it.
+INNER = f"""
+import subprocess, sys
+from stress.processes import *
+def inner(code, *launcher):
+    command = [*launcher, sys.executable, "-c", {PRODUCT + WORKERS!r} + code]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+def children(process): return open(f"/proc/{{process}}/task/{{process}}/children").read().split()
+def status(process, field): return open(f"/proc/{{process}}/status").read().split(field + ":")[1].split()[0]
+"""
+
+# One call, which would have repaid starting, and does not repay compiling too.
+WANTING = "product(1.25); print(*workers(), flush=True)"
+
+
+@pytest.fixture
+def settings(tmp_path):
+    return settings_in(tmp_path)
+
+
+def test_what_a_run_wanted_is_compiled_after_its_end_and_the_next_run_gains_at_once(settings, tmp_path):
+    code = f"""
+fail("clBuildProgram", 1, FOR_EVER, 0)
+program = inner("{WANTING}")
+foreman = int(program.communicate()[0])  # Which returns only once nobody has its output open.
+until(lambda: control.calls > 0 and os.getpriority(os.PRIO_PROCESS, foreman) == 19)
+assert {{os.getpriority(os.PRIO_PROCESS, int(child)) for child in children(foreman)}} == {{19}}
+control.last = 0
+wait_for_end(foreman, 65)
+"""
+    script(PRODUCT + INNER + code, **settings)
+    assert any(name.startswith("gemm dd ") for name in measurements(tmp_path)["compiled"])
+    compiled = kernels(tmp_path)
+    make_the_cpu_seem_slower(tmp_path)
+    assert script(PRODUCT + "assert product()", **settings).calls("dgemm") == (1, 0)
+    assert kernels(tmp_path) == compiled
+
+
+def test_the_compilers_stop_during_a_large_call(settings):
+    code = f"""
+fail("clBuildProgram", 1, FOR_EVER, 0)
+program = inner("{WANTING}; input(); product(beta=2)")
+foreman = int(program.stdout.readline())
+until(lambda: children(foreman))
+program.stdin.write(b"\\n"), program.stdin.flush()
+until(lambda: {{status(child, "State") for child in children(foreman)}} == {{"T"}})
+control.last = 0
+program.communicate()
+wait_for_end(foreman, 65)
+"""
+    script(PRODUCT + INNER + code, **settings)
+
+
+def test_a_kernel_that_crashes_a_compiler_harms_no_call(settings):
+    outcome = script(PRODUCT + "fail('clBuildProgram', 1, 1, 11); until(lambda: product(1))", **settings)
+    assert (outcome.calls("dgemm")[0], outcome.stderr) == (1, "")
+
+
+def test_a_spare_halts_during_a_large_call(settings):
+    """It does so in the handler of a signal, which is blocked meanwhile."""
+    code = f"""
+import signal
+fail("clCreateContext", 1, FOR_EVER, 0)
+steps = "print(*workers(), flush=True); product(beta=2); print(flush=True); time.sleep(600)"
+program = inner(steps, "{OFFBLAS}", "run", "--")
+spare = int(program.stdout.readline())
+is_halted = lambda: int(status(spare, "SigBlk"), 16) >> signal.SIGRTMIN - 1 & 1
+until(lambda: int(status(spare, "Threads")) > 1), until(is_halted)
+program.stdin.close(), program.stdout.readline()
+until(lambda: not is_halted())
+program.kill()
+"""
+    script(PRODUCT + INNER + code, **settings)
+
+
+def test_a_spare_loads_what_has_been_compiled_and_compiles_nothing_else(tmp_path):
+    """The simulator is a GPU. With the kernel's file gone, loading it leaves a new one."""
+    simulator = {"OCL_ICD_VENDORS": OCLGRIND.resolve(strict=True), "XDG_CACHE_HOME": tmp_path}
+    script(SCALE + "scale()", **simulator)
+    (kernel,) = kernels(tmp_path)
+    kernel.unlink()
+    code = f"""
+(spare,) = workers()
+until(lambda: os.path.exists("{kernel}"))
+def has_loaded():
+    try: return os.SCHED_IDLE not in [os.sched_getscheduler(int(task)) for task in os.listdir(f"/proc/{{spare}}/task")]
+    except ProcessLookupError: return False
+until(has_loaded)
+"""
+    variables = simulator | {"XDG_CONFIG_HOME": SETTINGS["XDG_CONFIG_HOME"]}
+    run(OFFBLAS, "run", "--device", "gpu", "--", sys.executable, "-c", PRODUCT + WORKERS + code, **variables)
+    assert kernels(tmp_path) == [kernel]
+
+
+def test_after_prepare_a_program_compiles_vets_and_measures_nothing(settings, tmp_path):
+    outcome = run(OFFBLAS, "prepare", "--precision", "D", **settings)
+    assert "programs are ready for" in outcome.stdout
+    before = kernels(tmp_path), measurements(tmp_path) | {"start_seconds": 0}
+    code = """
+import numpy as np
+a = np.random.default_rng(0).random((60, 60)) + 60 * np.eye(60)
+a @ a, np.linalg.solve(a, a[0]), np.linalg.cholesky(a), np.linalg.eigh(a), np.linalg.svd(a), np.linalg.qr(a)
+"""
+    del settings["OFFBLAS_CPU_BLAS"]
+    outcome = run(OFFBLAS, "run", *ON_DEVICE_FLAGS, "--", sys.executable, "-c", code, **settings)
+    assert outcome.on_device() >= {"dgemm", "dgesv", "dpotrf", "dsyevd", "dgesdd", "dgeqrf"}
+    assert (kernels(tmp_path), measurements(tmp_path) | {"start_seconds": 0}) == before
+
+
+def test_prepare_says_why_it_cannot(tmp_path):
+    assert "there is no GPU" in run(OFFBLAS, "prepare", status=1, OCL_ICD_VENDORS=os.devnull).stderr
+    (tmp_path / "offblas").mkdir()
+    (tmp_path / "offblas").chmod(0o777)
+    assert "Set XDG_CACHE_HOME" in run(OFFBLAS, "prepare", status=1, XDG_CACHE_HOME=tmp_path).stderr
