@@ -14,12 +14,6 @@
 namespace offblas {
 namespace {
 
-// No device beats a call this short, and routing it costs several percent, so its size is not offered again.
-// The limit guards against a library's short cuts for zeros.
-constexpr double least_routed_seconds = 60e-6;
-constexpr double most_flops_unrouted = 3e7;
-constexpr double slack_of_bounds = 1.1;
-
 // Why a call of this size is not offered to the engine, or Route::device if it is.
 Route route_by_size(const Binding& binding, double work) {
   if (settings_now().mode == Mode::cpu) return Route::cpu_mode;

@@ -10,7 +10,7 @@ inline constexpr double seconds_per_reflector = 2.5e-5;
 inline constexpr double seconds_per_bisected_row = 8e-6;
 
 // Of the round trips of divide and conquer.
-inline constexpr double seconds_of_host_steps = 3e-3;
+inline constexpr double seconds_of_host_steps = 5e-4;
 
 // Its count is that of the values found.
 struct Eigen {

@@ -5,10 +5,12 @@
 
 namespace offblas {
 
-// How many work on so many programs. Each starts the driver, which takes about as long as a program, and some
-// hundred MiB of the device's memory.
+// Each starts the driver, which takes about as long as a program, and some hundred MiB of the device's
+// memory.
+inline constexpr int most_compilers = 8;
+
 constexpr int compilers_for(int programs, int processors) {
-  return std::min({(programs + 1) / 2, processors, 8});
+  return std::min({(programs + 1) / 2, processors, most_compilers});
 }
 
 // Safe from any thread. They go on for up to a minute after this is destroyed, or the process ends.

@@ -152,8 +152,7 @@ Route Broker::follow_plan(Work work, const Cpu& cpu, const Workload& load, Ticke
   const Programs programs =
       plan.side == Target::device || plan.gets_ready || plan.probes ? programs_of(work) : Programs();
   if (!programs.empty()) {
-    const auto [compiling, rest] = kernels_.wait_for(programs);
-    situation.seconds_until_ready = compiling + rest;
+    situation.seconds_until_ready = kernels_.seconds_until_ready(programs);
     situation.rates = experience_.rates(load.types);
     if (situation.seconds_until_ready > 0) plan = plan_for(call, situation);
   }
@@ -261,22 +260,18 @@ Route Broker::offer(Work work, const Cpu& cpu, Ticket& ticket, Progress& progres
 
 void Broker::learn(Work work, const Cpu& cpu, const Ticket& ticket, double seconds) noexcept try {
   const Outcome outcome{Target::cpu, seconds, std::max(leave(cpu) - device_callers_, 1)};
-  last_cpu_call_ = Clock::now();
+  if (cpu.threads != 1) last_cpu_call_ = Clock::now();
   if (seconds <= 0 || ticket.call.flops == 0 || supervisor_.obstacle() != Route::device) return;
   // A driver takes a core from a library that counts on all of them, which stalls it for whole time slices.
   if (supervisor_.is_busy() && !ticket.situation.has_a_spare_core()) return;
   update_beliefs(seconds, [&] { observe(beliefs_, ticket, outcome); });
 
-  // What a run with compiled kernels would have got ready for is compiled, for the next one.
+  // What a run with a spare worker and compiled kernels would have got ready for is compiled, for the next
+  // one.
   Situation next_run = ticket.situation;
   if (next_run.seconds_until_ready == 0 || !expects_a_device_) return;
   next_run.seconds_until_ready = seconds_to_open_a_session;
-  if (!plan_for(ticket.call, next_run).gets_ready) return;
-  const Programs programs = programs_of(work);
-  const auto [compiling, rest] = kernels_.wait_for(programs);
-  next_run.seconds_until_ready = rest;
-  if (compiling > 0 && plan_for(ticket.call, next_run).gets_ready)
-    kernels_.compile(programs, Wish::Need::some_time);
+  if (plan_for(ticket.call, next_run).gets_ready) kernels_.compile(programs_of(work), Wish::Need::some_time);
 } catch (const std::exception&) {
   // The lesson is lost.
 }

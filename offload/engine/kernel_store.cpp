@@ -71,33 +71,49 @@ void KernelStore::await_compilers(const Programs& programs) const {
   }
 }
 
-KernelStore::Wait KernelStore::wait_for(const Programs& programs) {
+Programs KernelStore::unprepared(const Programs& programs) {
   const auto open = supervisor_.session();
-  Wait wait{.rest = supervisor_.seconds_until_open()};
+  if (open == nullptr) return programs;
+  Programs rest = with_emulations(programs, *open);
+  const std::lock_guard lock(preparations_mutex_);
+  std::erase_if(rest, [&](const Built& program) {
+    const auto job = open->preparations.find(program);
+    return job != open->preparations.end() && job->second.is_over();
+  });
+  return rest;
+}
+
+// Whether emulation needs compiling is known only once the device has been timed.
+Programs KernelStore::uncompiled(Programs programs) {
+  std::erase_if(programs,
+                [&](const Built& each) { return each.first == Program::emulated_gemm || is_compiled(each); });
+  return programs;
+}
+
+double KernelStore::seconds_until_ready(const Programs& programs) {
+  const Programs rest = unprepared(programs);
+  const double loading = seconds_to_load * static_cast<double>(rest.size());
+  const Programs missing = uncompiled(rest);
+  if (missing.empty()) return supervisor_.seconds_until_open() + loading;
   double longest = 0;
-  int missing = 0;
-  for (const Built& program : open != nullptr ? with_emulations(programs, *open) : programs) {
-    if (open != nullptr) {
-      const std::lock_guard lock(preparations_mutex_);
-      const auto job = open->preparations.find(program);
-      if (job != open->preparations.end() && job->second.is_over()) continue;
-    }
-    wait.rest += seconds_to_load;
-    if (program.first == Program::emulated_gemm || is_compiled(program)) continue;
+  double all = 0;
+  for (const Built& program : missing) {
     const bool is_gemm = recipe_of(program.first).family == Family::gemm;
     longest = std::max(longest, is_gemm ? seconds_to_compile_gemm : seconds_to_compile);
-    wait.compiling += is_gemm ? seconds_to_compile_gemm : seconds_to_compile;
-    ++missing;
+    all += is_gemm ? seconds_to_compile_gemm : seconds_to_compile;
   }
-  if (missing == 0) return wait;
-  wait.compiling = std::max(longest, wait.compiling / compilers_for(missing, processors_));
-  if (open != nullptr) wait.compiling += experience_.seconds_to_start();  // Otherwise they start together.
-  return wait;
+  // The compilers start beside the worker.
+  return experience_.seconds_to_start() + loading +
+         std::max(longest, all / compilers_for(static_cast<int>(missing.size()), processors_));
 }
 
 Route KernelStore::prepare(const Programs& programs, Types types, double patience_seconds) {
-  const bool is_automatic = front_.settings().mode == Mode::automatic;
-  if (is_automatic && wait_for(programs).compiling > 0) compile(programs, Wish::Need::now);
+  if (front_.settings().mode == Mode::automatic && !uncompiled(unprepared(programs)).empty()) {
+    compile(programs, Wish::Need::now);
+    // While a call waits for its slowest program, a large machine has room for those of the calls to come.
+    if (patience_seconds > 0 && processors_ >= most_compilers)
+      compile(all_programs(precision_of(types.input)), Wish::Need::some_time);
+  }
   if (const Route route = supervisor_.start(types, patience_seconds); route != Route::device) return route;
   const auto open = supervisor_.session();
   if (open == nullptr) return supervisor_.why_closed();

@@ -19,12 +19,8 @@ class KernelStore {
   // Starts the device too, and otherwise behaves as Supervisor::start(). `types` are the call's.
   Route prepare(const Programs& programs, Types types, double patience_seconds);
 
-  // How long that is likely to take from now, in two parts. Both are zero once it is over.
-  struct Wait {
-    double compiling = 0;
-    double rest = 0;
-  };
-  Wait wait_for(const Programs& programs);
+  // How long that is likely to take from now. Zero once it is over.
+  double seconds_until_ready(const Programs& programs);
 
   // Has those compiled that are not, in processes of their own, which may outlive this one.
   void compile(const Programs& programs, Wish::Need need);
@@ -39,6 +35,8 @@ class KernelStore {
   using Built = Programs::value_type;
 
   std::shared_ptr<Compilers> compilers() const;
+  Programs unprepared(const Programs& programs);
+  Programs uncompiled(Programs programs);
   bool is_compiled(const Built& program);
   void await_compilers(const Programs& programs) const;
   void build(Session& open, const Built& program);

@@ -16,6 +16,12 @@ inline auto with_work(Work work, auto&& visit) {
   return std::visit([&](const auto* each) { return visit(*each); }, work);
 }
 
+// No device beats a call this short, and routing it costs several percent, so its size is not offered again.
+// The limit guards against a library's short cuts for zeros.
+inline constexpr double least_routed_seconds = 60e-6;
+inline constexpr double most_flops_unrouted = 3e7;
+inline constexpr double slack_of_bounds = 1.1;
+
 // The CPU's side of one call.
 struct Cpu {
   const char* routine;

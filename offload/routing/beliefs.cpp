@@ -24,10 +24,11 @@ const CallKind* nearest_known(const Call& call, const Beliefs& beliefs, auto&& e
   return nearest;
 }
 
-double believed(const Estimate& own, double units, double best_case, auto&& inferred) {
+// A call on trial may have lost `cold_seconds` for being the first.
+double believed(const Estimate& own, double units, double best_case, double cold_seconds, auto&& inferred) {
   switch (own.state) {
     case State::unknown: return inferred();
-    case State::on_trial: return std::min(own.pace * units, inferred());
+    case State::on_trial: return std::clamp(inferred(), own.pace * units - cold_seconds, own.pace * units);
     case State::in_doubt: return own.pace > 0 ? std::min(own.pace * units, best_case) : best_case;
     case State::known: break;
   }
@@ -69,7 +70,7 @@ Costs costs_of(const Call& call, double held_bytes, const Situation& situation, 
   const CallKind* found = kind_of(call, beliefs);
   const CallKind& kind = found != nullptr ? *found : new_kind;
   const double least_cpu = least_cpu_seconds(call, situation, beliefs.rules);
-  const double cpu = believed(kind.cpu, call.flops, least_cpu,
+  const double cpu = believed(kind.cpu, call.flops, least_cpu, beliefs.rules.spin_seconds,
                               [&] { return inferred_cpu_seconds(call, least_cpu, beliefs); });
 
   // What the model misses may grow with the call, or be the same for all.
@@ -77,17 +78,18 @@ Costs costs_of(const Call& call, double held_bytes, const Situation& situation, 
   const auto way = held_bytes > 0 ? &CallKind::resident : &CallKind::uploading;
   const auto on_device = [&](Estimate CallKind::OnDevice::*setting, double guess) {
     const auto estimate_in = [&](const CallKind& each) { return each.*way.*setting; };
-    return believed(estimate_in(kind), model, guess, [&] {
+    return believed(estimate_in(kind), model, guess, beliefs.rules.price_of_a_spell, [&] {
       const CallKind* near = model < cpu ? nearest_known(call, beliefs, estimate_in) : nullptr;
       if (near == nullptr) return guess;
       return model * (1 + (estimate_in(*near).pace - 1) * std::min(1.0, near->effort.flops / call.flops));
     });
   };
   const Rules& rules = beliefs.rules;
-  double calm = on_device(&CallKind::OnDevice::calm, rules.optimism * model);
+  double calm = on_device(&CallKind::OnDevice::calm, model);
   const double crowded = on_device(&CallKind::OnDevice::crowded,
                                    std::min(rules.most_slowdown * calm, calm + rules.price_of_a_spell));
-  if ((kind.*way).crowded.state == State::known) calm = std::min(calm, crowded);
+  if ((kind.*way).crowded.state == State::known && (kind.*way).calm.state != State::known)
+    calm = std::min(calm, crowded);
 
   // The device serves one call at a time, so a short one may wait for long ones.
   const auto in_line = [&](double seconds) {

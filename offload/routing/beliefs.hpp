@@ -17,8 +17,8 @@ struct Estimate {
   State state = State::unknown;
   double pace = 0;  // Seconds for a flop on the CPU, and for a modelled second on the device.
   double seconds_tried = 0;
-  double seconds_unused = 0;  // That the other side has had since the last sample,
-  double last_interval = 0;   // and that it had before the last trial.
+  double seconds_excused = 0;  // As stalls, of late.
+  double seconds_unused = 0;   // That the other side has had since the last sample.
 };
 
 // The calls of one routine that have one shape.
@@ -31,6 +31,7 @@ struct CallKind {
 
   Effort effort{};  // Of the latest.
   Estimate cpu;
+  double best_cpu_seconds = std::numeric_limits<double>::infinity();  // That it has been believed to take.
   OnDevice uploading;
   OnDevice resident;
 };
@@ -38,7 +39,7 @@ struct CallKind {
 struct CpuLibrary {
   bool is_probed = false;
   double flops_per_second = 0;  // The best that it has shown, as a rate of GEMM.
-  double seconds_used = 0;      // In this run.
+  double seconds_used = 0;      // Since its first call in this run.
 };
 
 struct Beliefs {

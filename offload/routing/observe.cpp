@@ -1,6 +1,5 @@
 // A call's time corrects the side that ran it, and wears down the trust in what is believed of the other.
 #include <cmath>
-#include <utility>
 
 #include "offload/routing/router.hpp"
 
@@ -9,41 +8,75 @@ namespace {
 
 using State = Estimate::State;
 
-// A trial keeps its best sample, since disturbances only ever slow a call down. One that `may_be_cold` also
-// allocates, or meets another library's spinning threads, and so does not end a trial unless it is long.
-void add_sample(Estimate& estimate, double seconds, double units, bool may_be_cold, const Rules& rules) {
-  const double pace = seconds / units;
-  const double unused = std::exchange(estimate.seconds_unused, 0);
-  if (estimate.state == State::known) {
-    estimate.pace = std::lerp(estimate.pace, std::min(pace, rules.most_slowdown * estimate.pace),
-                              rules.weight_of_a_sample);
-    estimate.last_interval = std::max(estimate.last_interval - seconds, 0.0);
-    return;
-  }
-  const bool begins = estimate.state != State::on_trial && estimate.seconds_tried == 0;
-  estimate.pace = begins ? pace : std::min(estimate.pace, pace);
-  if (begins) estimate.last_interval = unused;
-  if (estimate.state == State::unknown) {
-    estimate.state = State::on_trial;
-    may_be_cold = true;
-  }
-  if (estimate.state == State::in_doubt || !may_be_cold || seconds > rules.most_slowdown * rules.spin_seconds)
-    estimate.seconds_tried += seconds;
+struct Sample {
+  double seconds;
+  double units;
+  int callers;               // With several, it varies both ways, and it takes one from each to tell.
+  bool may_be_cold = false;  // It may also have allocated, or met another library's spinning threads.
+};
+
+// A stall is excused, unless stalls keep coming.
+void follow(Estimate& estimate, const Sample& sample, const Rules& rules) {
+  const double usual = std::min(sample.seconds, rules.most_slowdown * estimate.pace * sample.units);
+  const double seconds = estimate.seconds_excused < rules.price_of_a_spell ? usual : sample.seconds;
+  estimate.pace = std::lerp(estimate.pace, seconds / sample.units, rules.weight_of_a_sample / sample.callers);
+  estimate.seconds_excused =
+      std::max(estimate.seconds_excused + sample.seconds - (1 + rules.weight_of_a_sample) * usual, 0.0);
+}
+
+// A trial keeps its best sample, since disturbances only ever slow a call down. A cold one does not end it,
+// unless it is long.
+void add_sample(Estimate& estimate, const Sample& sample, const Rules& rules) {
+  estimate.seconds_unused = 0;
+  if (estimate.state == State::known) return follow(estimate, sample, rules);
+  const double pace = sample.seconds / sample.units;
+  if (estimate.state != State::on_trial && estimate.seconds_tried == 0) estimate.pace = pace;
+  estimate.pace = sample.callers > 1 ? std::lerp(estimate.pace, pace, rules.weight_of_a_sample)
+                                     : std::min(estimate.pace, pace);
+  if (estimate.state == State::unknown) estimate.state = State::on_trial;
+  if (estimate.state == State::in_doubt || !sample.may_be_cold ||
+      sample.seconds > rules.most_slowdown * rules.spin_seconds)
+    estimate.seconds_tried += sample.seconds;
   if (estimate.seconds_tried < rules.least_trial_seconds) return;
   estimate.state = State::known;
   estimate.seconds_tried = 0;
 }
 
-// A trial changes sides twice.
-double price_of_a_trial(const Costs& costs, const Rules& rules) {
-  return std::abs(costs.cpu - costs.calm) + rules.price_of_a_spell;
+void sample_the_cpu(Beliefs& beliefs, CallKind& kind, const Ticket& ticket, const Outcome& outcome) {
+  const auto& [call, situation, plan] = ticket;
+  const double seconds =
+      outcome.seconds / std::max(1.0, static_cast<double>(outcome.sharers) / situation.cpu_places());
+  CpuLibrary& library = beliefs.libraries[call.library];
+  if (library.seconds_used > 0) library.seconds_used += situation.seconds_since_cpu;
+  add_sample(kind.cpu,
+             {seconds, call.flops, situation.callers, library.seconds_used < beliefs.rules.spin_seconds},
+             beliefs.rules);
+  library.seconds_used += seconds;
+  library.flops_per_second = std::max(library.flops_per_second, call.flops / call.cpu_efficiency / seconds);
 }
 
-void pass_over(Estimate& estimate, double seconds, double least_seconds, double most_seconds,
-               const Rules& rules) {
+// Of a crowded call, disturbances are what is measured, so there is no trial. The later calls of a wait for
+// calm are neither.
+void sample_the_device(const Beliefs& beliefs, CallKind::OnDevice& device, const Ticket& ticket,
+                       double seconds) {
+  const auto& [call, situation, plan] = ticket;
+  const Rules& rules = beliefs.rules;
+  const Sample sample{seconds, modelled_seconds(call, situation.rates, call.held_bytes), situation.callers,
+                      device.calm.state == State::unknown};
+  if (!is_crowded(situation, rules)) return add_sample(device.calm, sample, rules);
+  if (beliefs.awaits_calm && situation.seconds_since_cpu > rules.spin_seconds / 2) return;
+  if (device.crowded.state != State::known) {
+    const double guess = costs_of(call, call.held_bytes, {.rates = situation.rates}, beliefs).crowded;
+    device.crowded = {State::known, std::max(guess, seconds / rules.most_slowdown) / sample.units};
+  }
+  follow(device.crowded, sample, rules);
+}
+
+// The side that was passed over is doubted once a trial, which changes sides twice, would cost only a small
+// share of the time since.
+void pass_over(Estimate& estimate, double seconds, const Costs& costs, double patience, const Rules& rules) {
   estimate.seconds_unused += seconds;
-  if (estimate.seconds_unused >
-      std::max(least_seconds, std::min(rules.growth_of_patience * estimate.last_interval, most_seconds)))
+  if (estimate.seconds_unused > patience * (std::abs(costs.cpu - costs.calm) + rules.price_of_a_spell))
     estimate.state = State::in_doubt;
 }
 
@@ -59,54 +92,30 @@ void observe(Beliefs& beliefs, const Ticket& ticket, const Outcome& outcome) {
   const bool was_crowded = is_crowded(situation, rules);
   const bool was_a_trial_of_the_cpu = kind.cpu.state == State::in_doubt;
 
-  double seconds = outcome.seconds;
-  if (outcome.side == Target::cpu) {
-    seconds /= std::max(1.0, static_cast<double>(outcome.sharers) / situation.cpu_places());
-    CpuLibrary& library = beliefs.libraries[call.library];
-    add_sample(kind.cpu, seconds, call.flops, library.seconds_used < rules.spin_seconds, rules);
-    library.seconds_used += seconds;
-    library.flops_per_second = std::max(library.flops_per_second, call.flops / call.cpu_efficiency / seconds);
-  } else {
-    seconds /= outcome.sharers;
-    const double model = modelled_seconds(call, situation.rates, call.held_bytes);
-    if (!was_crowded) {
-      add_sample(device.calm, seconds, model, false, rules);
-    } else if (!beliefs.awaits_calm || situation.seconds_since_cpu < rules.spin_seconds / 2) {
-      // Here disturbances are what is measured, so there is no trial. Later calls of a spell are partly calm.
-      if (device.crowded.state != State::known) {
-        const Costs guess = costs_of(call, call.held_bytes, {.rates = situation.rates}, beliefs);
-        device.crowded = {State::known, guess.crowded / model};
-      }
-      add_sample(device.crowded, seconds, model, false, rules);
-    }
-  }
+  const bool is_on_the_cpu = outcome.side == Target::cpu;
+  const double seconds = outcome.seconds / outcome.sharers;
+  is_on_the_cpu ? sample_the_cpu(beliefs, kind, ticket, outcome)
+                : sample_the_device(beliefs, device, ticket, seconds);
 
   const Costs costs = costs_of(call, call.held_bytes, situation, beliefs);
   if (situation.seconds_until_ready > 0)
-    beliefs.seconds_forgone += std::max(plan.seconds_forgone, costs.cpu - costs.calm);
+    beliefs.seconds_forgone += std::max(plan.seconds_forgone, seconds - costs.calm);
 
-  // A spell that is a trial has to earn its worth anew.
-  beliefs.awaits_calm =
-      outcome.side == Target::device && was_crowded && (beliefs.awaits_calm || plan.begins_a_spell);
-  if (plan.begins_a_spell && device.calm.state != State::known)
-    beliefs.worth_of_calm = rules.least_trial_seconds;
+  beliefs.awaits_calm = !is_on_the_cpu && was_crowded && (beliefs.awaits_calm || plan.begins_a_spell);
   if (!beliefs.awaits_calm && !was_a_trial_of_the_cpu) {
-    const double otherwise =
-        was_crowded ? outcome.seconds / outcome.sharers : std::min(costs.cpu, costs.crowded);
-    beliefs.worth_of_calm =
-        std::clamp(beliefs.worth_of_calm + otherwise - costs.calm, 0.0, rules.price_of_a_spell);
+    // A calm call that took longer than was believed counts as it was, so that a spell that fails ends soon.
+    const double calm =
+        was_crowded || is_on_the_cpu || situation.callers > 1 ? costs.calm : std::max(costs.calm, seconds);
+    const double worth = (was_crowded ? seconds : std::min(costs.cpu, costs.crowded)) - calm;
+    beliefs.worth_of_calm = std::clamp(beliefs.worth_of_calm + worth, 0.0, rules.price_of_a_spell);
   }
 
-  if (outcome.side == Target::cpu) {
-    const double wait = rules.most_patience * price_of_a_trial(costs, rules);
-    pass_over(device.calm, seconds, wait, wait, rules);
-  } else {
-    // Never to be slower comes first, so a CPU that may only have been held up is tried sooner.
-    const double price = price_of_a_trial(costs, rules);
-    const bool was_maybe_held_up = kind.cpu.pace > 0 && costs.cpu < rules.most_slowdown * costs.calm;
-    pass_over(kind.cpu, seconds, (was_maybe_held_up ? rules.first_patience : rules.most_patience) * price,
-              rules.most_patience * price, rules);
-  }
+  if (is_on_the_cpu && kind.cpu.state == State::known)
+    kind.best_cpu_seconds = std::min(kind.best_cpu_seconds, costs.cpu);
+  // Never to be slower comes first.
+  const bool may_be_held_up = !is_on_the_cpu && kind.best_cpu_seconds < costs.calm;
+  pass_over(is_on_the_cpu ? device.calm : kind.cpu, seconds, costs,
+            may_be_held_up ? rules.patience_with_the_cpu : rules.patience, rules);
 }
 
 void observe_probe(Beliefs& beliefs, const Call& call, double flops_per_second) {

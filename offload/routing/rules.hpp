@@ -1,33 +1,31 @@
-// All of routing's constants. For each, test/routing has a trace that fails without it.
+// All of routing's constants. Without any one of them, a test in test/routing fails.
 #pragma once
 
 namespace offblas {
 
 struct Rules {
-  double margin = 1.05;  // The lead that the device needs.
+  double margin = 1.1;  // The lead that the device needs.
 
   // A CPU BLAS's threads spin for this long after a call. They slow the device's staging, and any other BLAS.
   double spin_seconds = 0.1;
   double price_of_a_spell = 0.05;  // What the device is taken to lose meanwhile.
 
-  double least_trial_seconds = 5e-3;  // Our own threads spin too, for less.
+  double least_trial_seconds = 3e-3;  // Our own threads spin too, for less.
   double weight_of_a_sample = 0.25;
-  double most_slowdown = 2;  // That a busy host accounts for.
+  double most_slowdown = 1.5;  // Beyond this, a call counts as stalled.
 
   // The side that has lost is tried again once the other has run for so many times the price of a trial.
-  double first_patience = 10;
-  double growth_of_patience = 4;
-  double most_patience = 100;
+  double patience = 100;
+  double patience_with_the_cpu = 20;  // If that has once been the faster.
 
   // A wait for the device is sure to cost, and the program may end before it gains. So past losses count
   // less.
-  double weight_of_losses = 0.5;
+  double weight_of_losses = 0.75;
 
   double least_resident_gain =
       0.25;  // As a share of the call. A program that rewrites its operand pays dearly.
   double most_flops_of_a_core = 1e11;  // Each second, in double precision.
   double least_probed_flops = 1e10;
-  double optimism = 0.8;  // The device's best case, as a share of the model's time.
 };
 
 }  // namespace offblas

@@ -32,7 +32,7 @@ struct Situation {
   DeviceRates rates = good_gpu;
   double seconds_until_ready = 0;  // To start the device and build this call's kernels.
   double backlog_seconds = 0;      // Of other threads' calls on the device.
-  double seconds_since_cpu = 0;    // Since a routed call last ran there.
+  double seconds_since_cpu = 0;    // Since a routed call last ran there, unless that had a single thread.
   int callers = 1;                 // Threads in routed calls, with this one.
   int cores = 1;
   int cpu_threads = 0;  // That the CPU's library gives a call. Zero if it does not say.

@@ -24,6 +24,9 @@ using Need = Wish::Need;
 constexpr std::chrono::seconds longest_wait_for_a_core(10);  // Some machines are never idle.
 constexpr std::chrono::seconds time_to_finish(55);           // From the program's end.
 
+// A driver that is starting cannot be stopped at once, so none starts between calls that follow each other.
+constexpr std::chrono::milliseconds longest_gap_between_calls(500);
+
 constexpr std::chrono::milliseconds look_interval(2);
 constexpr std::chrono::milliseconds idle_look_interval(500);
 
@@ -97,6 +100,7 @@ void grant_wishes(Board& board, const std::function<std::unique_ptr<OpenclDriver
   std::set<pid_t> children;
   std::optional<Clock::time_point> programs_end;
   auto last_rest = Clock::now();
+  auto last_call = last_rest;
   IdleCores cores;
   for (bool are_stopped = false; collect_children(board, children);) {
     const auto now = Clock::now();
@@ -110,7 +114,8 @@ void grant_wishes(Board& board, const std::function<std::unique_ptr<OpenclDriver
 
     if (open == 0) last_rest = now;
     const bool is_awaited = !programs_end && count_open(board, Need::now) > 0;
-    const bool is_in_a_call = !programs_end && board.large_calls > 0;
+    if (board.large_calls > 0 && !programs_end) last_call = now;
+    const bool is_in_a_call = !programs_end && now < last_call + longest_gap_between_calls;
     const bool may_run =
         is_awaited || (!is_in_a_call && (cores.has_one() || now > last_rest + longest_wait_for_a_core));
     if (std::exchange(are_stopped, !may_run) == may_run) {
