@@ -11,16 +11,16 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CpuTime, routine, shape, flops, bytes, second
 
 namespace {
 
-constexpr int format_version = 1;
+constexpr int times_version = 1;
 constexpr size_t most_times = 256;  // Every process with a large call reads them.
-constexpr const char* file_name = "cpu_times.json";
+constexpr const char* times_file = "cpu_times.json";
 
 }  // namespace
 
 std::vector<CpuTime> read_cpu_times(const std::filesystem::path& cache) try {
   if (!prepare_private(cache)) return {};
-  const auto json = nlohmann::json::parse(read_file(cache / file_name, 1 << 20));
-  if (json.at("version") != format_version) return {};
+  const auto json = nlohmann::json::parse(read_file(cache / times_file, 1 << 20));
+  if (json.at("version") != times_version) return {};
   auto times = json.at("times").get<std::vector<CpuTime>>();
   std::erase_if(times,
                 [](const CpuTime& time) { return time.flops <= 0 || time.bytes < 0 || time.seconds <= 0; });
@@ -37,8 +37,8 @@ void keep_cpu_times(const std::filesystem::path& cache, std::vector<CpuTime> new
     if (std::ranges::none_of(news, is_alike)) news.push_back(old);
   }
   news.resize(std::min(news.size(), most_times));
-  const nlohmann::json json{{"version", format_version}, {"times", news}};
-  if (prepare_private(cache)) replace_in_cache(cache / file_name, json.dump() + "\n");
+  const nlohmann::json json{{"version", times_version}, {"times", news}};
+  if (prepare_private(cache)) replace_in_cache(cache / times_file, json.dump() + "\n");
 } catch (const std::exception&) {
   // The next process measures again.
 }

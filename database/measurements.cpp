@@ -11,14 +11,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurements, device, start_seconds, rates, c
 
 namespace {
 
-constexpr int format_version = 2;
+constexpr int measurements_version = 2;
 constexpr size_t most_devices = 16;
 constexpr const char* file_name = "measurements.json";
 
 std::vector<Measurements> read_all(const std::filesystem::path& cache) try {
   if (!prepare_private(cache)) return {};
   const auto json = nlohmann::json::parse(read_file(cache / file_name, 1 << 20));
-  if (json.at("version") != format_version) return {};
+  if (json.at("version") != measurements_version) return {};
   auto all = json.at("devices").get<std::vector<Measurements>>();
   for (Measurements& each : all) std::erase_if(each.rates, [](const auto& rate) { return rate.second <= 0; });
   return all;
@@ -53,7 +53,7 @@ void keep_measurements(const std::filesystem::path& cache, const Measurements& n
   }
   all.insert(all.begin(), merged);
   all.resize(std::min(all.size(), most_devices));
-  const nlohmann::json json{{"version", format_version}, {"devices", all}};
+  const nlohmann::json json{{"version", measurements_version}, {"devices", all}};
   if (prepare_private(cache))
     replace_in_cache(cache / file_name,
                      json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");

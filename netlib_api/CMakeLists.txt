@@ -7,6 +7,7 @@ product_library(offblas lib ${CMAKE_CURRENT_SOURCE_DIR}/preload.map)
 product_library(blas lib/offblas ${CMAKE_CURRENT_SOURCE_DIR}/libblas.map)
 
 front_code(netlib_api)
+set_source_files_properties(exports.cpp lapack/exports.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # Each is long enough.
 set_source_files_properties(control.cpp PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/include)
 foreach(front offblas blas)
   front_code(${front})

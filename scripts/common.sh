@@ -20,11 +20,12 @@ need_packages() {
 basic_packages=(g++ cmake ninja-build ocl-icd-opencl-dev opencl-clhpp-headers nlohmann-json3-dev libfmt-dev
   libcli11-dev pocl-opencl-icd libopenblas0-pthread python3-numpy)
 
-# Builds into build/, with the given options for CMake.
+# Builds into build/, with the given options for CMake, and those in CMAKE_ARGS.
 build() {
-  local generator=(-G Ninja)
+  local generator=(-G Ninja) options
+  read -ra options <<<"${CMAKE_ARGS:-}"
   [[ ! -e build/CMakeCache.txt ]] || generator=()
-  cmake -S . -B build "${generator[@]}" --log-level=WARNING "$@"
+  cmake -S . -B build "${generator[@]}" --log-level=WARNING "${options[@]}" "$@"
   cmake --build build --parallel "$(nproc)"
 }
 

@@ -7,8 +7,8 @@
 namespace offblas {
 namespace {
 
-struct Memory {
-  Memory(Workspace& workspace, Index n)
+struct HessenbergMemory {
+  HessenbergMemory(Workspace& workspace, Index n)
       : scaling(workspace),
         grading(workspace, n, n, narrow_spread),
         copy(workspace.take(n, n)),
@@ -35,7 +35,7 @@ Index bytes_to_reflect(const View& a, Range active) {
 
 Needs Hessenberg::needs() const {
   Workspace measure(a.element());
-  const Memory memory(measure, active.size());
+  const HessenbergMemory memory(measure, active.size());
   return {a,
           measure.used_bytes() + bytes_to_reflect(a, active),
           {Program::assign, Program::two_sided, Program::gemv, Program::invert},
@@ -44,7 +44,7 @@ Needs Hessenberg::needs() const {
 
 Index Hessenberg::run(Context& context, Host& host) const {
   Queue& queue = context.queue;
-  Memory memory(context.workspace, active.size());
+  HessenbergMemory memory(context.workspace, active.size());
   const int exponent = memory.grading.copy_if_even(queue, host, memory.copy, block(a, active, active));
   const View subdiagonal = memory.reduction.find_hessenberg_form(context, memory.copy);
   const Reflectors& q = memory.reduction.left();

@@ -5,17 +5,17 @@
 namespace offblas {
 namespace {
 
-struct Memory {
-  Memory(Workspace& workspace, const View& a) : scaling(workspace), factors(workspace, a) {}
+struct IndefiniteMemory {
+  IndefiniteMemory(Workspace& workspace, const View& a) : scaling(workspace), factors(workspace, a) {}
 
   Scaling scaling;
   IndefiniteFactors factors;
 };
 
 // `cols` is how many columns of A's length a solve has in the workspace.
-Needs needs_with(const View& a, Index cols) {
+Needs indefinite_needs(const View& a, Index cols) {
   Workspace measure(a.element());
-  const IndefiniteFactors factors = Memory(measure, a).factors;
+  const IndefiniteFactors factors = IndefiniteMemory(measure, a).factors;
   Needs needs(a, measure.used_bytes() + std::max(factors.bytes_to_factor(), factors.bytes_to_solve(cols)),
               {Program::assign, Program::indefinite}, cols);
   return cols > 0 ? needs.add(a.element(), {Program::invert}) : needs;
@@ -23,10 +23,10 @@ Needs needs_with(const View& a, Index cols) {
 
 }  // namespace
 
-Needs Indefinite::needs() const { return needs_with(a, b.cols()); }
+Needs Indefinite::needs() const { return indefinite_needs(a, b.cols()); }
 
 Index Indefinite::run(Context& context, Host& host) const {
-  const Memory memory(context.workspace, a);
+  const IndefiniteMemory memory(context.workspace, a);
   memory.scaling.require_finite(context.queue, host, a);
   const std::vector<Index> steps = memory.factors.factor(context, host, factors, pivots);
   memory.scaling.keep_if_finite(context.queue, host, factors);
@@ -37,20 +37,20 @@ Index Indefinite::run(Context& context, Host& host) const {
   return 0;
 }
 
-Needs IndefiniteSolve::needs() const { return needs_with(a, b.cols()); }
+Needs IndefiniteSolve::needs() const { return indefinite_needs(a, b.cols()); }
 
 Index IndefiniteSolve::run(Context& context, Host& host) const {
-  const Memory memory(context.workspace, a);
+  const IndefiniteMemory memory(context.workspace, a);
   memory.factors.load(context.queue, host, pivots);
   memory.factors.solve(context, x, b);
   memory.scaling.keep_if_finite(context.queue, host, x);
   return 0;
 }
 
-Needs IndefiniteInverse::needs() const { return needs_with(a, 2 * a.cols()); }
+Needs IndefiniteInverse::needs() const { return indefinite_needs(a, 2 * a.cols()); }
 
 Index IndefiniteInverse::run(Context& context, Host& host) const {
-  const Memory memory(context.workspace, a);
+  const IndefiniteMemory memory(context.workspace, a);
   memory.factors.load(context.queue, host, pivots);
   memory.factors.invert(context, inverse);
   memory.scaling.keep_if_finite(context.queue, host, inverse);

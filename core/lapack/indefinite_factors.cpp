@@ -8,13 +8,13 @@ namespace offblas {
 namespace {
 
 // The kernels read the first two. The others are P and its inverse.
-enum StepColumn : std::uint8_t { partner_column, size_column, order_column, place_column, step_columns };
+enum PivotColumn : std::uint8_t { partner_column, size_column, order_column, place_column, pivot_columns };
 
 Kernels& kernels_for(const Queue& queue, const View& a) {
   return queue.kernels(Program::indefinite, {a.element(), a.element()});
 }
 
-void pick_rows(Queue& queue, const View& to, const View& from, const View& steps, StepColumn order) {
+void pick_rows(Queue& queue, const View& to, const View& from, const View& steps, PivotColumn order) {
   queue.launch_items(assign_kernel(queue, to, "pick_rows"), to.window.area(), to, from,
                      cols_of(steps, {order, order + 1}));
 }
@@ -37,7 +37,7 @@ IndefiniteFactors::IndefiniteFactors(Workspace& workspace, const View& a)
     : a_(a),
       l_(workspace.take(a.rows(), a.rows())),
       beside_(workspace.take(a.rows(), 1)),
-      steps_(workspace.take_real(a.rows(), step_columns)) {
+      steps_(workspace.take_real(a.rows(), pivot_columns)) {
   l_.structure = as_lower(a).structure;
 }
 

@@ -4,7 +4,7 @@
 namespace offblas {
 namespace {
 
-constexpr std::chrono::milliseconds look_interval(20);
+constexpr std::chrono::milliseconds poll_interval(20);
 constexpr std::chrono::seconds longest_silence(60);
 
 // One that lingers must not keep others from the device.
@@ -32,7 +32,7 @@ void Compilers::await(size_t program) {
   ask_for(program, Wish::Need::now);
   auto limit = std::chrono::steady_clock::now() + longest_silence;
   for (int granted = board_.wishes_granted; !has_done(program) && foreman_->is_alive();) {
-    board_.wishes_granted.sleep_while(granted, look_interval);
+    board_.wishes_granted.sleep_while(granted, poll_interval);
     const auto now = std::chrono::steady_clock::now();
     if (std::exchange(granted, board_.wishes_granted) != granted) limit = now + longest_silence;
     if (now > limit) foreman_->kill();

@@ -12,7 +12,7 @@
 namespace offblas {
 namespace {
 
-constexpr std::chrono::microseconds patience(200);
+constexpr std::chrono::microseconds spin_for_rows(200);
 
 // No two threads write to one cache line of a contiguous vector that is aligned.
 constexpr Index rows_together = 16;
@@ -59,7 +59,7 @@ void RowCopier::help(int share) {
   const auto has_work = [&] { return shares_.at(share).claimed == turn_ - 1; };
   using Clock = std::chrono::steady_clock;
   for (auto last_work = Clock::now(); Clock::now() < last_work + idle_life_of_a_thread;) {
-    if (spin_until(has_work, patience)) {
+    if (spin_until(has_work, spin_for_rows)) {
       take(share, turn_);
       last_work = Clock::now();
       continue;

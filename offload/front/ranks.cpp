@@ -21,7 +21,7 @@ constexpr std::array<Launcher, 4> launchers{
      {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_SIZE"},
      {"SLURM_PROCID", "SLURM_LOCALID", "SLURM_STEP_TASKS_PER_NODE"}}};
 
-std::optional<int> take_number(std::string_view& text) {
+std::optional<int> take_integer(std::string_view& text) {
   int number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   text.remove_prefix(end - text.begin());
@@ -37,8 +37,8 @@ bool take(std::string_view& text, std::string_view prefix) {
 // A plain number, or Slurm's list for all nodes: "4(x2),3" has two nodes of four tasks, then one of three.
 std::optional<int> count_on_node(std::string_view list, long node) {
   while (true) {
-    const auto count = take_number(list);
-    node -= take(list, "(x") ? take_number(list).value_or(1) : 1;
+    const auto count = take_integer(list);
+    node -= take(list, "(x") ? take_integer(list).value_or(1) : 1;
     take(list, ")");
     if (node < 0 || !take(list, ",")) return count;
   }
@@ -53,7 +53,7 @@ Ranks read_ranks(const char* (*variable)(const char*)) {
   };
   const auto number = [&](const char* name) {
     std::string_view digits = text(name);
-    return take_number(digits);
+    return take_integer(digits);
   };
   for (const Launcher& launcher : launchers) {
     const auto local = number(launcher.local);

@@ -27,8 +27,8 @@ constexpr std::chrono::seconds time_to_finish(55);           // From the program
 // A driver that is starting cannot be stopped at once, so none starts between calls that follow each other.
 constexpr std::chrono::milliseconds longest_gap_between_calls(500);
 
-constexpr std::chrono::milliseconds look_interval(2);
-constexpr std::chrono::milliseconds idle_look_interval(500);
+constexpr std::chrono::milliseconds busy_interval(2);
+constexpr std::chrono::milliseconds idle_interval(500);
 
 void finish(Board& board, Wish& wish) {
   wish.compiler = Wish::done;
@@ -127,8 +127,7 @@ void grant_wishes(Board& board, const std::function<std::unique_ptr<OpenclDriver
       if (child < 0 && children.empty()) return;
       if (child > 0) children.insert(child);
     }
-    board.wishes_made.sleep_while(wishes_made,
-                                  open > 0 || !children.empty() ? look_interval : idle_look_interval);
+    board.wishes_made.sleep_while(wishes_made, open > 0 || !children.empty() ? busy_interval : idle_interval);
   }
 }
 

@@ -17,13 +17,13 @@ void cblas_dgemm(int layout, int trans_a, int trans_b, int m, int n, int k, doub
 PRODUCT = f"""
 import ctypes, numpy as np, os, time
 blas, a, c = ctypes.CDLL("{LIBBLAS}"), np.ones((256, 256)), np.zeros((256, 256))
-def product(seconds=0.25, beta=0):
+def product(seconds=0.25, beta=0, n=256):
     "Returns whether the device has computed it."
-    n, number, pointer = 256, ctypes.c_double, lambda x: ctypes.c_void_p(x.ctypes.data)
+    number, pointer = ctypes.c_double, lambda x: ctypes.c_void_p(x.ctypes.data)
     c[:] = 0
     blas.cblas_dgemm(102, 111, 111, n, n, n, number(seconds), pointer(a), n, pointer(a), n, number(beta), pointer(c), n)
     return (c == 256 * seconds).all()
-def until(condition, seconds=200):
+def until(condition, seconds=120):
     limit = time.monotonic() + seconds
     while not condition(): assert time.sleep(0.005) is None and time.monotonic() < limit
 """

@@ -50,7 +50,7 @@ wait_for_end(foreman, 65)
 def test_the_compilers_stop_during_a_large_call(settings):
     code = f"""
 fail("clBuildProgram", 1, FOR_EVER, 0)
-program = inner("{WANTING}; input(); product(beta=2)")
+program = inner("{WANTING}; input(); product(beta=2, n=90)")
 foreman = int(program.stdout.readline())
 until(lambda: children(foreman))
 program.stdin.write(b"\\n"), program.stdin.flush()
