@@ -30,8 +30,8 @@ def once(prefix: list[str], case: str, is_cold: bool) -> tuple[float, float]:
         start = time.perf_counter()
         call = subprocess.check_output([*prefix, sys.executable, "-c", SCRIPT, case], env=os.environ | caches)
         whole = time.perf_counter() - start
-        if prefix:  # A worker that is still ending, or finishing a kernel, would disturb the next run.
-            time.sleep(1.6 if is_cold else 0.3)
+        if prefix:  # A worker that is still ending, or its compilers, would disturb the next run.
+            time.sleep(5 if is_cold else 0.3)
     return whole, float(call)
 
 
