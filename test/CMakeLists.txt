@@ -5,13 +5,14 @@ set(TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest and NumPy"
 add_compile_options(-O1)
 
 # Tests keep away from the user's tuning files, and share compiled kernels with each other. PoCL would
-# compile each of those a second time, for its work-group size.
+# compile each of those a second time, for its work-group size. OpenBLAS's idle threads would spin on the cores
+# that the other tests need.
 function(offblas_test name)
   cmake_parse_arguments(TEST "" "CONFIGURATIONS" "COMMAND;ENVIRONMENT" ${ARGN})
   add_test(NAME ${name} COMMAND ${TEST_COMMAND} CONFIGURATIONS ${TEST_CONFIGURATIONS})
   set(environment
       XDG_CONFIG_HOME=${CMAKE_BINARY_DIR}/test/config XDG_CACHE_HOME=${CMAKE_BINARY_DIR}/test/kernels PYTHONDONTWRITEBYTECODE=1 POCL_WORK_GROUP_SPECIALIZATION=0
-      BUILD_DIRECTORY=${CMAKE_BINARY_DIR} REFERENCE_BLAS=${REFERENCE_BLAS} ${TEST_ENVIRONMENT})
+      OPENBLAS_THREAD_TIMEOUT=4 BUILD_DIRECTORY=${CMAKE_BINARY_DIR} REFERENCE_BLAS=${REFERENCE_BLAS} ${TEST_ENVIRONMENT})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 3600)
 endfunction()
 

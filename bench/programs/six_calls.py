@@ -2,6 +2,7 @@
 
 import sys
 import time
+from typing import Any
 
 import numpy as np
 from numpy import linalg
@@ -12,14 +13,15 @@ if sys.argv[1] == "D":
     a = a + 1j * a[::-1]
 definite = a.copy()
 np.fill_diagonal(definite, 2 * len(a))
-for call, *arguments in [
+calls: list[tuple[Any, ...]] = [
     (np.matmul, a, definite),
     (linalg.solve, a, a[0]),
     (linalg.cholesky, definite),
     (linalg.eigh, a[:3500, :3500]),
     (linalg.svd, a[:2500, :2500]),
     (linalg.qr, a[:, :2500]),
-]:
+]
+for call, *arguments in calls:
     start = time.perf_counter()
     call(*arguments)
     print(f"{time.perf_counter() - start:.2f}", end=" ")

@@ -8,9 +8,9 @@ namespace {
 
 constexpr int most_rounds = 12;
 
-class Fit {
+class Regression {
  public:
-  Fit(Workspace& workspace, const LinearModel& task)
+  Regression(Workspace& workspace, const LinearModel& task)
       : task_(task),
         rows_(task.a.rows()),
         cols_(task.a.cols()),
@@ -132,7 +132,7 @@ class Fit {
 
 Needs LinearModel::needs() const {
   Workspace measure(a.element());
-  const Fit fit(measure, *this);
+  const Regression fit(measure, *this);
   return Needs(a,
                measure.used_bytes() + reflection_bytes(a.element(), a.rows(), std::min(a.rows(), a.cols()),
                                                        std::max(a.cols(), b.cols())),
@@ -141,7 +141,7 @@ Needs LinearModel::needs() const {
 }
 
 Index LinearModel::run(Context& context, Host& host) const {
-  Fit fit(context.workspace, *this);
+  Regression fit(context.workspace, *this);
   const Index rank = fit.factor(context, host);
   if (rank == 0) throw Declined();
   fit.reflect_as_linpack(context.queue, host);

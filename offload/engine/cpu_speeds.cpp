@@ -4,7 +4,7 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
-#include <fstream>
+#include "database/files.hpp"
 
 namespace offblas {
 namespace {
@@ -21,6 +21,12 @@ std::uint64_t joined(std::uint64_t key, std::uint64_t more) {
   return std::rotl(key * 0x100000001b3, 17) ^ more;
 }
 
+std::string kind_of_processor() try {
+  return read_file("/sys/devices/system/cpu/modalias", 1 << 16);
+} catch (const std::exception&) {
+  return "";
+}
+
 }  // namespace
 
 // The size tells apart the libraries that a link may lead to. The dynamic linker's lock is not taken under
@@ -32,10 +38,8 @@ std::uint64_t CallNamer::key_of_file(const void* address) {
   Dl_info place{};
   const char* file = dladdr(address, &place) != 0 ? place.dli_fname : "";
   std::error_code unknown;
-  std::string processor;
-  std::ifstream("/sys/devices/system/cpu/modalias") >> processor;
   const auto key = key_of(fmt::format("{} {} {}", std::filesystem::path(file).filename().string(),
-                                      std::filesystem::file_size(file, unknown), processor));
+                                      std::filesystem::file_size(file, unknown), kind_of_processor()));
   lock.lock();
   return files_[address] = key;
 }

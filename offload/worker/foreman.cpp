@@ -27,6 +27,9 @@ constexpr std::chrono::seconds time_to_finish(55);           // From the program
 // A driver that is starting cannot be stopped at once, so none starts between calls that follow each other.
 constexpr std::chrono::milliseconds longest_gap_between_calls(500);
 
+// A stopped child holds some of the device's memory, so after this long its work is left to a later one.
+constexpr std::chrono::seconds longest_stop(2);
+
 constexpr std::chrono::milliseconds busy_interval(2);
 constexpr std::chrono::milliseconds idle_interval(500);
 
@@ -88,6 +91,16 @@ bool collect_children(Board& board, std::set<pid_t>& children) {
   return true;
 }
 
+void dismiss(Board& board, std::set<pid_t>& children) {
+  for (const pid_t child : std::exchange(children, {})) {
+    kill(child, SIGKILL);
+    waitpid(child, nullptr, 0);
+    for (Wish& wish : board.wishes) {
+      if (wish.compiler == child) wish.compiler = 0;
+    }
+  }
+}
+
 int count_open(const Board& board, Need least) {
   return static_cast<int>(std::ranges::count_if(
       board.wishes, [&](const Wish& wish) { return wish.need >= least && wish.compiler != Wish::done; }));
@@ -101,6 +114,7 @@ void grant_wishes(Board& board, const std::function<std::unique_ptr<OpenclDriver
   std::optional<Clock::time_point> programs_end;
   auto last_rest = Clock::now();
   auto last_call = last_rest;
+  auto last_run = last_rest;
   IdleCores cores;
   for (bool are_stopped = false; collect_children(board, children);) {
     const auto now = Clock::now();
@@ -121,6 +135,8 @@ void grant_wishes(Board& board, const std::function<std::unique_ptr<OpenclDriver
     if (std::exchange(are_stopped, !may_run) == may_run) {
       for (const pid_t child : children) kill(child, may_run ? SIGCONT : SIGSTOP);
     }
+    if (may_run) last_run = now;
+    if (now > last_run + longest_stop) dismiss(board, children);
     if (may_run && std::ssize(children) < compilers_for(open, board.processors_for_compilers)) {
       const pid_t child = fork();
       if (child == 0) compile_wishes(board, open_device);

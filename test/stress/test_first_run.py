@@ -47,19 +47,20 @@ wait_for_end(foreman, 65)
     assert kernels(tmp_path) == compiled
 
 
-def test_the_compilers_stop_during_a_large_call(settings):
+def test_the_compilers_give_way_during_a_large_call_and_finish_after_it(settings, tmp_path):
     code = f"""
 fail("clBuildProgram", 1, FOR_EVER, 0)
 program = inner("{WANTING}; input(); product(beta=2, n=90)")
 foreman = int(program.stdout.readline())
 until(lambda: children(foreman))
 program.stdin.write(b"\\n"), program.stdin.flush()
-until(lambda: {{status(child, "State") for child in children(foreman)}} == {{"T"}})
+until(lambda: not children(foreman))
 control.last = 0
 program.communicate()
 wait_for_end(foreman, 65)
 """
     script(PRODUCT + INNER + code, **settings)
+    assert any(name.startswith("gemm dd ") for name in measurements(tmp_path)["compiled"])
 
 
 def test_a_kernel_that_crashes_a_compiler_harms_no_call(settings):
