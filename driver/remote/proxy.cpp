@@ -29,17 +29,17 @@ void Proxy::end(const char* cause) noexcept {
   if (const char* none = nullptr; loss_.compare_exchange_strong(none, cause)) worker_->kill();
 }
 
-void Proxy::watch(Vigil& vigil, double patience_seconds) {
+void Proxy::watch(Wait& wait, double patience_seconds) {
   const auto now = std::chrono::steady_clock::now();
-  if (now - vigil.last_look >= look_interval) {
+  if (now - wait.last_look >= look_interval) {
     const double gap =
-        std::min(std::chrono::duration<double>(now - vigil.last_look).count(), longest_gap_seconds);
-    vigil.last_look = now;
-    vigil.seconds += gap;
-    vigil.seconds_stopped = vigil.seconds > 1 && worker_->is_stopped() ? vigil.seconds_stopped + gap : 0;
+        std::min(std::chrono::duration<double>(now - wait.last_look).count(), longest_gap_seconds);
+    wait.last_look = now;
+    wait.seconds += gap;
+    wait.seconds_stopped = wait.seconds > 1 && worker_->is_stopped() ? wait.seconds_stopped + gap : 0;
     if (!worker_->is_alive()) end("its worker process died");
-    if (vigil.seconds_stopped > most_seconds_stopped) end("its worker process was stopped");
-    if (vigil.seconds > patience_seconds) end("it made no progress");
+    if (wait.seconds_stopped > most_seconds_stopped) end("its worker process was stopped");
+    if (wait.seconds > patience_seconds) end("it made no progress");
   }
   if (const char* cause = loss_) throw WorkerLost(cause);
 }
@@ -47,16 +47,16 @@ void Proxy::watch(Vigil& vigil, double patience_seconds) {
 void Proxy::watch_progress() {
   std::uint64_t progress = board_.obeyed;
   for (const auto& passed : board_.passed) progress += passed;
-  if (std::exchange(progress_, progress) != progress) vigil_ = {std::chrono::steady_clock::now()};
-  watch(vigil_, patience_seconds_);
+  if (std::exchange(progress_, progress) != progress) wait_ = {std::chrono::steady_clock::now()};
+  watch(wait_, patience_seconds_);
 }
 
 const Greeting& Proxy::await_greeting() {
-  Vigil vigil{std::chrono::steady_clock::now()};
+  Wait wait{std::chrono::steady_clock::now()};
   for (auto stage = board_.stage.load(); stage != Board::Stage::greeted; stage = board_.stage) {
     board_.stage.sleep_while(stage, 2 * look_interval);
     try {
-      watch(vigil, most_seconds_starting);
+      watch(wait, most_seconds_starting);
     } catch (const WorkerLost&) {
       if (board_.stage != Board::Stage::greeted) throw;  // One that has no device greets, and ends.
     }
@@ -70,10 +70,10 @@ std::vector<BuiltKernel> Proxy::build(const std::string& label, const std::strin
     throw BuildError("the driver's compiler has crashed on this kernel before; to try again, delete " +
                      crashes.file().string());
   const std::lock_guard lock(building_);
-  Vigil vigil;
+  Wait wait;
   // A worker that is dead already, or dies of a command that is on its way, is not the compiler's doing.
   const auto has_obeyed = [&, sent = board_.sent.load()] {
-    watch(vigil, most_seconds_building);
+    watch(wait, most_seconds_building);
     return board_.obeyed >= sent;
   };
   poll_until(has_obeyed, has_obeyed);
@@ -81,7 +81,7 @@ std::vector<BuiltKernel> Proxy::build(const std::string& label, const std::strin
   board_.is_building.announce(1);
   try {
     while (board_.is_building == 1) {
-      watch(vigil, most_seconds_building);
+      watch(wait, most_seconds_building);
       board_.is_building.sleep_while(1, 2 * look_interval);
     }
   } catch (const WorkerLost&) {
@@ -98,7 +98,7 @@ void Proxy::rouse() {
   if (board_.is_asleep == 1 && board_.is_asleep.exchange(0) == 1) board_.is_asleep.wake_all();
 }
 
-void Proxy::await_obedience(std::uint64_t messages) {
+void Proxy::await_messages(std::uint64_t messages) {
   const auto is_over = [&] { return board_.obeyed >= messages; };
   poll_until(is_over, [&] {
     watch_progress();
@@ -110,7 +110,7 @@ void Proxy::post(const Message& message) {
   if (const char* cause = loss_) throw WorkerLost(cause);
   const std::uint64_t number = board_.sent;
   const size_t slots = board_.messages.size();
-  if (number >= slots) await_obedience(number - slots + 1);
+  if (number >= slots) await_messages(number - slots + 1);
   board_.messages.at(number % slots) = message;
   board_.sent = number + 1;
   rouse();
@@ -125,7 +125,7 @@ bool Proxy::has_passed(Mark mark) {
 
 bool Proxy::drain() noexcept try {
   post(Drain{});
-  await_obedience(board_.sent);
+  await_messages(board_.sent);
   return !board_.has_failed;
 } catch (const std::exception&) {
   return false;
@@ -135,14 +135,14 @@ std::byte* Proxy::open_ring(Index bytes) {
   auto [memory, offset] = worker_->extend(bytes);
   std::byte* ring = rings_.emplace_back(std::move(memory)).data();
   post(MapRing{ring, offset, bytes});
-  await_obedience(board_.sent);  // A driver may write to the memory as it pins it.
+  await_messages(board_.sent);  // A driver may write to the memory as it pins it.
   return ring;
 }
 
 void Proxy::close_ring(std::byte* ring, Index bytes) noexcept {
   try {
     post(UnmapRing{ring});
-    await_obedience(board_.sent);  // A driver may touch the memory as it lets go.
+    await_messages(board_.sent);  // A driver may touch the memory as it lets go.
   } catch (const std::exception&) {
     // The worker's side has gone with it.
   }

@@ -41,15 +41,15 @@ class Proxy final : public Driver {
 
  private:
   // One thread's wait for the worker.
-  struct Vigil {
+  struct Wait {
     std::chrono::steady_clock::time_point last_look{};
     double seconds = 0;
     double seconds_stopped = 0;
   };
 
   void post(const Message& message);
-  void await_obedience(std::uint64_t messages);
-  void watch(Vigil& vigil, double patience_seconds);
+  void await_messages(std::uint64_t messages);
+  void watch(Wait& wait, double patience_seconds);
   void watch_progress();
 
   std::unique_ptr<WorkerProcess> worker_;
@@ -60,8 +60,8 @@ class Proxy final : public Driver {
   std::mutex building_;
   std::atomic<const char*> loss_ = nullptr;  // Its cause.
   double patience_seconds_ = 60;
-  Vigil vigil_;
-  std::uint64_t progress_ = 0;  // When `vigil_` began.
+  Wait wait_;
+  std::uint64_t progress_ = 0;  // When `wait_` began.
 };
 
 }  // namespace offblas

@@ -9,9 +9,10 @@
 
 namespace offblas {
 
-// Safe from any thread. It has no candidates yet.
+// Safe from any thread.
 class CallNamer {
  public:
+  // All but what is resident, or could be.
   Call describe(const Workload& load, const Cpu& cpu);
 
  private:
@@ -29,10 +30,10 @@ class CpuMemory {
  public:
   explicit CpuMemory(std::filesystem::path cache) : cache_(std::move(cache)) {}
 
+  // The first two need the beliefs' lock, and the third should not have it.
   void recall(Beliefs& beliefs);
 
-  // What is worth keeping now, after the CPU has worked for so much longer. The first two need the beliefs'
-  // lock.
+  // What is worth keeping now, after the CPU has worked for so much longer.
   std::vector<CpuTime> news(const Beliefs& beliefs, double seconds);
   void keep(std::vector<CpuTime> news) const;
 

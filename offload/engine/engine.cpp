@@ -60,7 +60,10 @@ std::optional<double> copy(const Map& op, int threads) noexcept {
 }
 
 void reconsider() noexcept {
-  with_broker(false, [](Broker& broker) { return broker.reconsider(), true; });
+  with_broker(false, [](Broker& broker) {
+    broker.reconsider();
+    return true;
+  });
 }
 
 Route start() noexcept {
@@ -68,7 +71,10 @@ Route start() noexcept {
 }
 
 bool keep(Range bytes) noexcept {
-  return with_broker(false, [&](Broker& broker) { return broker.promises().make(bytes), true; });
+  return with_broker(false, [&](Broker& broker) {
+    broker.promises().make(bytes);
+    return true;
+  });
 }
 
 bool release(Range bytes) noexcept {

@@ -67,7 +67,10 @@ Route Executor::execute(const SessionPointer& open, const Operation& op, const C
   Route handed_back = Route::device;
   bool has_failed = false;
   const auto leave_to_the_cpu = [&](const Operation& part, Route reason) {
-    if (progress.strands == 0) return static_cast<void>(handed_back = reason);
+    if (progress.strands == 0) {
+      handed_back = reason;
+      return;
+    }
     Guest::admit_default_actions();
     cpu.run(cpu, part);
   };

@@ -46,7 +46,12 @@ BackgroundJob JobThread::post(std::function<void()> job) {
   BackgroundJob posted{task.get_future().share()};
   std::unique_lock lock(mutex_);
   if (!is_running_)
-    starter_.start([](void* self) -> void* { return static_cast<JobThread*>(self)->serve(), nullptr; }, this);
+    starter_.start(
+        [](void* self) -> void* {
+          static_cast<JobThread*>(self)->serve();
+          return nullptr;
+        },
+        this);
   is_running_ = true;
   jobs_.push_back(std::move(task));
   has_jobs_ = true;

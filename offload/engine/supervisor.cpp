@@ -90,7 +90,10 @@ std::unique_ptr<Proxy> Supervisor::start_worker(const Settings& settings) {
   char* const* environment = settings.environment;
   auto worker = WorkerProcess::take_spare(environment);
   const bool is_spare = worker != nullptr;
-  const auto never = [&](Route reason) { return obstacle_ = reason, nullptr; };
+  const auto never = [&](Route reason) {
+    obstacle_ = reason;
+    return nullptr;
+  };
   try {
     if (!is_spare) {
       WorkerProcess::Orders own = orders();
