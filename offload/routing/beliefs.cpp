@@ -96,7 +96,8 @@ Costs costs_of(const Call& call, double held_bytes, const Situation& situation, 
     return rules.margin * std::max(seconds, (situation.backlog_seconds + seconds) / situation.callers);
   };
   const int places = std::min(situation.callers, situation.cpu_places());
-  return {cpu / places, least_cpu / places, in_line(calm), in_line(std::max(calm, crowded))};
+  return {cpu / places, least_cpu / places, in_line(calm),
+          in_line(situation.cpu_threads == 1 ? calm : std::max(calm, crowded))};
 }
 
 }  // namespace offblas

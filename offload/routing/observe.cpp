@@ -15,10 +15,16 @@ struct Sample {
   bool may_be_cold = false;  // It may also have allocated, or met another library's spinning threads.
 };
 
+bool is_longer_than_a_stall(const Sample& sample, const Rules& rules) {
+  return sample.seconds > rules.most_slowdown * rules.spin_seconds;
+}
+
 // A stall is excused, unless stalls keep coming.
 void follow(Estimate& estimate, const Sample& sample, const Rules& rules) {
   const double usual = std::min(sample.seconds, rules.most_slowdown * estimate.pace * sample.units);
-  const double seconds = estimate.seconds_excused < rules.price_of_a_spell ? usual : sample.seconds;
+  const bool is_excused =
+      estimate.seconds_excused < rules.price_of_a_spell && !is_longer_than_a_stall(sample, rules);
+  const double seconds = is_excused ? usual : sample.seconds;
   estimate.pace = std::lerp(estimate.pace, seconds / sample.units, rules.weight_of_a_sample / sample.callers);
   estimate.seconds_excused =
       std::max(estimate.seconds_excused + sample.seconds - (1 + rules.weight_of_a_sample) * usual, 0.0);
@@ -34,8 +40,7 @@ void add_sample(Estimate& estimate, const Sample& sample, const Rules& rules) {
   estimate.pace = sample.callers > 1 ? std::lerp(estimate.pace, pace, rules.weight_of_a_sample)
                                      : std::min(estimate.pace, pace);
   if (estimate.state == State::unknown) estimate.state = State::on_trial;
-  if (estimate.state == State::in_doubt || !sample.may_be_cold ||
-      sample.seconds > rules.most_slowdown * rules.spin_seconds)
+  if (estimate.state == State::in_doubt || !sample.may_be_cold || is_longer_than_a_stall(sample, rules))
     estimate.seconds_tried += sample.seconds;
   if (estimate.seconds_tried < rules.least_trial_seconds) return;
   estimate.state = State::known;

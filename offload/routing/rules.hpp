@@ -22,8 +22,9 @@ struct Rules {
   // less.
   double weight_of_losses = 0.75;
 
-  double least_resident_gain =
-      0.25;  // As a share of the call. A program that rewrites its operand pays dearly.
+  // As a share of the call. A program that rewrites a resident operand pays dearly.
+  double least_resident_gain = 0.25;
+
   double most_flops_of_a_core = 1e11;  // Each second, in double precision.
   double least_probed_flops = 1e10;
 };

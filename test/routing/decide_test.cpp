@@ -45,6 +45,13 @@ TEST(Decide, JudgesOtherSizesOnTheLowSide) {
   EXPECT_DOUBLE_EQ(costs_of(product(500), 0, ready, beliefs).cpu, 0.08 / 8);
 }
 
+TEST(Decide, SoonForgetsThatACallWasOnceMuchFaster) {
+  const Call call = product(2000);
+  Beliefs beliefs = after(call, 0.001);
+  observe(beliefs, {call, ready}, {Target::cpu, 2});
+  EXPECT_TRUE(decide(call, unready(0.4), beliefs).gets_ready);
+}
+
 TEST(Decide, GetsReadyWhenTheCallInHandOrPastLossesRepayThat) {
   const Call call = product(2000);
   Beliefs beliefs = after(call, 0.3);

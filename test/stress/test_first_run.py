@@ -11,7 +11,7 @@ from support import OCLGRIND, OFFBLAS, ON_DEVICE_FLAGS, kernels, run
 
 # The inner program is a child, so that the layer's controls outlive it.
 INNER = f"""
-import subprocess, sys
+import contextlib, subprocess, sys
 from stress.processes import *
 def inner(code, *launcher):
     command = [*launcher, sys.executable, "-c", {PRODUCT + WORKERS!r} + code]
@@ -35,7 +35,9 @@ fail("clBuildProgram", 1, FOR_EVER, 0)
 program = inner("{WANTING}")
 foreman = int(program.communicate()[0])  # Which returns only once nobody has its output open.
 until(lambda: control.calls > 0 and os.getpriority(os.PRIO_PROCESS, foreman) == 19)
-assert {{os.getpriority(os.PRIO_PROCESS, int(child)) for child in children(foreman)}} == {{19}}
+def niceness(child):
+    with contextlib.suppress(ProcessLookupError): return os.getpriority(os.PRIO_PROCESS, int(child))
+until(lambda: set(map(niceness, children(foreman))) == {{19}})
 control.last = 0
 wait_for_end(foreman, 65)
 """
