@@ -20,13 +20,13 @@ CALLS = [*WITH_CUPY, "eig", "scipy solve", "scipy eigh(a, b)", "PCA", "Ridge"]
 Times = dict[str, float]
 
 
-def launchers(prefix: Path) -> dict[str, list[str]]:
+def launchers(prefix: Path, min_flops: str = "1e8") -> dict[str, list[str]]:
     """What comes before a command, for each way of running it."""
     run = [str(prefix / "bin/offblas"), "run"]
     return {
         "plain": [],
         "run": [*run, "--"],
-        "device": [*run, "--mode", "device", "--min-flops", "1e8", "--"],
+        "device": [*run, "--mode", "device", "--min-flops", min_flops, "--"],
         "preload": ["env", f"LD_PRELOAD={prefix.resolve() / 'lib/liboffblas.so'}"],
         "cupy": [],
     }

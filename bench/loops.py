@@ -13,6 +13,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from everyday import launchers
 from programs import loops
 
 
@@ -38,8 +39,7 @@ def main() -> None:
     parser.add_argument("--turns", type=int, default=3)
     parser.add_argument("--json", type=Path, default=os.devnull, help="write the medians to this file")
     options = parser.parse_args()
-    run = [str(options.prefix / "bin/offblas"), "run"]
-    ways = {"plain": [], "run": [*run, "--"], "device": [*run, "--mode", "device", "--min-flops", "1e6", "--"]}
+    ways = {way: launchers(options.prefix, min_flops="1e6")[way] for way in ("plain", "run", "device")}
     print(f"{'ms a round':24}", *(f"{title:>9}" for title in (*ways, "gain", "/ better")))
     results = {}
     for name in filter(re.compile(options.only).search, loops.PROGRAMS):

@@ -28,7 +28,8 @@ struct Workshop {
   Experience experience{kernel_cache_directory()};
   Supervisor supervisor{front, use, experience};
   Executor executor{supervisor, experience};
-  KernelStore kernels{front, supervisor, executor, experience};
+  KernelStore kernels{front, supervisor, executor, experience,
+                      processors_of_a_rank(settings().ranks.local_count)};
 };
 
 void show_progress(size_t done, size_t count) {

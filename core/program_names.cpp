@@ -21,15 +21,20 @@ Programs::value_type program_numbered(size_t number) {
           {static_cast<Element>(number / elements % elements), static_cast<Element>(number % elements)}};
 }
 
+std::string_view precisions_of(Program program) {
+  if (program == Program::pad_narrow) return "h";
+  if (program == Program::residues) return "dz";
+  if (program == Program::assign || program == Program::unpack) return "sdcz";
+  return precisions_of(recipe_of(program).family);
+}
+
 Programs all_programs(char precision) {
   const Element element = element_lettered(precision);
   Programs programs;
   for (const Recipe& recipe : recipes) {
     const Program program = recipe.program;
-    const bool is_never_narrow = program == Program::assign || program == Program::unpack;
     if (recipe.family == Family::pad || recipe.family == Family::emulated_gemm ||
-        precisions_of(recipe.family).find(precision) == std::string_view::npos ||
-        (is_never_narrow && is_narrow(element)) ||
+        precisions_of(program).find(precision) == std::string_view::npos ||
         (program == Program::gemm_thin && !can_be_read_in_place(element)))
       continue;
     programs.emplace_back(program, Types{element, element});

@@ -12,6 +12,9 @@ namespace offblas {
 size_t number_of(const Programs::value_type& program);
 Programs::value_type program_numbered(size_t number);
 
+// Those in which it can be built.
+std::string_view precisions_of(Program program);
+
 // All that calls in this precision may ask for. Those of packing and of emulation follow from GEMM.
 Programs all_programs(char precision);
 

@@ -26,7 +26,9 @@ inline int usable_processors() { return std::min(allowed_processors(), GroupLimi
 
 // Those, or its share of the machine's if that is less. At least one.
 inline int processors_of_a_rank(int local_ranks) {
-  return std::max(1, std::min(usable_processors(), GroupLimits().online_processors() / local_ranks));
+  const GroupLimits limits;
+  return std::max(
+      1, std::min({allowed_processors(), limits.processors, limits.online_processors() / local_ranks}));
 }
 
 // What the process could take beside what it has, before its group's limit.

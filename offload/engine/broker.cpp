@@ -37,11 +37,11 @@ Programs likely_programs() {
 
 Broker::Broker(const Front& front, DeviceUse& use)
     : front_(front),
+      cores_(processors_of_a_rank(front.settings().ranks.local_count)),
       experience_(kernel_cache_directory(front.settings().environment)),
       supervisor_(front, use, experience_),
       executor_(supervisor_, experience_),
-      kernels_(front, supervisor_, executor_, experience_),
-      cores_(processors_of_a_rank(front.settings().ranks.local_count)),
+      kernels_(front, supervisor_, executor_, experience_, cores_),
       expects_a_device_(may_have_a_device(front.settings())),
       memory_(kernel_cache_directory(front.settings().environment)) {
   if (expects_a_device_ && front.settings().mode == Mode::automatic) memory_.recall(beliefs_);

@@ -34,6 +34,7 @@ class Broker {
   double seconds_for_the_report(const Workload& load, const Cpu& cpu, const Ticket& ticket);
 
   const Front& front_;
+  int cores_;  // This rank's.
   Experience experience_;
   Supervisor supervisor_;
   Executor executor_;
@@ -41,7 +42,6 @@ class Broker {
   CallNamer namer_;
   Reuse reuse_;
   RowCopier copier_;
-  int cores_;  // This rank's.
   std::atomic<bool> expects_a_device_;
   std::atomic<bool> has_anticipated_ = false;
   std::atomic<int> callers_ = 0;

@@ -29,6 +29,8 @@ std::string kind_of_processor() try {
 
 }  // namespace
 
+CallNamer::CallNamer() : processor_(kind_of_processor()) {}
+
 // The size tells apart the libraries that a link may lead to. The dynamic linker's lock is not taken under
 // ours.
 std::uint64_t CallNamer::key_of_file(const void* address) {
@@ -39,7 +41,7 @@ std::uint64_t CallNamer::key_of_file(const void* address) {
   const char* file = dladdr(address, &place) != 0 ? place.dli_fname : "";
   std::error_code unknown;
   const auto key = key_of(fmt::format("{} {} {}", std::filesystem::path(file).filename().string(),
-                                      std::filesystem::file_size(file, unknown), kind_of_processor()));
+                                      std::filesystem::file_size(file, unknown), processor_));
   lock.lock();
   return files_[address] = key;
 }

@@ -12,12 +12,15 @@ namespace offblas {
 // Safe from any thread.
 class CallNamer {
  public:
+  CallNamer();
+
   // All but what is resident, or could be.
   Call describe(const Workload& load, const Cpu& cpu);
 
  private:
   std::uint64_t key_of_file(const void* address);
 
+  std::string processor_;
   std::mutex mutex_;
   std::map<const void*, std::uint64_t> files_;
 };

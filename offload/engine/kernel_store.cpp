@@ -64,11 +64,10 @@ void KernelStore::compile(const Programs& programs, Wish::Need need) try {
   // With no process to be had, the worker compiles, if there is one.
 }
 
-void KernelStore::await_compilers(const Programs& programs) const {
+void KernelStore::await_compilers(const Built& program) const {
   const auto team = compilers();
-  for (const Built& program : programs) {
-    if (team) team->await(number_of(program));
-  }
+  if (team == nullptr) return;
+  for (const Built& each : with_companions(program)) team->await(number_of(each));
 }
 
 Programs KernelStore::unprepared(const Programs& programs) {
@@ -144,7 +143,7 @@ void KernelStore::build(Session& open, const Built& program) try {
   if (program.first == Program::emulated_gemm) {
     settle_emulation(open, program.second);
   } else {
-    if (compilers()) await_compilers(with_companions(program));
+    await_compilers(program);
     offblas::prepare(open.device(), {program});
     experience_.note_compiled(program);
     if (!vet(open, program)) throw BuildError("a kernel could not be vetted");
@@ -209,7 +208,7 @@ void KernelStore::settle_emulation(Session& open, Types types) {
   }
   const Built program{Program::emulated_gemm, types};
   if (settings.mode == Mode::automatic) compile({program}, Wish::Need::now);
-  await_compilers({program});
+  await_compilers(program);
   try {
     offblas::prepare(open.device(), {program});
   } catch (const BuildError&) {

@@ -9,12 +9,14 @@ namespace offblas {
 // Safe from any thread.
 class KernelStore {
  public:
-  KernelStore(const Front& front, Supervisor& supervisor, Executor& executor, Experience& experience)
+  // `processors` are for the compilers.
+  KernelStore(const Front& front, Supervisor& supervisor, Executor& executor, Experience& experience,
+              int processors)
       : front_(front),
         supervisor_(supervisor),
         executor_(executor),
         experience_(experience),
-        processors_(processors_of_a_rank(front.settings().ranks.local_count)) {}
+        processors_(processors) {}
 
   // Starts the device too, and otherwise behaves as Supervisor::start(). `types` are the call's.
   Route prepare(const Programs& programs, Types types, double patience_seconds);
@@ -38,7 +40,7 @@ class KernelStore {
   Programs unprepared(const Programs& programs);
   Programs uncompiled(Programs programs);
   bool is_compiled(const Built& program);
-  void await_compilers(const Programs& programs) const;
+  void await_compilers(const Built& program) const;
   void build(Session& open, const Built& program);
   bool vet(Session& open, const Built& program);
   void gauge(Session& open, const Built& program);

@@ -67,10 +67,11 @@ const CallKind* kind_of(const Call& call, const Beliefs& beliefs) {
 
 Costs costs_of(const Call& call, double held_bytes, const Situation& situation, const Beliefs& beliefs) {
   static constexpr CallKind new_kind{};
+  const Rules& rules = beliefs.rules;
   const CallKind* found = kind_of(call, beliefs);
   const CallKind& kind = found != nullptr ? *found : new_kind;
-  const double least_cpu = least_cpu_seconds(call, situation, beliefs.rules);
-  const double cpu = believed(kind.cpu, call.flops, least_cpu, beliefs.rules.spin_seconds,
+  const double least_cpu = least_cpu_seconds(call, situation, rules);
+  const double cpu = believed(kind.cpu, call.flops, least_cpu, rules.spin_seconds,
                               [&] { return inferred_cpu_seconds(call, least_cpu, beliefs); });
 
   // What the model misses may grow with the call, or be the same for all.
@@ -78,13 +79,12 @@ Costs costs_of(const Call& call, double held_bytes, const Situation& situation, 
   const auto way = held_bytes > 0 ? &CallKind::resident : &CallKind::uploading;
   const auto on_device = [&](Estimate CallKind::OnDevice::*setting, double guess) {
     const auto estimate_in = [&](const CallKind& each) { return each.*way.*setting; };
-    return believed(estimate_in(kind), model, guess, beliefs.rules.price_of_a_spell, [&] {
+    return believed(estimate_in(kind), model, guess, rules.price_of_a_spell, [&] {
       const CallKind* near = model < cpu ? nearest_known(call, beliefs, estimate_in) : nullptr;
       if (near == nullptr) return guess;
       return model * (1 + (estimate_in(*near).pace - 1) * std::min(1.0, near->effort.flops / call.flops));
     });
   };
-  const Rules& rules = beliefs.rules;
   double calm = on_device(&CallKind::OnDevice::calm, model);
   const double crowded = on_device(&CallKind::OnDevice::crowded,
                                    std::min(rules.most_slowdown * calm, calm + rules.price_of_a_spell));

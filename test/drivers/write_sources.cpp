@@ -1,7 +1,7 @@
 // write_sources DIRECTORY VENDOR ARCHITECTURE: writes every program as a GPU of that kind would get it.
 #include <fstream>
 
-#include "core/blas/routines.hpp"
+#include "core/program_names.hpp"
 #include "core/untyped.hpp"
 #include "test/idle_driver.hpp"
 
@@ -25,11 +25,7 @@ void write_sources(const std::string& directory, const std::string& vendor, cons
   Device device(scribe, shipped_sources());
   for (const Recipe& recipe : recipes) {
     const Program program = recipe.program;
-    const bool is_never_narrow = program == Program::assign || program == Program::unpack;
-    for (const char letter : program == Program::pad_narrow ? "h"
-                             : program == Program::residues ? "dz"
-                             : is_never_narrow              ? "sdcz"
-                                                            : precisions_of(recipe.family)) {
+    for (const char letter : precisions_of(program)) {
       scribe.path = directory + '/' + std::string(recipe.name) + '_' + letter + ".cl";
       device.kernels(program, {element_lettered(letter), element_lettered(letter)});
     }
