@@ -25,7 +25,7 @@ constexpr int most_workers = 8;
 
 volatile std::sig_atomic_t interrupted = 0;
 
-struct Job {
+struct Subject {
   Family family;
   char precision;
 
@@ -33,9 +33,9 @@ struct Job {
   double weight() const { return family != Family::gemm ? 1 : precision == 's' || precision == 'd' ? 20 : 8; }
 };
 
-class Progress {
+class Countdown {
  public:
-  explicit Progress(double budget) : budget_(budget) {}
+  explicit Countdown(double budget) : budget_(budget) {}
 
   double elapsed() const {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
@@ -66,7 +66,7 @@ class Progress {
 class Tuner {
  public:
   explicit Tuner(const TuneOptions& options)
-      : options_(options), sources_(all_sources()), progress_(options.seconds) {
+      : options_(options), sources_(all_sources()), countdown_(options.seconds) {
     if (options.from_scratch) {
       std::erase_if(sources_, [](const Source& source) {
         return source.users || level_of(source.sheet.device) != Level::global;
@@ -88,18 +88,18 @@ class Tuner {
 
   int run() {
     fmt::print("Tuning {} for {:g} s\n", sheet_.device.name, options_.seconds);
-    const std::vector<Job> jobs = list_jobs();
+    const std::vector<Subject> subjects = list_subjects();
     double weight_left = 0;
-    for (const Job& job : jobs) weight_left += job.weight();
-    if (wants("link")) tune_link(progress_.left() * 4 / (weight_left + 4));
+    for (const Subject& subject : subjects) weight_left += subject.weight();
+    if (wants("link")) tune_link(countdown_.left() * 4 / (weight_left + 4));
     size_t done = 0;
-    for (; done < jobs.size() && interrupted == 0 && (done == 0 || progress_.left() > 0); ++done) {
-      tune_kernel(jobs[done], progress_.left() * jobs[done].weight() / weight_left);
-      weight_left -= jobs[done].weight();
+    for (; done < subjects.size() && interrupted == 0 && (done == 0 || countdown_.left() > 0); ++done) {
+      tune_kernel(subjects[done], countdown_.left() * subjects[done].weight() / weight_left);
+      weight_left -= subjects[done].weight();
     }
-    if (done < jobs.size()) {
+    if (done < subjects.size()) {
       fmt::print("{}: {} of {} kernels keep the parameters they had\n",
-                 interrupted != 0 ? "Interrupted" : "Out of time", jobs.size() - done, jobs.size());
+                 interrupted != 0 ? "Interrupted" : "Out of time", subjects.size() - done, subjects.size());
     }
     fmt::print("{}\n", saved_ ? "Wrote " + path_.string() : "Nothing was measured, so nothing was written");
     return interrupted != 0 ? 128 + interrupted : saved_ ? 0 : 1;
@@ -136,8 +136,8 @@ class Tuner {
   }
 
   // The most valuable first, in case time runs out.
-  std::vector<Job> list_jobs() const {
-    std::vector<Job> jobs;
+  std::vector<Subject> list_subjects() const {
+    std::vector<Subject> subjects;
     for (const char precision : std::string_view("dszch")) {
       const bool listed = options_.precisions.empty() ||
                           std::ranges::count(options_.precisions, std::string(1, precision)) > 0;
@@ -145,11 +145,11 @@ class Tuner {
       for (const std::string_view name : family_names) {
         const Family family = family_named(name);
         if (wants(name) && precisions_of(family).find(precision) != std::string_view::npos)
-          jobs.push_back({family, precision});
+          subjects.push_back({family, precision});
       }
     }
-    std::ranges::stable_sort(jobs, std::greater{}, &Job::weight);
-    return jobs;
+    std::ranges::stable_sort(subjects, std::greater{}, &Subject::weight);
+    return subjects;
   }
 
   void save(const Sheet& news) {
@@ -160,13 +160,13 @@ class Tuner {
 
   // What is in use now comes first, so the result is never worse. A sibling precision's winner is a good
   // guess.
-  std::vector<Tuning> seeds(const Job& job) const {
+  std::vector<Tuning> seeds(const Subject& subject) const {
     std::vector<Tuning> list;
     const Database database(sources_, sheet_.device, limits_);
-    for (const auto& choice : database.choices(job.family, job.precision))
+    for (const auto& choice : database.choices(subject.family, subject.precision))
       list.push_back(choice.entry->tuning);
     for (const Entry& entry : sheet_.entries) {
-      if (entry.family == job.family &&
+      if (entry.family == subject.family &&
           (!options_.from_scratch || tuned_.contains({entry.family, entry.precision}))) {
         list.insert(list.begin() + (list.empty() ? 0 : 1), entry.tuning);
       }
@@ -175,64 +175,64 @@ class Tuner {
   }
 
   // Builds a candidate in each worker, then times them one by one. Returns how many there were.
-  size_t run_round(const Job& job, Search& search, int& failures) {
+  size_t run_round(const Subject& subject, Search& search, int& failures) {
     std::vector<Tuning> candidates;
     for (Worker& worker : workers_) {
       const auto tuning = search.propose();
       if (!tuning) break;
       worker.send({{"do", "build"},
-                   {"sheet", format_sheet({{}, {}, {{job.family, job.precision, *tuning, 0, {}}}})}});
+                   {"sheet", format_sheet({{}, {}, {{subject.family, subject.precision, *tuning, 0, {}}}})}});
       candidates.push_back(*tuning);
     }
     // Once there is a result, a slow compiler may not hold up the end for long.
-    const double limit =
-        search.winners().empty() ? patience_seconds : std::clamp(progress_.left(), 1.0, patience_seconds / 4);
-    const double deadline = progress_.elapsed() + limit;
+    const double limit = search.winners().empty() ? patience_seconds
+                                                  : std::clamp(countdown_.left(), 1.0, patience_seconds / 4);
+    const double deadline = countdown_.elapsed() + limit;
     std::vector<Json> answers;
     for (size_t i = 0; i < candidates.size(); ++i)
-      answers.push_back(workers_[i].receive(interrupted != 0 ? 0 : deadline - progress_.elapsed()));
+      answers.push_back(workers_[i].receive(interrupted != 0 ? 0 : deadline - countdown_.elapsed()));
     for (size_t i = 0; i < candidates.size() && interrupted == 0; ++i) {
       if (!answers[i].contains("failure")) answers[i] = workers_[i].ask({{"do", "time"}}, limit);
       if (!answers[i].contains("failure"))
         search.record({candidates[i], answers[i]["seconds"], answers[i]["rate"]});
       failures += answers[i].contains("failure") ? 1 : 0;
       if (options_.verbose)
-        progress_.keep(fmt::format("  {}: {}", describe(candidates[i]), answers[i].dump()));
+        countdown_.keep(fmt::format("  {}: {}", describe(candidates[i]), answers[i].dump()));
     }
     return candidates.size();
   }
 
-  void tune_kernel(const Job& job, double seconds) {
-    const double end = progress_.elapsed() + seconds;
-    const std::string name = fmt::format("{} {}", name_of(job.family), job.precision);
-    const char* unit = counts_flops(job.family) ? "GFLOP/s" : "GB/s";
-    Search search(job.family, job.precision, limits_, seeds(job));
+  void tune_kernel(const Subject& subject, double seconds) {
+    const double end = countdown_.elapsed() + seconds;
+    const std::string name = fmt::format("{} {}", name_of(subject.family), subject.precision);
+    const char* unit = counts_flops(subject.family) ? "GFLOP/s" : "GB/s";
+    Search search(subject.family, subject.precision, limits_, seeds(subject));
     Sheet news;
     size_t tried = 0;
     int failures = 0;
     for (double round_seconds = 0;
-         interrupted == 0 && (tried == 0 || progress_.elapsed() + round_seconds / 2 < end);) {
-      progress_.show(fmt::format("{}: {} tried, best {:.0f} {}", name, tried,
-                                 news.entries.empty() ? 0 : news.entries[0].rate / 1e9, unit));
+         interrupted == 0 && (tried == 0 || countdown_.elapsed() + round_seconds / 2 < end);) {
+      countdown_.show(fmt::format("{}: {} tried, best {:.0f} {}", name, tried,
+                                  news.entries.empty() ? 0 : news.entries[0].rate / 1e9, unit));
       size_t count = 0;
-      round_seconds = seconds_for([&] { count = run_round(job, search, failures); });
+      round_seconds = seconds_for([&] { count = run_round(subject, search, failures); });
       if (count == 0) break;
       tried += count;
       news.entries.clear();
       for (const auto& winner : search.winners())
-        news.entries.push_back({job.family, job.precision, winner.tuning, winner.rate, origin_});
+        news.entries.push_back({subject.family, subject.precision, winner.tuning, winner.rate, origin_});
       if (!news.entries.empty()) save(news);
     }
     if (news.entries.empty())
-      return progress_.keep(fmt::format("{}: none of {} candidates worked", name, tried));
-    tuned_.insert({job.family, job.precision});
-    progress_.keep(fmt::format("{}: {:.1f} {} with {} ({} tried, {} failed)", name,
-                               news.entries[0].rate / 1e9, unit, describe(news.entries[0].tuning), tried,
-                               failures));
+      return countdown_.keep(fmt::format("{}: none of {} candidates worked", name, tried));
+    tuned_.insert({subject.family, subject.precision});
+    countdown_.keep(fmt::format("{}: {:.1f} {} with {} ({} tried, {} failed)", name,
+                                news.entries[0].rate / 1e9, unit, describe(news.entries[0].tuning), tried,
+                                failures));
   }
 
   void tune_link(double seconds) {
-    const double end = progress_.elapsed() + seconds;
+    const double end = countdown_.elapsed() + seconds;
     const Link current = Database(sources_, sheet_.device, limits_).link();
     const int processors = usable_processors();
     std::vector<std::pair<int, int>> candidates{{current.chunk_kib, current.copy_threads}};
@@ -242,8 +242,8 @@ class Tuner {
     }
     Sheet news;
     for (const auto& [chunk_kib, threads] : candidates) {
-      if (interrupted != 0 || (news.link && progress_.elapsed() > end)) break;
-      progress_.show("link");
+      if (interrupted != 0 || (news.link && countdown_.elapsed() > end)) break;
+      countdown_.show("link");
       const Json answer = workers_[0].ask(
           {{"do", "link"}, {"chunk_kib", chunk_kib}, {"copy_threads", threads}}, patience_seconds);
       if (answer.contains("failure") ||
@@ -254,15 +254,15 @@ class Tuner {
                chunk_kib, threads, origin_};
       save(news);
     }
-    if (!news.link) return progress_.keep("link: no candidate worked");
-    progress_.keep(fmt::format("link: {:.1f} GB/s and {:.0f} us with chunk_kib={} copy_threads={}",
-                               news.link->bytes_per_second / 1e9, news.link->latency_seconds * 1e6,
-                               news.link->chunk_kib, news.link->copy_threads));
+    if (!news.link) return countdown_.keep("link: no candidate worked");
+    countdown_.keep(fmt::format("link: {:.1f} GB/s and {:.0f} us with chunk_kib={} copy_threads={}",
+                                news.link->bytes_per_second / 1e9, news.link->latency_seconds * 1e6,
+                                news.link->chunk_kib, news.link->copy_threads));
   }
 
   const TuneOptions& options_;
   std::vector<Source> sources_;
-  Progress progress_;
+  Countdown countdown_;
   std::deque<Worker> workers_;
   Limits limits_;
   bool has_fp64_ = false;

@@ -18,7 +18,7 @@ ROOT = Path(__file__).resolve().parents[1]
 
 
 def units(build: Path) -> list[tuple[list[str], list[Path]]]:
-    """Each one's flags and sources, the largest first."""
+    """Each one's flags and sources, the largest first. They are the same whether or not the build is a unity build."""
     sources = defaultdict(list)
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source = Path(entry["file"])
@@ -27,7 +27,8 @@ def units(build: Path) -> list[tuple[list[str], list[Path]]]:
         for part in map(Path, parts):
             if not part.is_relative_to(build):
                 sources[(output.split(".dir/")[0], *flags)].append(part)
-    return sorted(((flags, each) for (_, *flags), each in sources.items()), key=lambda unit: -len(unit[1]))
+    joined = [(flags, sorted(each)) for (_, *flags), each in sources.items()]
+    return sorted(joined, key=lambda unit: -len(unit[1]))
 
 
 def findings(unit: Path, flags: list[str], sources: list[Path]) -> str:
