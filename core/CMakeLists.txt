@@ -1,7 +1,7 @@
 add_library(
   core STATIC
-  device.cpp program_names.cpp queue.cpp
-  blas/elementwise.cpp blas/emulated_gemm.cpp blas/gemm.cpp blas/native_gemm.cpp blas/prepare.cpp
+  device.cpp program_names.cpp queue.cpp rehearsal.cpp
+  blas/elementwise.cpp blas/emulated_gemm.cpp blas/gemm.cpp blas/native_gemm.cpp
   blas/product.cpp blas/triangular.cpp
   lapack/algorithm.cpp lapack/cholesky.cpp lapack/inverse.cpp lapack/lu.cpp lapack/panel.cpp lapack/qr.cpp
   lapack/band_solver.cpp lapack/eigen.cpp lapack/merge_plan.cpp lapack/svd.cpp lapack/two_sided.cpp

@@ -30,7 +30,12 @@ struct Kernels {
   std::map<std::string, Kernel, std::less<>> by_name;
 
   const Tuning& tuning() const { return adapted; }
-  Kernel& operator[](std::string_view name) { return by_name.find(name)->second; }
+
+  // In a rehearsal, one kernel with no name stands for them all.
+  Kernel& operator[](std::string_view name) {
+    const auto found = by_name.find(name);
+    return found != by_name.end() ? found->second : by_name.at("");
+  }
 };
 
 // One thread may build kernels while another launches those that are ready.
@@ -54,7 +59,7 @@ class Device {
   void end_cooperation() { groups_cooperate_ = false; }
 
  private:
-  using Key = std::pair<Program, Types>;
+  using Key = TypedProgram;
 
   Kernels* find(Key key);
   Kernels build(Key key, const Entry& entry) const;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/operation.hpp"
 #include "database/family.hpp"
 
 namespace offblas {
@@ -38,6 +39,9 @@ enum class Program : std::uint8_t {
   indefinite,
   secular
 };
+
+using TypedProgram = std::pair<Program, Types>;
+using Programs = std::vector<TypedProgram>;
 
 // What gemm_few_rows and gemm_few_cols cut one side of the family's tile to.
 inline constexpr int narrow_tile_side = 64;

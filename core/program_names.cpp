@@ -10,13 +10,13 @@ namespace offblas {
 
 constexpr size_t elements = element_letters.size();
 
-size_t number_of(const Programs::value_type& program) {
+size_t number_of(const TypedProgram& program) {
   const auto [input, output] = program.second;
   return (static_cast<size_t>(program.first) * elements + static_cast<size_t>(input)) * elements +
          static_cast<size_t>(output);
 }
 
-Programs::value_type program_numbered(size_t number) {
+TypedProgram program_numbered(size_t number) {
   return {static_cast<Program>(number / elements / elements),
           {static_cast<Element>(number / elements % elements), static_cast<Element>(number % elements)}};
 }
@@ -56,13 +56,13 @@ ProgramNames::ProgramNames(const Database& database) : ProgramNames() {
   ending_ += fmt::format("{:016x}", std::hash<std::string>()(database.all_parameters()));
 }
 
-std::string ProgramNames::of(const Programs::value_type& program) const {
+std::string ProgramNames::of(const TypedProgram& program) const {
   return fmt::format("{} {}{} {}", recipe_of(program.first).name,
                      element_letters[static_cast<size_t>(program.second.input)],
                      element_letters[static_cast<size_t>(program.second.output)], ending_);
 }
 
-bool ProgramNames::is_among(const Programs::value_type& program, const std::set<std::string>& names) const {
+bool ProgramNames::is_among(const TypedProgram& program, const std::set<std::string>& names) const {
   const std::string name = of(program);
   const auto next = names.lower_bound(name);
   return next != names.end() && next->starts_with(name);

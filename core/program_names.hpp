@@ -9,8 +9,8 @@
 namespace offblas {
 
 // Each program has a number, for telling another process of it.
-size_t number_of(const Programs::value_type& program);
-Programs::value_type program_numbered(size_t number);
+size_t number_of(const TypedProgram& program);
+TypedProgram program_numbered(size_t number);
 
 // Those in which it can be built.
 std::string_view precisions_of(Program program);
@@ -24,8 +24,8 @@ class ProgramNames {
   ProgramNames();
   explicit ProgramNames(const Database& database);
 
-  std::string of(const Programs::value_type& program) const;
-  bool is_among(const Programs::value_type& program, const std::set<std::string>& names) const;
+  std::string of(const TypedProgram& program) const;
+  bool is_among(const TypedProgram& program, const std::set<std::string>& names) const;
 
  private:
   std::string ending_;

@@ -33,7 +33,15 @@ class Queue {
 
   Device& device() const { return device_; }
   QueueId id() const { return id_; }
-  Kernels& kernels(Program program, Types types) const { return device_.kernels(program, types); }
+
+  Kernels& kernels(Program program, Types types) const {
+    if (watcher_) watcher_({program, types});
+    return device_.kernels(program, types);
+  }
+
+  // `watcher` is told of a program each time that it is about to be used, and may throw.
+  using Watcher = std::function<void(const TypedProgram&)>;
+  void set_watcher(Watcher watcher) { watcher_ = std::move(watcher); }
 
   // How many work-groups keep the device busy.
   Index full_load(const Kernels& kernels) const {
@@ -103,6 +111,7 @@ class Queue {
   bool has_offered_emulation_ = false;
   std::uint32_t emulated_products_ = 0;
   std::int32_t last_ticket_ = 0;
+  Watcher watcher_;
   std::function<void()> chore_;
   int launches_since_chore_ = 0;
 };

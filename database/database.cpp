@@ -37,6 +37,11 @@ std::vector<Source> shipped_sources() {
   return sources;
 }
 
+const Source& global_source() {
+  static const auto* source = new Source{parse_sheet(shipped_sheets().at("default.json")), "default.json"};
+  return *source;
+}
+
 std::vector<Source> user_sources(const std::filesystem::path& directory) {
   std::vector<Source> sources;
   for (const auto& path : files_in(directory, "?*.json")) {

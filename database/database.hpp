@@ -21,6 +21,9 @@ struct Source {
 // The sheets that the build embeds.
 std::vector<Source> shipped_sources();
 
+// The one of them that matches every device.
+const Source& global_source();
+
 // The sheets in a directory. A file that cannot be used gets one line on stderr, and is left as it is.
 std::vector<Source> user_sources(const std::filesystem::path& directory);
 

@@ -45,6 +45,15 @@ void multiply_by_definition(Queue& queue, const Product& op, const Term& term, c
 
 }  // namespace
 
+void prepare(Device& device, const TypedProgram& program) {
+  const Types types = program.second;
+  const Tuning& tuning = device.kernels(program.first, types).tuning();
+  if (program.first == Program::emulated_gemm) device.kernels(Program::residues, types);
+  if (program.first != Program::gemm) return;
+  device.kernels(keeps_narrow(types.input, tuning) ? Program::pad_narrow : Program::pad,
+                 packing_types(types.input));
+}
+
 void multiply_matrices(Queue& queue, const Product& op) {
   const NativeGemm native(queue, op);
   if (!native.fits()) return multiply_in_parts(queue, op, native.shape());

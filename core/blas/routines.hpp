@@ -58,9 +58,7 @@ constexpr Types packing_types(Element input) {
   return {input, input == Element::bf16 ? Element::f32 : input};
 }
 
-// What an operation of this kind and shape will run, so that it can be built beforehand.
-using Programs = std::vector<std::pair<Program, Types>>;
-Programs programs_for(const Operation& op);
-void prepare(Device& device, const Programs& programs);
+// Builds it, and those that pack its factors.
+void prepare(Device& device, const TypedProgram& program);
 
 }  // namespace offblas

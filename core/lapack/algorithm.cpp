@@ -3,22 +3,8 @@
 
 namespace offblas {
 
-Needs::Needs(const View& a, Index workspace_bytes, std::initializer_list<Program> some, Index right_sides)
-    : workspace_bytes(workspace_bytes) {
-  add(a.element(), {Program::gemm, Program::sum_slices}).add(a.element(), some);
-  if (right_sides == 1) add(a.element(), {Program::gemv_fast, Program::gemv_fast_rotated});
-}
-
-Needs& Needs::add(Element element, std::initializer_list<Program> some) {
-  for (const Program program : some) {
-    const Programs::value_type wanted{program, {element, element}};
-    if (std::ranges::count(programs, wanted) == 0) programs.push_back(wanted);
-  }
-  return *this;
-}
-
-Needs needs_of(const Task& any) {
-  return std::visit([](const auto& task) { return task.needs(); }, any);
+Index workspace_bytes_of(const Task& any) {
+  return std::visit([](const auto& task) { return task.workspace_bytes(); }, any);
 }
 
 void finish_strands(Context& context, const Strands& strands,

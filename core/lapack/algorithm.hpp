@@ -37,7 +37,8 @@ struct Declined : std::exception {};
 // How a task without strands takes steps on the host. A transfer waits for all the kernels so far.
 class Host {
  public:
-  // Throws Declined if a kernel has set `info`.
+  // Throws Declined if a kernel has set `info`. A rehearsal leaves `to` as it is, so that is to hold an
+  // answer with which the algorithm goes its usual way.
   virtual void fetch(BufferId buffer, Index offset, std::span<std::byte> to) = 0;
   virtual void put(BufferId buffer, Index offset, std::span<const std::byte> from) = 0;
 
@@ -56,20 +57,7 @@ struct Context {
   std::uint32_t arrivals = 0;  // What Status will have once the kernels so far have run.
 };
 
-// Every task multiplies matrices, and one with a single right side multiplies by vectors.
-struct Needs {
-  Needs(const View& a, Index workspace_bytes, std::initializer_list<Program> some, Index right_sides = 0);
-  Needs& add(Element element, std::initializer_list<Program> some);
-
-  // What apply_q() needs besides, for the adjoint of so many reflectors.
-  Needs& add_projection(Element element, Index reflectors);
-
-  Index workspace_bytes;
-  Programs programs;
-};
-
-Needs needs_of(const Task& task);
-inline Programs programs_for(const Task& task) { return needs_of(task).programs; }
+Index workspace_bytes_of(const Task& task);
 
 constexpr double epsilon_of(Element element) { return is_double(element) ? 0x1p-52 : 0x1p-23; }
 

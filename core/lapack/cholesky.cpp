@@ -41,17 +41,11 @@ void solve_by_cholesky(Queue& queue, const View& factor, const View& b) {
 
 void factor_cholesky(Context& context, const View& a) { factor_columns(context, a, {0, a.cols()}); }
 
-Needs Cholesky::needs() const {
-  Needs needs(a, 0, {Program::cholesky_panel}, b.cols());
-  return b.cols() > 0 ? needs.add(a.element(), {Program::invert}) : needs;
-}
-
 void Cholesky::run(Context& context) const {
   factor_cholesky(context, a);
   solve_strands(context, strands());
 }
 
-Needs CholeskySolve::needs() const { return {a, 0, {Program::invert}, b.cols()}; }
 void CholeskySolve::run(Context& context) const { solve_strands(context, strands()); }
 
 }  // namespace offblas

@@ -21,7 +21,7 @@ struct Cholesky {
 
   constexpr Strands strands() const { return {.a = a, .b = b, .ends_at_info = true}; }
   constexpr Parts parts_of(Range cols) const { return {cols_of(a, cols)}; }
-  Needs needs() const;
+  static constexpr Index workspace_bytes() { return 0; }
   void run(Context& context) const;
 };
 
@@ -37,7 +37,7 @@ struct CholeskySolve {
   constexpr Cost cost() const { return cost_of_solving(a, b); }
   constexpr Strands strands() const { return {a, b, false}; }
   constexpr Parts parts_of(Range /*cols*/) const { return {}; }
-  Needs needs() const;
+  static constexpr Index workspace_bytes() { return 0; }
   void run(Context& context) const;
 };
 

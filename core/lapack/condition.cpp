@@ -115,12 +115,10 @@ class Inversion {
 
 }  // namespace
 
-Needs Condition::needs() const {
+Index Condition::workspace_bytes() const {
   Workspace measure(a.element());
   const Inversion inversion(measure, *this);
-  Needs needs(a, measure.used_bytes() + matrix_bytes(a.element(), a.rows(), 1),
-              {Program::assign, Program::invert}, 1);
-  return factors == Factors::indefinite ? needs.add(a.element(), {Program::indefinite}) : needs;
+  return measure.used_bytes() + matrix_bytes(a.element(), a.rows(), 1);
 }
 
 Index Condition::run(Context& context, Host& host) const {

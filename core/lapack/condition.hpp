@@ -32,7 +32,7 @@ struct Condition {
     return {elements, 0.05, 1e-3 + triangles * solve_seconds_per_row * rows_in(a), elements};
   }
 
-  Needs needs() const;
+  Index workspace_bytes() const;
   Index run(Context& context, Host& host) const;
 };
 

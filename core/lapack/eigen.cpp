@@ -59,18 +59,11 @@ Range chosen_among(const std::vector<double>& values, int exponent, const Eigen&
 
 }  // namespace
 
-Needs Eigen::needs() const {
+Index Eigen::workspace_bytes() const {
   const Element element = a.element();
   Workspace measure(element);
   const Steps steps(measure, *this);
-  Needs needs(a, measure.used_bytes() + reflection_bytes(element, a.rows(), a.rows(), vectors.cols()),
-              {Program::assign, Program::two_sided, Program::symv}, vectors.cols());
-  needs.add(real_part_of(element), {Program::secular});
-  if (form != Form::standard) needs.add(element, {Program::cholesky_panel, Program::invert});
-  if (form > Form::a_x_is_lambda_b_x) needs.add(element, {Program::copy, Program::by_definition});
-  if (vectors.window.empty()) return needs;
-  return needs.add(element, {Program::invert})
-      .add(real_part_of(element), {Program::assign, Program::gemm, Program::sum_slices});
+  return measure.used_bytes() + reflection_bytes(element, a.rows(), a.rows(), vectors.cols());
 }
 
 Index Eigen::run(Context& context, Host& host) const {

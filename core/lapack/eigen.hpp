@@ -46,7 +46,7 @@ struct Eigen {
             seconds_of_host_steps + n * (seconds_per_reflector + seconds_per_bisected_row), cube / 6};
   }
 
-  Needs needs() const;
+  Index workspace_bytes() const;
   Index run(Context& context, Host& host) const;
 };
 

@@ -9,7 +9,6 @@
 namespace offblas {
 
 struct Context;
-struct Needs;
 class Host;
 
 inline constexpr Access write_only{false, true};
@@ -44,7 +43,7 @@ concept Described = requires(const T& task, void (*visit)(const View&, Access)) 
   { task.a } -> std::convertible_to<View>;
   T::operands(task, visit);  // Calls `visit` for each view, outputs first.
   { task.cost() } -> std::same_as<Cost>;
-  static_cast<Needs (T::*)() const>(&T::needs);  // Its workspace and its programs.
+  { task.workspace_bytes() } -> std::same_as<Index>;
 };
 
 // Its algorithm runs on views of device buffers, in one of two ways.

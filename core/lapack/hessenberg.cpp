@@ -33,13 +33,10 @@ Index bytes_to_reflect(const View& a, Range active) {
 
 }  // namespace
 
-Needs Hessenberg::needs() const {
+Index Hessenberg::workspace_bytes() const {
   Workspace measure(a.element());
   const HessenbergMemory memory(measure, active.size());
-  return {a,
-          measure.used_bytes() + bytes_to_reflect(a, active),
-          {Program::assign, Program::two_sided, Program::gemv, Program::invert},
-          1};
+  return measure.used_bytes() + bytes_to_reflect(a, active);
 }
 
 Index Hessenberg::run(Context& context, Host& host) const {
@@ -61,9 +58,7 @@ Index Hessenberg::run(Context& context, Host& host) const {
   return 0;
 }
 
-Needs FormHessenbergQ::needs() const {
-  return {a, bytes_to_reflect(a, active), {Program::assign, Program::invert}};
-}
+Index FormHessenbergQ::workspace_bytes() const { return bytes_to_reflect(a, active); }
 
 Index FormHessenbergQ::run(Context& context, Host& host) const {
   const Range changed{active.begin + 1, active.end};

@@ -24,7 +24,7 @@ struct Hessenberg {
     return {5 * elimination(part), 0.15, 2 * seconds_per_reflector * order_of(part), 2 * elimination(part)};
   }
 
-  Needs needs() const;
+  Index workspace_bytes() const;
   Index run(Context& context, Host& host) const;
 };
 
@@ -45,7 +45,7 @@ struct FormHessenbergQ {
     return {2 * elimination(block(a, active, active)), 0.3, 2 * solve_seconds_per_row * order_of(a)};
   }
 
-  Needs needs() const;
+  Index workspace_bytes() const;
   Index run(Context& context, Host& host) const;
 };
 

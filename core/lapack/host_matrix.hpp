@@ -64,8 +64,11 @@ inline void keep_values(Host& host, const View& list, std::vector<double> values
   host.keep(some);
 }
 
+// In a rehearsal they count from 1, as pivots do that move nothing.
 inline std::vector<Index> fetch_integers(Host& host, const View& list) {
-  const std::vector<double> values = HostMatrix(list).download(host).column(0, list.rows());
+  HostMatrix copy(list);
+  for (Index row = 0; row < list.rows(); ++row) copy.set(row, 0, static_cast<double>(row + 1));
+  const std::vector<double> values = copy.download(host).column(0, list.rows());
   return {values.begin(), values.end()};
 }
 

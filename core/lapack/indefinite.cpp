@@ -13,17 +13,15 @@ struct IndefiniteMemory {
 };
 
 // `cols` is how many columns of A's length a solve has in the workspace.
-Needs indefinite_needs(const View& a, Index cols) {
+Index indefinite_bytes(const View& a, Index cols) {
   Workspace measure(a.element());
   const IndefiniteFactors factors = IndefiniteMemory(measure, a).factors;
-  Needs needs(a, measure.used_bytes() + std::max(factors.bytes_to_factor(), factors.bytes_to_solve(cols)),
-              {Program::assign, Program::indefinite}, cols);
-  return cols > 0 ? needs.add(a.element(), {Program::invert}) : needs;
+  return measure.used_bytes() + std::max(factors.bytes_to_factor(), factors.bytes_to_solve(cols));
 }
 
 }  // namespace
 
-Needs Indefinite::needs() const { return indefinite_needs(a, b.cols()); }
+Index Indefinite::workspace_bytes() const { return indefinite_bytes(a, b.cols()); }
 
 Index Indefinite::run(Context& context, Host& host) const {
   const IndefiniteMemory memory(context.workspace, a);
@@ -37,7 +35,7 @@ Index Indefinite::run(Context& context, Host& host) const {
   return 0;
 }
 
-Needs IndefiniteSolve::needs() const { return indefinite_needs(a, b.cols()); }
+Index IndefiniteSolve::workspace_bytes() const { return indefinite_bytes(a, b.cols()); }
 
 Index IndefiniteSolve::run(Context& context, Host& host) const {
   const IndefiniteMemory memory(context.workspace, a);
@@ -47,7 +45,7 @@ Index IndefiniteSolve::run(Context& context, Host& host) const {
   return 0;
 }
 
-Needs IndefiniteInverse::needs() const { return indefinite_needs(a, 2 * a.cols()); }
+Index IndefiniteInverse::workspace_bytes() const { return indefinite_bytes(a, 2 * a.cols()); }
 
 Index IndefiniteInverse::run(Context& context, Host& host) const {
   const IndefiniteMemory memory(context.workspace, a);

@@ -34,7 +34,7 @@ struct Indefinite {
             elimination(a) / 64};
   }
 
-  Needs needs() const;
+  Index workspace_bytes() const;
   Index run(Context& context, Host& host) const;
 };
 
@@ -52,7 +52,7 @@ struct IndefiniteSolve {
   }
 
   constexpr Cost cost() const { return cost_of_solving_indefinite(a, b); }
-  Needs needs() const;
+  Index workspace_bytes() const;
   Index run(Context& context, Host& host) const;
 };
 
@@ -68,7 +68,7 @@ struct IndefiniteInverse {
   }
 
   constexpr Cost cost() const { return cost_of_solving_indefinite(a, a); }
-  Needs needs() const;
+  Index workspace_bytes() const;
   Index run(Context& context, Host& host) const;
 };
 

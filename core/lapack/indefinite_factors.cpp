@@ -78,8 +78,9 @@ std::vector<Index> IndefiniteFactors::eliminate(Context& context, Host& host) co
       launch("settle", kernels["settle"].group_size, rows_of(memory.pivots, open),
              static_cast<std::int32_t>(first), context.status);
     }
-    const Range done{
-        0, static_cast<Index>(HostMatrix(rows_of(memory.places, {steps - 1, steps})).download(host).get(0))};
+    HostMatrix place(rows_of(memory.places, {steps - 1, steps}));
+    place.set(0, 0, static_cast<double>(steps));
+    const Range done{0, static_cast<Index>(place.download(host).get(0))};
     if (done.end < steps || done.end > open.size()) throw std::runtime_error("a kernel has lost its place");
     const Range rest{done.end, open.size()};
     first += done.end;

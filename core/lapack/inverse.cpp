@@ -22,16 +22,15 @@ void invert_triangle(Context& context, const View& l, bool is_result) {
   }
 }
 
-Needs needs_with(const View& a, Index cols) {
-  return {a, matrix_bytes(a.element(), a.rows(), cols), {Program::invert, Program::assign}};
-}
-
 }  // namespace
 
-Needs TriangularInverse::needs() const { return needs_with(a, std::min(a.cols(), inverted_cols)); }
+Index TriangularInverse::workspace_bytes() const {
+  return matrix_bytes(a.element(), a.rows(), std::min(a.cols(), inverted_cols));
+}
+
 void TriangularInverse::run(Context& context) const { invert_triangle(context, a, true); }
 
-Needs CholeskyInverse::needs() const { return needs_with(a, a.cols()); }
+Index CholeskyInverse::workspace_bytes() const { return matrix_bytes(a.element(), a.rows(), a.cols()); }
 
 void CholeskyInverse::run(Context& context) const {
   invert_triangle(context, a, false);
@@ -41,7 +40,7 @@ void CholeskyInverse::run(Context& context) const {
   finish_strands(context, strands());
 }
 
-Needs LuInverse::needs() const { return needs_with(a, a.cols()); }
+Index LuInverse::workspace_bytes() const { return matrix_bytes(a.element(), a.rows(), a.cols()); }
 
 // X U = I and then Y L = X, which keeps the residual Y A - I small, as LAPACK's order does.
 void LuInverse::run(Context& context) const {

@@ -23,13 +23,13 @@ struct TriangularInverse : Inverse {
     return cost_of(a.rows() == 1 && a.structure.diagonal == Diagonal::unit ? 0 : 0.5);
   }
 
-  Needs needs() const;
+  Index workspace_bytes() const;
   void run(Context& context) const;
 };
 
 struct CholeskyInverse : Inverse {
   constexpr Cost cost() const { return cost_of(1); }
-  Needs needs() const;
+  Index workspace_bytes() const;
   void run(Context& context) const;
 };
 
@@ -44,7 +44,7 @@ struct LuInverse : Inverse {
     return {block(a, {some.begin, a.rows()}, some), block(a, some, {some.end, a.cols()})};
   }
 
-  Needs needs() const;
+  Index workspace_bytes() const;
   void run(Context& context) const;
 };
 

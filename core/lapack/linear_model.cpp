@@ -130,14 +130,11 @@ class Regression {
 
 }  // namespace
 
-Needs LinearModel::needs() const {
+Index LinearModel::workspace_bytes() const {
   Workspace measure(a.element());
   const Regression fit(measure, *this);
-  return Needs(a,
-               measure.used_bytes() + reflection_bytes(a.element(), a.rows(), std::min(a.rows(), a.cols()),
-                                                       std::max(a.cols(), b.cols())),
-               {Program::invert, Program::qr_panel, Program::assign}, b.cols())
-      .add_projection(a.element(), a.cols());
+  return measure.used_bytes() +
+         reflection_bytes(a.element(), a.rows(), std::min(a.rows(), a.cols()), std::max(a.cols(), b.cols()));
 }
 
 Index LinearModel::run(Context& context, Host& host) const {

@@ -33,7 +33,7 @@ struct LinearModel {
             5e-4 + (qr_seconds_per_col + 3 * solve_seconds_per_row) * order_of(a)};
   }
 
-  Needs needs() const;
+  Index workspace_bytes() const;
   Index run(Context& context, Host& host) const;
 };
 

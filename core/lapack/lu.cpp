@@ -68,11 +68,6 @@ void solve_without_pivots(Queue& queue, const View& lu, const View& b) {
   solve(queue, lu.transposed ? unit(upper(lu)) : upper(lu), b);
 }
 
-Needs Lu::needs() const {
-  Needs needs(a, 0, {Program::invert, Program::lu_panel, Program::swap_rows});
-  return b.cols() == 1 ? needs.add(a.element(), {Program::gemv_fast}) : needs;
-}
-
 void Lu::run(Context& context) const {
   const Elimination steps(context, a, pivots);
   const Range square{0, pivots.rows()};
@@ -80,8 +75,6 @@ void Lu::run(Context& context) const {
   if (square.end < a.cols()) steps.eliminate(square, {square.end, a.cols()});
   finish_strands(context, strands(), [&](const View& some) { solve_by_lu(context.queue, a, pivots, some); });
 }
-
-Needs LuSolve::needs() const { return {a, 0, {Program::invert, Program::swap_rows}, b.cols()}; }
 
 void LuSolve::run(Context& context) const {
   finish_strands(context, strands(), [&](const View& some) { solve_by_lu(context.queue, a, pivots, some); });

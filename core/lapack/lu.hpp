@@ -23,7 +23,7 @@ struct Lu {
 
   constexpr Strands strands() const { return {a, b}; }
   constexpr Parts parts_of(Range cols) const { return {cols_of(a, cols), cols.begin == 0 ? pivots : View{}}; }
-  Needs needs() const;
+  static constexpr Index workspace_bytes() { return 0; }
   void run(Context& context) const;
 };
 
@@ -41,7 +41,7 @@ struct LuSolve {
   constexpr Cost cost() const { return cost_of_solving(a, b); }
   constexpr Strands strands() const { return {a, b, false}; }
   constexpr Parts parts_of(Range /*cols*/) const { return {}; }
-  Needs needs() const;
+  static constexpr Index workspace_bytes() { return 0; }
   void run(Context& context) const;
 };
 

@@ -105,11 +105,6 @@ void project(Context& context, const View& reflectors, const View& tau, const Vi
   apply_in_groups(context, lapacks_group, reflectors, tau, data, true);
 }
 
-Needs& Needs::add_projection(Element element, Index reflectors) {
-  if (reflectors > lapacks_group) return *this;
-  return add(element, {Program::gemv, Program::gemv_fast_rotated, Program::ger});
-}
-
 void factor_qr(Context& context, const View& a, const View& tau, Index settled) {
   const Range square{0, tau.rows()};
   const Range open{settled, square.end};
@@ -118,24 +113,18 @@ void factor_qr(Context& context, const View& a, const View& tau, Index settled) 
   if (square.end < a.cols()) reflect_columns(context, a, tau, square, {square.end, a.cols()});
 }
 
-Needs Qr::needs() const {
-  return {a,
-          reflection_bytes(a.element(), a.rows(), tau.rows(), a.cols()),
-          {Program::invert, Program::qr_panel, Program::assign}};
-}
+Index Qr::workspace_bytes() const { return reflection_bytes(a.element(), a.rows(), tau.rows(), a.cols()); }
 
 void Qr::run(Context& context) const {
   factor_qr(context, a, tau, settled);
   finish_strands(context, strands());
 }
 
-Needs BlockedQr::needs() const {
+Index BlockedQr::workspace_bytes() const {
   const auto bytes = [&](Index rows, Index cols) { return matrix_bytes(a.element(), rows, cols); };
   const Index of_a_block = 2 * (bytes(a.rows(), t.rows()) + bytes(t.rows(), t.rows()));
-  return {
-      a,
-      bytes(t.cols(), 1) + std::max(of_a_block, reflection_bytes(a.element(), a.rows(), t.cols(), a.cols())),
-      {Program::invert, Program::qr_panel, Program::assign}};
+  return bytes(t.cols(), 1) +
+         std::max(of_a_block, reflection_bytes(a.element(), a.rows(), t.cols(), a.cols()));
 }
 
 Index BlockedQr::run(Context& context, Host& host) const {
@@ -153,10 +142,8 @@ Index BlockedQr::run(Context& context, Host& host) const {
   return 0;
 }
 
-Needs ApplyQ::needs() const {
-  Needs needs(a, reflection_bytes(a.element(), a.rows(), a.cols(), std::min(b.cols(), right_side_cols)),
-              {Program::invert, Program::assign}, b.cols());
-  return adjoint ? needs.add_projection(a.element(), tau.rows()) : needs;
+Index ApplyQ::workspace_bytes() const {
+  return reflection_bytes(a.element(), a.rows(), a.cols(), std::min(b.cols(), right_side_cols));
 }
 
 void ApplyQ::run(Context& context) const {
@@ -165,10 +152,7 @@ void ApplyQ::run(Context& context) const {
   });
 }
 
-Needs FormQ::needs() const {
-  return {
-      a, reflection_bytes(a.element(), a.rows(), tau.rows(), a.cols()), {Program::invert, Program::assign}};
-}
+Index FormQ::workspace_bytes() const { return reflection_bytes(a.element(), a.rows(), tau.rows(), a.cols()); }
 
 // Going backwards, the columns to the left of a group are still those of the identity, and it leaves them so.
 void FormQ::run(Context& context) const {

@@ -24,7 +24,7 @@ struct Qr {
     return {cols_of(a, cols), rows_of(tau, intersection(cols, {0, tau.rows()}))};
   }
 
-  Needs needs() const;
+  Index workspace_bytes() const;
   void run(Context& context) const;
 };
 
@@ -48,7 +48,7 @@ struct BlockedQr {
             (qr_seconds_per_col + seconds_per_block / std::max(rows_in(t), 1.0)) * order_of(a)};
   }
 
-  Needs needs() const;
+  Index workspace_bytes() const;
   Index run(Context& context, Host& host) const;
 };
 
@@ -73,7 +73,7 @@ struct QrSolve {
             (qr_seconds_per_col + 2 * solve_seconds_per_row) * order_of(a)};
   }
 
-  Needs needs() const;
+  Index workspace_bytes() const;
   Index run(Context& context, Host& host) const;
 };
 
@@ -97,7 +97,7 @@ struct FormQ {
   constexpr Parts parts_of(Range some) const {
     return {cols_of(a, {a.cols() - some.end, a.cols() - some.begin})};
   }
-  Needs needs() const;
+  Index workspace_bytes() const;
   void run(Context& context) const;
 };
 
@@ -117,7 +117,7 @@ struct ApplyQ {
   constexpr Cost cost() const { return cost_of_solving(a, b, 0.5); }
   constexpr Strands strands() const { return {a, b, false}; }
   constexpr Parts parts_of(Range /*cols*/) const { return {}; }
-  Needs needs() const;
+  Index workspace_bytes() const;
   void run(Context& context) const;
 };
 

@@ -19,14 +19,11 @@ struct Memory {
 
 }  // namespace
 
-Needs QrSolve::needs() const {
+Index QrSolve::workspace_bytes() const {
   Workspace measure(a.element());
   const View tall = Memory(measure, *this).tall;
-  return Needs(a,
-               measure.used_bytes() +
-                   reflection_bytes(a.element(), tall.rows(), tall.cols(), std::max(tall.cols(), b.cols())),
-               {Program::invert, Program::qr_panel, Program::assign}, b.cols())
-      .add_projection(a.element(), tall.cols());
+  return measure.used_bytes() +
+         reflection_bytes(a.element(), tall.rows(), tall.cols(), std::max(tall.cols(), b.cols()));
 }
 
 Index QrSolve::run(Context& context, Host& host) const {

@@ -41,7 +41,7 @@ inline std::vector<double> column_norms(Queue& queue, Host& host, const View& a,
   HostMatrix norms(list);
   norms.set_column(0, first_rows).upload(host);
   queue.launch(assign_kernel(queue, a, "column_norms"), a.cols(), a, list, static_cast<std::int32_t>(kind));
-  return norms.download(host).column(0, a.cols());
+  return norms.set_column(0, std::vector(a.cols(), 1.0)).download(host).column(0, a.cols());
 }
 
 }  // namespace offblas

@@ -72,16 +72,8 @@ class Decomposition {
   }
 
   // `cols` is the most that go through reflectors at once.
-  Needs needs(const Workspace& measure, Index cols) const {
-    const Element element = a_.element();
-    Needs needs(
-        a_, measure.used_bytes() + reflection_bytes(element, a_.rows(), order_, std::max(cols, order_)),
-        {Program::assign, Program::two_sided, Program::gemv, Program::gemv_fast, Program::gemv_fast_rotated});
-    needs.add(real_part_of(element), {Program::secular});
-    if (has_qr_) needs.add(element, {Program::qr_panel, Program::invert});
-    if (cols == 0) return needs;
-    return needs.add(element, {Program::invert})
-        .add(real_part_of(element), {Program::assign, Program::gemm, Program::sum_slices});
+  Index workspace_bytes(const Workspace& measure, Index cols) const {
+    return measure.used_bytes() + reflection_bytes(a_.element(), a_.rows(), order_, std::max(cols, order_));
   }
 
  private:
@@ -118,10 +110,10 @@ struct Fit {
 
 }  // namespace
 
-Needs Svd::needs() const {
+Index Svd::workspace_bytes() const {
   Workspace measure(a.element());
   const Decomposition svd(measure, a, !u.window.empty(), !vt.window.empty(), spread_for_spectra(a));
-  return svd.needs(measure, std::max(u.cols(), vt.rows()));
+  return svd.workspace_bytes(measure, std::max(u.cols(), vt.rows()));
 }
 
 Index Svd::run(Context& context, Host& host) const {
@@ -136,10 +128,10 @@ Index Svd::run(Context& context, Host& host) const {
   return values.rows();
 }
 
-Needs LeastSquares::needs() const {
+Index LeastSquares::workspace_bytes() const {
   Workspace measure(a.element());
   const Fit fit(measure, *this);
-  return fit.svd.needs(measure, b.cols()).add_projection(a.element(), values.rows());
+  return fit.svd.workspace_bytes(measure, b.cols());
 }
 
 // X = V S^+ U^H B.

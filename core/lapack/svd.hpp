@@ -41,7 +41,7 @@ struct Svd {
   }
 
   constexpr Cost cost() const { return cost_of_decomposing(a, cols_in(u), rows_in(vt)); }
-  Needs needs() const;
+  Index workspace_bytes() const;
   Index run(Context& context, Host& host) const;
 };
 
@@ -66,7 +66,7 @@ struct LeastSquares {
     return b.window.empty() ? Cost{} : cost_of_decomposing(a, cols_in(b), cols_in(b) + rows_in(vt));
   }
 
-  Needs needs() const;
+  Index workspace_bytes() const;
   Index run(Context& context, Host& host) const;
 };
 

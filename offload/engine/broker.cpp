@@ -1,7 +1,7 @@
 // All that routing may not have is here: the clock, the locks, and the state of the device.
 #include "offload/engine/broker.hpp"
 
-#include "core/lapack/algorithm.hpp"
+#include "core/rehearsal.hpp"
 #include "database/files.hpp"
 #include "offload/routing/router.hpp"
 #include "offload/run/overlap.hpp"
@@ -22,10 +22,6 @@ double seconds_since(Clock::time_point start) {
 }
 
 bool is_large(const Input& input) { return input.bytes >= least_resident_bytes; }
-
-Programs programs_of(Work work) {
-  return with_work(work, [](const auto& op) { return programs_for(op); });
-}
 
 // Products in double precision are the likeliest calls.
 Programs likely_programs() {
@@ -129,8 +125,8 @@ void Broker::survey_inputs(Inputs& inputs, Ticket& ticket, const Session* open) 
 }
 
 // `device` mode has no plan. It waits for everything, and keeps whatever comes back.
-Route Broker::force(Work work, Workload& load) {
-  const Route route = kernels_.prepare(programs_of(work), load.types, endless);
+Route Broker::force(Work work, const Cpu& cpu, Workload& load) {
+  const Route route = kernels_.prepare(kernels_.programs_of(work, cpu.routine, load), load.types, endless);
   const auto open = supervisor_.session();
   if (open == nullptr || front_.settings().cache == CacheMode::off) load.inputs = {};
   const auto is_held = [&](const Input& input) { return open->residents().holds(input.operand); };
@@ -149,8 +145,9 @@ Route Broker::follow_plan(Work work, const Cpu& cpu, const Workload& load, Ticke
     if (plan.gets_ready) supervisor_.start(load.types, 0);
     return Route::no_device;
   }
-  const Programs programs =
-      plan.side == Target::device || plan.gets_ready || plan.probes ? programs_of(work) : Programs();
+  const Programs programs = plan.side == Target::device || plan.gets_ready || plan.probes
+                                ? kernels_.programs_of(work, cpu.routine, load)
+                                : Programs();
   if (!programs.empty()) {
     situation.seconds_until_ready = kernels_.seconds_until_ready(programs);
     situation.rates = experience_.rates(load.types);
@@ -222,7 +219,7 @@ Route Broker::offer(Work work, const Cpu& cpu, Ticket& ticket, Progress& progres
   const bool is_routed = front_.settings().mode != Mode::device;
   Workload load(work);
   try {
-    if (const Route taken = is_routed ? route(work, cpu, load, ticket) : force(work, load);
+    if (const Route taken = is_routed ? route(work, cpu, load, ticket) : force(work, cpu, load);
         taken != Route::device)
       return taken;
     if (with_work(work, [](const auto& op) { return operands_overlap(op); })) return Route::operands_overlap;
@@ -271,7 +268,8 @@ void Broker::learn(Work work, const Cpu& cpu, const Ticket& ticket, double secon
   Situation next_run = ticket.situation;
   if (next_run.seconds_until_ready == 0 || !expects_a_device_) return;
   next_run.seconds_until_ready = seconds_to_open_a_session;
-  if (plan_for(ticket.call, next_run).gets_ready) kernels_.compile(programs_of(work), Wish::Need::some_time);
+  if (plan_for(ticket.call, next_run).gets_ready)
+    kernels_.compile(kernels_.programs_of(work, cpu.routine, Workload(work)), Wish::Need::some_time);
 } catch (const std::exception&) {
   // The lesson is lost.
 }

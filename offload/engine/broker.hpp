@@ -27,7 +27,7 @@ class Broker {
   Situation situation_of(Types types, int cpu_threads);
   Plan plan_for(const Call& call, const Situation& situation);
   void survey_inputs(Inputs& inputs, Ticket& ticket, const Session* open);
-  Route force(Work work, Workload& load);
+  Route force(Work work, const Cpu& cpu, Workload& load);
   Route follow_plan(Work work, const Cpu& cpu, const Workload& load, Ticket& ticket);
   Route route(Work work, const Cpu& cpu, Workload& load, Ticket& ticket);
   void update_beliefs(double cpu_seconds, auto&& update);

@@ -1,7 +1,6 @@
 // The engine library's entry point, and its part in the life of the process: fork and exit.
 #include "offload/front/engine.hpp"
 
-#include "database/embedded.hpp"
 #include "kernels/sources.hpp"
 #include "offload/engine/broker.hpp"
 #include "offload/engine/cleared_in_children.hpp"
@@ -91,7 +90,7 @@ const Engine* open_engine(const Front& front) noexcept try {
   // These are made at first use. A child that was forked meanwhile would wait for ever, and no fork happens
   // now.
   kernel_sources();
-  shipped_sheets();
+  global_source();
   variants_of(Family::gemm);
   thread_local_bytes();
 

@@ -3,6 +3,7 @@
 #include "offload/engine/executor.hpp"
 
 #include "offload/run/task_run.hpp"
+#include "offload/run/vetting.hpp"
 
 namespace offblas {
 
@@ -23,14 +24,52 @@ std::optional<Failure> Executor::attempt(Session& open, double modelled_seconds,
   return failure;
 }
 
+bool Executor::needs_vetting(const Session& open, const TypedProgram& program) const {
+  return can_be_vetted(program.first) && open.room().total_bytes >= least_room_for_vetting(program.first) &&
+         !experience_.has_vetted(program);
+}
+
+bool Executor::vet(Session& open, const TypedProgram& program) {
+  if (!needs_vetting(open, program)) return true;
+  const auto failure =
+      with_pipeline(open, static_cast<double>(open.room().total_bytes), [&](Pipeline& pipeline) {
+        auto outcome = offblas::vet(pipeline, program.first, program.second);
+        open.forget_use();
+        if (outcome && outcome->is_a_wrong_result) supervisor_.distrust_the_device();
+        return outcome;
+      });
+  if (failure) return failure->allows_another_try() && vet(open, program);
+  experience_.note_vetted(program);
+  return true;
+}
+
+Pipeline& Executor::guarded(Session& open, Pipeline& pipeline) const {
+  pipeline.set_watcher([this, &open](const TypedProgram& program) {
+    if (open.trusted.contains(program)) return;
+    if (needs_vetting(open, program)) throw Unvetted(program);
+    open.trusted.insert(program);
+  });
+  return pipeline;
+}
+
+bool Executor::mend(Session& open, const Failure& failure) try {
+  if (failure.kind != Failure::Kind::unvetted) return failure.allows_another_try();
+  if (!vet(open, failure.program)) return false;
+  experience_.save();
+  return true;
+} catch (const std::exception&) {
+  return false;
+}
+
 // Each request summons this once. It may have joined an earlier run by then.
 void Executor::serve_line(Session& open) {
   WaitingLine& line = open.line();
   const WaitingLine::Place* first = line.take_first();
   if (first == nullptr) return;
   Request& request = first->request;
-  const auto failure = attempt(open, first->modelled_seconds, traffic(request.block), nullptr,
-                               [&](Pipeline& pipeline) { return pipeline.run(request, line); });
+  const auto failure =
+      attempt(open, first->modelled_seconds, traffic(request.block), nullptr,
+              [&](Pipeline& pipeline) { return guarded(open, pipeline).run(request, line); });
   if (failure) line.fail(*failure);
 }
 
@@ -49,15 +88,16 @@ std::optional<Failure> Executor::run(const SessionPointer& open, Request& reques
 
 std::optional<Failure> Executor::with_pipeline(Session& open, double footprint,
                                                const std::function<std::optional<Failure>(Pipeline&)>& work) {
-  const auto guarded = [&](Pipeline& pipeline) -> std::optional<Failure> {
+  const auto caught = [&](Pipeline& pipeline) -> std::optional<Failure> {
     try {
+      pipeline.set_watcher({});
       return work(pipeline);
     } catch (const std::exception& error) {
       return pipeline.fail(error);
     }
   };
   std::optional<Failure> failure;
-  supervisor_.runner().run([&] { failure = attempt(open, 0, footprint, nullptr, guarded); });
+  supervisor_.runner().run([&] { failure = attempt(open, 0, footprint, nullptr, caught); });
   return failure;
 }
 
@@ -86,7 +126,7 @@ Route Executor::execute(const SessionPointer& open, const Operation& op, const C
     Request request{block, &block == &op ? residency : none};
     const auto failure = run(open, request, cpu.gains);
     progress.is_emulated |= request.is_emulated;
-    has_failed = failure && !failure->allows_another_try();
+    has_failed = failure && !mend(*open, *failure);
     if (failure && !failure->changed_host) return try_again(block);
     ++progress.strands;
     if (failure) std::ranges::for_each(failure->unfinished, try_again);
@@ -103,7 +143,7 @@ Route Executor::execute(const SessionPointer& open, const Task& task, const Cpu&
     if (!fits(rest, open->room())) return hand_back(Route::memory_cap);
     std::optional<Failure> failure;
     const auto work = [&](Pipeline& pipeline) {
-      return pipeline.run(rest, is_first ? residency : Residency{}, progress);
+      return guarded(*open, pipeline).run(rest, is_first ? residency : Residency{}, progress);
     };
     try {
       open->proxy().rouse();
@@ -116,7 +156,7 @@ Route Executor::execute(const SessionPointer& open, const Task& task, const Cpu&
     // Of the tasks with panels that can stall, only QR commits columns before its last.
     Qr* qr = failure->kind == Failure::Kind::stall ? std::get_if<Qr>(&rest) : nullptr;
     const bool can_resume = qr != nullptr && progress.strands < qr->tau.rows();
-    if (!failure->allows_another_try() || (progress.strands > 0 && !can_resume)) break;
+    if (!mend(*open, *failure) || (progress.strands > 0 && !can_resume)) break;
     if (can_resume) qr->settled = progress.strands;
   }
   return hand_back(Route::device_failed);

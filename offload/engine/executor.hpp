@@ -8,11 +8,14 @@ namespace offblas {
 // Safe from any thread. Each of these waits for the runner.
 class Executor {
  public:
-  Executor(Supervisor& supervisor, const Experience& experience)
+  Executor(Supervisor& supervisor, Experience& experience)
       : supervisor_(supervisor), experience_(experience) {}
 
   // Unless this gives Route::device, host memory is untouched.
   Route execute(Work work, const Cpu& cpu, const Residency& residency, Progress& progress);
+
+  // Tries a program on a known call, unless that has been done. Returns whether it may be used.
+  bool vet(Session& open, const TypedProgram& program);
 
   // For other work than a call's. `work` is as for Session::attempt, or may throw.
   std::optional<Failure> with_pipeline(Session& open, double footprint,
@@ -26,6 +29,14 @@ class Executor {
                                  auto&& work);
   void serve_line(Session& open);
 
+  bool needs_vetting(const Session& open, const TypedProgram& program) const;
+
+  // Has the pipeline stop a call that comes to a program that needs vetting.
+  Pipeline& guarded(Session& open, Pipeline& pipeline) const;
+
+  // Does what the failure calls for, and returns whether the call can then be tried again.
+  bool mend(Session& open, const Failure& failure);
+
   std::optional<Failure> run(const SessionPointer& open, Request& request, Gains* gains);
   double modelled_seconds_of(const auto& op) const;
 
@@ -35,7 +46,7 @@ class Executor {
                 Progress& progress);
 
   Supervisor& supervisor_;
-  const Experience& experience_;
+  Experience& experience_;
 };
 
 }  // namespace offblas

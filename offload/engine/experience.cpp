@@ -66,7 +66,7 @@ double Experience::seconds_to_start() {
   return known_->start_seconds > 0 ? known_->start_seconds : start_seconds;
 }
 
-bool Experience::has_compiled(const Built& program) {
+bool Experience::has_compiled(const TypedProgram& program) {
   const std::lock_guard lock(mutex_);
   recall();
   return names_.is_among(program, known_->compiled);
@@ -98,22 +98,22 @@ void Experience::meet(const Device& device, double start_seconds) {
   update_rates();
 }
 
-void Experience::note_compiled(const Built& program) {
+void Experience::note_compiled(const TypedProgram& program) {
   const std::lock_guard lock(mutex_);
   known_->compiled.insert(names_.of(program));
 }
 
-bool Experience::has_vetted(const Built& program) const {
+bool Experience::has_vetted(const TypedProgram& program) const {
   const std::lock_guard lock(mutex_);
   return names_.is_among(program, known_->vetted);
 }
 
-void Experience::note_vetted(const Built& program) {
+void Experience::note_vetted(const TypedProgram& program) {
   const std::lock_guard lock(mutex_);
   known_->vetted.insert(names_.of(program));
 }
 
-std::string Experience::missing_rate(const Built& program) const {
+std::string Experience::missing_rate(const TypedProgram& program) const {
   if (program.first != Program::gemm && program.first != Program::gemv_fast) return "";
   const std::string name = rate_name(program.first == Program::gemm ? Family::gemm : Family::gemv_fast,
                                      precision_of(program.second.input));

@@ -13,25 +13,23 @@ namespace offblas {
 // Safe from any thread. Until a device is open, it goes by the one that the user had last.
 class Experience {
  public:
-  using Built = Programs::value_type;
-
   explicit Experience(std::filesystem::path kernel_cache) : kernel_cache_(std::move(kernel_cache)) {}
 
   // Those of a good GPU, until it is asked anything else.
   DeviceRates rates(Types types) const;
 
   double seconds_to_start();
-  bool has_compiled(const Built& program);
+  bool has_compiled(const TypedProgram& program);
 
   void meet(const Device& device, double start_seconds);
-  void note_compiled(const Built& program);
+  void note_compiled(const TypedProgram& program);
 
   // Whether it has given a right result with this driver, in any run.
-  bool has_vetted(const Built& program) const;
-  void note_vetted(const Built& program);
+  bool has_vetted(const TypedProgram& program) const;
+  void note_vetted(const TypedProgram& program);
 
   // The name of a rate that is not known, and that this program would show. Empty if there is none.
-  std::string missing_rate(const Built& program) const;
+  std::string missing_rate(const TypedProgram& program) const;
   bool has_link_rate() const;
   void note_rate(const std::string& name, double rate);
 

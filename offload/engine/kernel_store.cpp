@@ -3,6 +3,7 @@
 #include "offload/engine/kernel_store.hpp"
 
 #include "core/program_names.hpp"
+#include "core/rehearsal.hpp"
 #include "offload/run/gauge.hpp"
 #include "offload/run/vetting.hpp"
 
@@ -18,7 +19,7 @@ constexpr double seconds_to_load = 0.004;
 constexpr double staged_bytes_per_second = 4e9;
 
 // With those that run as it is vetted or as it packs its factors, so that all compile side by side.
-Programs with_companions(const Programs::value_type& program) {
+Programs with_companions(const TypedProgram& program) {
   Programs all =
       can_be_vetted(program.first) ? programs_for_vetting(program.first, program.second) : Programs();
   all.push_back(program);
@@ -28,6 +29,13 @@ Programs with_companions(const Programs::value_type& program) {
 }
 
 }  // namespace
+
+Programs KernelStore::programs_of(Work work, const char* routine, const Workload& load) {
+  const std::lock_guard lock(rehearsals_mutex_);
+  Programs& programs = rehearsals_[{routine, load.shape, load.types}];
+  if (programs.empty()) programs = with_work(work, [](const auto& op) { return programs_for(op); });
+  return programs;
+}
 
 std::shared_ptr<Compilers> KernelStore::compilers() const {
   const std::lock_guard lock(compilers_mutex_);
@@ -44,19 +52,19 @@ void KernelStore::dismiss_compilers() {
   has_sought_compilers_ = false;
 }
 
-bool KernelStore::is_compiled(const Built& program) {
+bool KernelStore::is_compiled(const TypedProgram& program) {
   const auto team = compilers();
   return (team && team->has_done(number_of(program))) || experience_.has_compiled(program);
 }
 
 void KernelStore::compile(const Programs& programs, Wish::Need need) try {
-  for (const Built& program : programs) {
+  for (const TypedProgram& program : programs) {
     if (is_compiled(program)) continue;
     const std::lock_guard lock(compilers_mutex_);
     if (!std::exchange(has_sought_compilers_, true))
       compilers_ = std::make_shared<Compilers>(supervisor_.orders(), processors_);
     if (compilers_ == nullptr || compilers_->need_of(number_of(program)) >= need) continue;
-    for (const Built& each : with_companions(program)) {
+    for (const TypedProgram& each : with_companions(program)) {
       if (!experience_.has_compiled(each)) compilers_->ask_for(number_of(each), need);
     }
   }
@@ -64,10 +72,10 @@ void KernelStore::compile(const Programs& programs, Wish::Need need) try {
   // With no process to be had, the worker compiles, if there is one.
 }
 
-void KernelStore::await_compilers(const Built& program) const {
+void KernelStore::await_compilers(const TypedProgram& program) const {
   const auto team = compilers();
   if (team == nullptr) return;
-  for (const Built& each : with_companions(program)) team->await(number_of(each));
+  for (const TypedProgram& each : with_companions(program)) team->await(number_of(each));
 }
 
 Programs KernelStore::unprepared(const Programs& programs) {
@@ -75,7 +83,7 @@ Programs KernelStore::unprepared(const Programs& programs) {
   if (open == nullptr) return programs;
   Programs rest = with_emulations(programs, *open);
   const std::lock_guard lock(preparations_mutex_);
-  std::erase_if(rest, [&](const Built& program) {
+  std::erase_if(rest, [&](const TypedProgram& program) {
     const auto job = open->preparations.find(program);
     return job != open->preparations.end() && job->second.is_over();
   });
@@ -84,8 +92,9 @@ Programs KernelStore::unprepared(const Programs& programs) {
 
 // Whether emulation needs compiling is known only once the device has been timed.
 Programs KernelStore::uncompiled(Programs programs) {
-  std::erase_if(programs,
-                [&](const Built& each) { return each.first == Program::emulated_gemm || is_compiled(each); });
+  std::erase_if(programs, [&](const TypedProgram& each) {
+    return each.first == Program::emulated_gemm || is_compiled(each);
+  });
   return programs;
 }
 
@@ -96,7 +105,7 @@ double KernelStore::seconds_until_ready(const Programs& programs) {
   if (missing.empty()) return supervisor_.seconds_until_open() + loading;
   double longest = 0;
   double all = 0;
-  for (const Built& program : missing) {
+  for (const TypedProgram& program : missing) {
     const bool is_gemm = recipe_of(program.first).family == Family::gemm;
     longest = std::max(longest, is_gemm ? seconds_to_compile_gemm : seconds_to_compile);
     all += is_gemm ? seconds_to_compile_gemm : seconds_to_compile;
@@ -118,7 +127,7 @@ Route KernelStore::prepare(const Programs& programs, Types types, double patienc
   if (open == nullptr) return supervisor_.why_closed();
 
   std::vector<BackgroundJob> jobs;
-  for (const Built& program : with_emulations(programs, *open)) {
+  for (const TypedProgram& program : with_emulations(programs, *open)) {
     const auto work = [this, program, known = std::weak_ptr(open)] {
       if (const auto same = known.lock(); same && supervisor_.obstacle() == Route::device)
         build(*same, program);
@@ -139,14 +148,14 @@ Route KernelStore::prepare(const Programs& programs, Types types, double patienc
 }
 
 // What it has learned is saved before any call goes on, since the program may end with that call.
-void KernelStore::build(Session& open, const Built& program) try {
+void KernelStore::build(Session& open, const TypedProgram& program) try {
   if (program.first == Program::emulated_gemm) {
     settle_emulation(open, program.second);
   } else {
     await_compilers(program);
-    offblas::prepare(open.device(), {program});
+    offblas::prepare(open.device(), program);
     experience_.note_compiled(program);
-    if (!vet(open, program)) throw BuildError("a kernel could not be vetted");
+    if (!executor_.vet(open, program)) throw BuildError("a kernel could not be vetted");
     if (front_.settings().mode == Mode::automatic) gauge(open, program);
   }
   experience_.save();
@@ -155,24 +164,7 @@ void KernelStore::build(Session& open, const Built& program) try {
   throw;
 }
 
-// Returns whether the program may be used.
-bool KernelStore::vet(Session& open, const Built& program) {
-  const auto room = open.room().total_bytes;
-  if (!can_be_vetted(program.first) || experience_.has_vetted(program) ||
-      room < least_room_for_vetting(program.first))
-    return true;
-  const auto failure = executor_.with_pipeline(open, static_cast<double>(room), [&](Pipeline& pipeline) {
-    auto outcome = offblas::vet(pipeline, program.first, program.second);
-    open.forget_use();
-    if (outcome && outcome->is_a_wrong_result) supervisor_.distrust_the_device();
-    return outcome;
-  });
-  if (failure) return failure->allows_another_try() && vet(open, program);
-  experience_.note_vetted(program);
-  return true;
-}
-
-void KernelStore::gauge(Session& open, const Built& program) {
+void KernelStore::gauge(Session& open, const TypedProgram& program) {
   const auto measure = [&](const std::string& name, auto&& rate) {
     executor_.with_pipeline(open, 0, [&](Pipeline&) {
       experience_.note_rate(name, rate());
@@ -192,7 +184,7 @@ Programs KernelStore::with_emulations(Programs programs, const Session& open) co
   if (front_.settings().fp64 != Fp64Mode::emulated && !multiplies_bytes_fast(open.proxy().info().limits))
     return programs;
   for (size_t at = 0; at < programs.size(); ++at) {
-    if (const Built each = programs[at]; each.first == Program::gemm && is_double(each.second.input))
+    if (const TypedProgram each = programs[at]; each.first == Program::gemm && is_double(each.second.input))
       programs.emplace_back(Program::emulated_gemm, each.second);
   }
   return programs;
@@ -206,16 +198,16 @@ void KernelStore::settle_emulation(Session& open, Types types) {
     if (!experience_.assume_emulation_pays(open.proxy().info(), types) || settings.fp64 == Fp64Mode::native)
       return;
   }
-  const Built program{Program::emulated_gemm, types};
+  const TypedProgram program{Program::emulated_gemm, types};
   if (settings.mode == Mode::automatic) compile({program}, Wish::Need::now);
   await_compilers(program);
   try {
-    offblas::prepare(open.device(), {program});
+    offblas::prepare(open.device(), program);
   } catch (const BuildError&) {
     if (is_forced) throw;
     return;
   }
-  if (!vet(open, program)) throw BuildError("a kernel could not be vetted");
+  if (!executor_.vet(open, program)) throw BuildError("a kernel could not be vetted");
   const bool needs_rates = !is_forced || settings.mode == Mode::automatic;
   executor_.with_pipeline(open, 0, [&](Pipeline& pipeline) {
     if (needs_rates && !experience_.emulation_rates(types))

@@ -3,6 +3,7 @@
 
 #include "driver/remote/compilers.hpp"
 #include "offload/engine/executor.hpp"
+#include "offload/run/workload.hpp"
 
 namespace offblas {
 
@@ -17,6 +18,9 @@ class KernelStore {
         executor_(executor),
         experience_(experience),
         processors_(processors) {}
+
+  // Those that the first call of this routine and shape needed in a rehearsal.
+  Programs programs_of(Work work, const char* routine, const Workload& load);
 
   // Starts the device too, and otherwise behaves as Supervisor::start(). `types` are the call's.
   Route prepare(const Programs& programs, Types types, double patience_seconds);
@@ -34,16 +38,13 @@ class KernelStore {
   void dismiss_compilers();
 
  private:
-  using Built = Programs::value_type;
-
   std::shared_ptr<Compilers> compilers() const;
   Programs unprepared(const Programs& programs);
   Programs uncompiled(Programs programs);
-  bool is_compiled(const Built& program);
-  void await_compilers(const Built& program) const;
-  void build(Session& open, const Built& program);
-  bool vet(Session& open, const Built& program);
-  void gauge(Session& open, const Built& program);
+  bool is_compiled(const TypedProgram& program);
+  void await_compilers(const TypedProgram& program) const;
+  void build(Session& open, const TypedProgram& program);
+  void gauge(Session& open, const TypedProgram& program);
 
   // Preparing Program::emulated_gemm settles how the products of its type are computed.
   Programs with_emulations(Programs programs, const Session& open) const;
@@ -55,6 +56,8 @@ class KernelStore {
   Experience& experience_;
   int processors_;
 
+  std::mutex rehearsals_mutex_;
+  std::map<std::tuple<const char*, std::uint64_t, Types>, Programs> rehearsals_;
   std::mutex preparations_mutex_;
   mutable std::mutex compilers_mutex_;
   std::shared_ptr<Compilers> compilers_;

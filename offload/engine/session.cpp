@@ -70,7 +70,8 @@ void Session::record_use(Gains* gains) {
 }
 
 void Session::recover(Failure& failure, double footprint) {
-  if (failure.allows_another_try() && ++failures_in_a_row_ == most_failures_in_a_row)
+  if (failure.allows_another_try() && failure.kind != Failure::Kind::unvetted &&
+      ++failures_in_a_row_ == most_failures_in_a_row)
     failure.kind = Failure::Kind::other;
   if (failure.kind == Failure::Kind::other) return;
   if (failure.kind == Failure::Kind::stall) device_.end_cooperation();

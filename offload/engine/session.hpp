@@ -1,6 +1,8 @@
 // One worker, and all that lasts as long as it does: the kernels, the buffers and the resident operands.
 #pragma once
 
+#include <set>
+
 #include "core/blas/routines.hpp"
 #include "driver/remote/proxy.hpp"
 #include "host_cache/host_limits.hpp"
@@ -29,9 +31,12 @@ class Session {
   const Residents& residents() const { return pipeline_.residents(); }
 
   // The building of each program that has been asked for. KernelStore guards it.
-  std::map<Programs::value_type, BackgroundJob> preparations;
+  std::map<TypedProgram, BackgroundJob> preparations;
 
-  // The rest is for one thread. `work` returns what the pipeline does. After a failure of the kind `other`,
+  // The rest is for one thread. These have been used, and so need no vetting.
+  std::set<TypedProgram> trusted;
+
+  // `work` returns what the pipeline does. After a failure of the kind `other`,
   // nothing more may run.
   std::optional<Failure> attempt(double modelled_seconds, double footprint, Gains* gains,
                                  const std::function<std::optional<Failure>(Pipeline&)>& work);

@@ -163,7 +163,8 @@ void Supervisor::give_up_on(const Session* session, const Failure& failure) {
 }
 
 void Supervisor::announce(const Failure& failure) {
-  if (failure.kind == Failure::Kind::stall || has_announced_.exchange(true)) return;
+  const bool is_mended = failure.kind == Failure::Kind::stall || failure.kind == Failure::Kind::unvetted;
+  if (is_mended || has_announced_.exchange(true)) return;
   std::fprintf(stderr, "offblas: the device failed, and %s: %s\n",
                failure.kind == Failure::Kind::memory ? "gets smaller tiles before the CPU takes over"
                                                      : "the CPU takes over",

@@ -53,6 +53,11 @@ class Pipeline {
   // Has products of this element emulated so from now on, and returns how they were.
   std::optional<Emulation> emulate(Element element, const std::optional<Emulation>& emulation);
 
+  // As in Queue.
+  void set_watcher(const Queue::Watcher& watcher) {
+    for (Queue& queue : queues_) queue.set_watcher(watcher);
+  }
+
   // For other work on the device that has thrown.
   Failure fail(const std::exception& error) noexcept;
 

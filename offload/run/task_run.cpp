@@ -9,7 +9,7 @@ namespace offblas {
 constexpr Index most_rows = INT32_MAX / 2;  // The panel kernels count in 32 bits, and past the last row.
 
 bool fits(const Task& task, const Room& room) try {
-  const Index workspace = BufferPool::allotment(needs_of(task).workspace_bytes);
+  const Index workspace = BufferPool::allotment(workspace_bytes_of(task));
   const auto images = Footprint(operands_of(task)).bytes(room.buffer_bytes);
   const Index host_bytes = has_strands(task) ? least_ring_bytes(task) : backup_bytes(task);
   return images && *images + workspace + BufferPool::allotment(sizeof(Status)) <= room.total_bytes &&
@@ -34,7 +34,7 @@ void Pipeline::TaskRun::place(const Residency& residency, Index least_ring_bytes
     operands_.push_back({access.writes ? written_part(view) : view, access});
   });
   pipeline_.expect(operands_);
-  workspace_bytes_ = BufferPool::allotment(needs_of(task_).workspace_bytes);
+  workspace_bytes_ = BufferPool::allotment(workspace_bytes_of(task_));
   placement_ = std::make_unique<Placement>(operands_, residency, pipeline_.pool_, pipeline_.residents_, down_,
                                            pipeline_.buffer_bytes_, workspace_bytes_);
   if (workspace_bytes_ > 0) workspace_ = pipeline_.pool_.lend(workspace_bytes_);

@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "core/lapack/algorithm.hpp"
+#include "core/rehearsal.hpp"
 #include "core/untyped.hpp"
 #include "offload/front/plain_loops.hpp"
 #include "offload/run/known_task.hpp"

@@ -61,7 +61,7 @@ Wish* take_a_wish(Board& board) {
   while (Wish* wish = take_a_wish(board)) {
     const auto program = program_numbered(wish - board.wishes.data());
     try {
-      if (supports(device.info(), program.second)) prepare(device, {program});
+      if (supports(device.info(), program.second)) prepare(device, program);
       take_lock(workers_descriptor, Party::compiler, true);
       keep_measurements(kernel_cache_directory(),
                         {device.info().name_with_driver(), 0, {}, {names.of(program)}});

@@ -29,7 +29,7 @@ void load_compiled(OpenclDriver& driver, const Board& board, const std::vector<S
       for (const auto& program : all_programs(precision)) {
         if (board.owner == Board::Owner::nobody && supports(device.info(), program.second) &&
             names.is_among(program, known.compiled))
-          prepare(device, {program});
+          prepare(device, program);
       }
     }
   } catch (const std::exception&) {

@@ -87,3 +87,18 @@ def test_an_emulation_is_tried_on_integers_of_every_length(tmp_path):
     outcome = script(code, OFFBLAS_FP64="emulated", XDG_CACHE_HOME=tmp_path, **DRIVERS_CACHE)
     assert outcome.reasons("dgemm") == {"device_failed": 1}
     assert outcome.stderr.endswith("its driver has miscompiled emulated_gemm\n")
+
+
+def test_a_program_that_only_an_odd_edge_needs_is_tried_before_it_serves(tmp_path):
+    """The last tile of this product has a single column."""
+    code = """
+a, b, c = lapack.matrix(300, 200), lapack.matrix(200, 513), lapack.matrix(300, 513)
+right = c + np.einsum("ik,kj", a, b)
+lapack("gemm", "N", "N", *c.shape, 200, np.ones(1), a, b, np.ones(1), c)
+assert np.allclose(c, right, rtol=1e-12, atol=1e-12)
+"""
+    sound = script(code, XDG_CACHE_HOME=tmp_path / "sound", **DRIVERS_CACHE)
+    assert (sound.calls("dgemm"), sound.stderr) == ((1, 0), "")
+    code = miscompiling("sums[e] += multiply(as_viewed", "sums[e] -= multiply(as_viewed") + code
+    unsound = script(code, XDG_CACHE_HOME=tmp_path / "unsound", **DRIVERS_CACHE)
+    assert unsound.stderr.endswith("its driver has miscompiled gemv_fast\n")
