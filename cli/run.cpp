@@ -99,6 +99,7 @@ int run_program(const fs::path& preload, int count, char** arguments) {
   add_setting(app, "--memory", "OFFBLAS_MEMORY", "A cap on device memory, such as 8G");
   add_setting(app, "--cache", "OFFBLAS_CACHE", "auto, off or verify");
   add_setting(app, "--fp64", "OFFBLAS_FP64", "auto, native or emulated");
+  add_setting(app, "--numpy", "OFFBLAS_NUMPY", "auto, or off to leave NumPy's loops alone");
   auto* to_file = add_setting(app, "--report-file", "OFFBLAS_REPORT",
                               "Write JSON here; %p is the process id, %r the MPI rank");
   bool report = false;

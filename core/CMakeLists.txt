@@ -6,5 +6,6 @@ add_library(
   lapack/algorithm.cpp lapack/cholesky.cpp lapack/inverse.cpp lapack/lu.cpp lapack/panel.cpp lapack/qr.cpp
   lapack/band_solver.cpp lapack/eigen.cpp lapack/merge_plan.cpp lapack/svd.cpp lapack/two_sided.cpp
   lapack/condition.cpp lapack/grading.cpp lapack/hessenberg.cpp lapack/indefinite.cpp lapack/indefinite_factors.cpp
-  lapack/linear_model.cpp lapack/qr_solve.cpp)
+  lapack/linear_model.cpp lapack/out_of_place.cpp lapack/qr_solve.cpp
+  stack/kernels.cpp)
 target_link_libraries(core PUBLIC kernels driver)

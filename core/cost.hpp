@@ -1,7 +1,7 @@
 // How much arithmetic an operation takes. Zero means that there is nothing to do.
 #pragma once
 
-#include "core/operation.hpp"
+#include "core/stack/stack.hpp"
 
 namespace offblas {
 
@@ -49,6 +49,11 @@ constexpr double flops(const Batch& op) {
   const View& a = op.term.a;
   const Index depth = a.transposed ? a.window.rows.size() : a.storage.member_cols;
   return flops_per_multiply_add(op.c) * population(op.c) * static_cast<double>(depth);
+}
+
+constexpr double flops(const Stack& op) {
+  return flops_per_multiply_add(matrix_of(op)) * member_cost(op).multiply_adds *
+         static_cast<double>(members_of(op));
 }
 
 constexpr double flops(const Operation& op) {

@@ -1,4 +1,4 @@
-// The five operations that every BLAS routine is described by.
+// The five operations that every BLAS routine is described by, and a sixth for NumPy's stacks.
 #pragma once
 
 #include <array>
@@ -154,7 +154,33 @@ struct Batch {
   Index members;
 };
 
-using Operation = std::variant<Product, Triangular, Map, Reduction, Batch>;
+// The same problem for each of many small matrices. The views hold their members side by side, except for an
+// input that all of them share. An empty one is not there.
+struct Stack {
+  enum class Kind : std::uint8_t {
+    product,      // X = A B.
+    solve,        // A X = B, or the identity.
+    determinant,  // X, or with `values`, its sign, and there the logarithm of its size.
+    cholesky,     // X X^H = A, from the lower triangle.
+    qr,           // X is replaced by its factors, and Y gets their tau.
+    form_q,       // X, from the factors in A and their tau in B.
+    eigen,        // A = X values X^H, from the lower triangle.
+    svd           // A = X values Y^T, where A is not wide.
+  };
+
+  Kind kind;
+  View a;
+  View b;
+  View x;
+  View y{};
+  View values{};
+  View verdicts{};  // A Verdict for each member.
+};
+
+// A member that the device declines stays open, and is then the CPU's.
+enum class Verdict : std::int32_t { open, done, done_by_the_cpu };
+
+using Operation = std::variant<Product, Triangular, Map, Reduction, Batch, Stack>;
 
 struct Access {
   bool reads;
@@ -199,6 +225,18 @@ constexpr void for_each_operand(Is<Batch> auto& op, auto&& visit) {
   visit(op.term.b, read_only);
 }
 
+constexpr void for_each_operand(Is<Stack> auto& op, auto&& visit) {
+  const auto if_present = [&](auto& view, Access access) {
+    if (!view.window.empty()) visit(view, access);
+  };
+  visit(op.verdicts, Access{false, true});
+  if_present(op.values, Access{false, true});
+  if_present(op.y, Access{false, true});
+  if_present(op.x, Access{op.kind == Stack::Kind::qr, true});
+  if_present(op.a, read_only);
+  if_present(op.b, read_only);
+}
+
 constexpr void for_each_operand(Is<Operation> auto& op, auto&& visit) {
   std::visit([&](auto& alternative) { for_each_operand(alternative, visit); }, op);
 }
@@ -218,6 +256,15 @@ constexpr Types types_of(const auto& op) {
     if (access.writes) types.output = view.element();
   });
   return types;
+}
+
+constexpr Types types_of(const Stack& op) {
+  const Element element = (op.a.window.empty() ? op.x : op.a).element();
+  return {element, element};
+}
+
+constexpr Types types_of(const Operation& op) {
+  return std::visit([](const auto& alternative) { return types_of(alternative); }, op);
 }
 
 }  // namespace offblas

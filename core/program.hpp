@@ -29,6 +29,7 @@ enum class Program : std::uint8_t {
   invert,
   sum_slices,
   by_definition,
+  batch,
   unpack,
   assign,
   lu_panel,
@@ -37,8 +38,15 @@ enum class Program : std::uint8_t {
   cholesky_panel,
   two_sided,
   indefinite,
-  secular
+  secular,
+  stack_product,
+  stack_solve,
+  stack_qr,
+  stack_eigen,
+  stack_svd
 };
+
+constexpr bool is_for_stacks(Program program) { return program >= Program::stack_product; }
 
 using TypedProgram = std::pair<Program, Types>;
 using Programs = std::vector<TypedProgram>;
@@ -83,6 +91,7 @@ inline constexpr auto recipes = std::to_array<Recipe>({
     {Program::invert, "invert", Family::invert, {"invert.cl"}},
     {Program::sum_slices, "sum_slices", Family::copy, {"sum_slices.cl"}},
     {Program::by_definition, "by_definition", Family::copy, {"by_definition.cl"}},
+    {Program::batch, "batch", Family::copy, {"batch.cl"}},
     {Program::unpack, "unpack", Family::copy, {"unpack.cl"}},
     {Program::assign, "assign", Family::copy, {"assign.cl"}},
     {Program::lu_panel, "lu_panel", Family::lu_panel, {"panel.cl", "lu_panel.cl"}},
@@ -92,6 +101,17 @@ inline constexpr auto recipes = std::to_array<Recipe>({
     {Program::two_sided, "two_sided", Family::two_sided, {"lanes.cl", "two_sided.cl"}},
     {Program::indefinite, "indefinite", Family::two_sided, {"lanes.cl", "indefinite.cl"}},
     {Program::secular, "secular", Family::secular, {"secular.cl"}},
+    {Program::stack_product, "stack_product", Family::copy, {"stack.cl", "stack_product.cl"}},
+    {Program::stack_solve, "stack_solve", Family::copy, {"stack.cl", "stack_solve.cl"}},
+    {Program::stack_qr, "stack_qr", Family::copy, {"stack.cl", "stack_reflectors.cl", "stack_qr.cl"}},
+    {Program::stack_eigen,
+     "stack_eigen",
+     Family::copy,
+     {"stack.cl", "stack_reflectors.cl", "stack_spectrum.cl", "stack_eigen.cl"}},
+    {Program::stack_svd,
+     "stack_svd",
+     Family::copy,
+     {"stack.cl", "stack_reflectors.cl", "stack_spectrum.cl", "stack_svd.cl"}},
 });
 
 constexpr const Recipe& recipe_of(Program program) {

@@ -24,7 +24,7 @@ TypedProgram program_numbered(size_t number) {
 std::string_view precisions_of(Program program) {
   if (program == Program::pad_narrow) return "h";
   if (program == Program::residues) return "dz";
-  if (program == Program::assign || program == Program::unpack) return "sdcz";
+  if (program == Program::assign || program == Program::unpack || is_for_stacks(program)) return "sdcz";
   return precisions_of(recipe_of(program).family);
 }
 
@@ -38,7 +38,8 @@ Programs all_programs(char precision) {
         (program == Program::gemm_thin && !can_be_read_in_place(element)))
       continue;
     programs.emplace_back(program, Types{element, element});
-    if (is_narrow(element) && (program == Program::gemm || program == Program::by_definition)) {
+    if (is_narrow(element) &&
+        (program == Program::gemm || program == Program::by_definition || program == Program::batch)) {
       for (const Element input : {Element::f16, Element::bf16})
         programs.emplace_back(program, Types{input, Element::f32});
     }

@@ -52,12 +52,21 @@ constexpr Reduction part(const Reduction& op, Range rows) {
   return {op.kind, rows_of(op.x, rows), rows_of(op.y, rows), op.tally};
 }
 
+// A view that all members share stays as it is.
+constexpr View members_in(View view, Range members) {
+  if (const Index cols = view.storage.member_cols; cols > 0)
+    view.window.cols = Range{members.begin * cols, members.end * cols}.shifted(view.window.cols.begin);
+  return view;
+}
+
 constexpr Batch part(Batch op, Range members) {
-  for (View* view : {&op.term.a, &op.term.b, &op.c}) {
-    const Index cols = view->storage.member_cols;
-    view->window.cols = Range{members.begin * cols, members.end * cols}.shifted(view->window.cols.begin);
-  }
+  for (View* view : {&op.term.a, &op.term.b, &op.c}) *view = members_in(*view, members);
   op.members = members.size();
+  return op;
+}
+
+constexpr Stack part(Stack op, Range members) {
+  for_each_operand(op, [&](View& view, Access /*access*/) { view = members_in(view, members); });
   return op;
 }
 

@@ -10,11 +10,11 @@ namespace offblas {
 
 inline void store(std::byte* place, Element element, Complex64 value) {
   const auto put = [&](auto typed) { std::memcpy(place, &typed, sizeof typed); };
-  const auto single = static_cast<float>(value.real());
+  const auto single = [&] { return static_cast<float>(value.real()); };  // It may raise a flag.
   switch (element) {
-    case Element::f16: return put(Half::from(single));
-    case Element::bf16: return put(static_cast<std::uint16_t>(std::bit_cast<std::uint32_t>(single) >> 16));
-    case Element::f32: return put(single);
+    case Element::f16: return put(Half::from(single()));
+    case Element::bf16: return put(static_cast<std::uint16_t>(std::bit_cast<std::uint32_t>(single()) >> 16));
+    case Element::f32: return put(single());
     case Element::f64: return put(value.real());
     case Element::c32: return put(Complex32(value));
     case Element::c64: return put(value);

@@ -90,6 +90,9 @@ struct Storage {
   Index member_stride = 0;
   bool indirect = false;
 
+  // Its strides are such as no BLAS routine takes, and only general and triangular views may have it.
+  bool is_irregular = false;
+
   BufferId buffer{};
 
   constexpr Index index(Index row, Index col) const {
@@ -164,6 +167,12 @@ constexpr View upper(const View& view) { return transposed(lower(transposed(view
 constexpr View unit(View triangle) {
   triangle.structure.diagonal = Diagonal::unit;
   return triangle;
+}
+
+// The identity, in the place of `view`.
+constexpr View identity(View view) {
+  view.structure = {0, 0, Mirror::none, Diagonal::unit};
+  return view;
 }
 
 // These three give the symmetric counterpart for real elements.

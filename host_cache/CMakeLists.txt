@@ -4,5 +4,5 @@ add_library(
   resident/blind_spot.cpp resident/claims.cpp resident/memory_map.cpp resident/pattern.cpp resident/proof.cpp resident/replica.cpp
   resident/residents.cpp resident/reuse.cpp resident/write_tracker.cpp
   staging/backup.cpp staging/channel.cpp staging/copy_pool.cpp staging/fresh_buffer.cpp staging/image.cpp
-  staging/row_copier.cpp staging/staging_copy.cpp)
+  staging/staging_copy.cpp)
 target_link_libraries(host_cache PUBLIC core Threads::Threads)

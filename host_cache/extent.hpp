@@ -29,10 +29,22 @@ inline Range outer_pages(Range bytes) {
   return {bytes.begin / page * page, round_up(bytes.end, page)};
 }
 
+// Its strides may have any signs, so either end may lie at any corner.
+inline Range extent_of_corners(const Storage& storage, Box box) {
+  const Index cols = storage.member_cols > 0 ? storage.member_cols : box.cols.size();
+  const Index size = size_of(storage.element);
+  Range extent = Range{0, size}.shifted(address_of(host_address(storage, box.rows.begin, box.cols.begin)));
+  for (const Index reach : {(box.rows.size() - 1) * storage.row_stride, (cols - 1) * storage.col_stride,
+                            (box.cols.size() / cols - 1) * storage.member_stride})
+    (reach < 0 ? extent.begin : extent.end) += reach * size;
+  return extent;
+}
+
 // From the first byte of a whole operand to its last. Empty for a batch that is not one rising array.
 inline Range extent_of(const View& view) {
   const Storage& storage = view.storage;
   const Box box = hull(direct_box(view), mirrored_box(view));
+  if (storage.is_irregular && !box.empty()) return extent_of_corners(storage, box);
   if (box.empty() || storage.indirect || storage.member_stride < 0) return {};
   const Index first = address_of(host_address(storage, box.rows.begin, box.cols.begin));
   const Index last = address_of(host_address(storage, box.rows.end - 1, box.cols.end - 1));

@@ -21,15 +21,15 @@ struct Runs {
   }
 };
 
-// They hold every element of the view. A packed or banded matrix and a batch get one run, of all their
-// extent.
+// They hold every element of the view. A packed, banded or irregular matrix and a batch get one run, of all
+// their extent.
 inline Runs runs_of(const View& view) {
   const Storage& storage = view.storage;
   const Box box = hull(direct_box(view), mirrored_box(view));
   const Index size = size_of(storage.element);
   const Range extent = extent_of(view);
   const Runs solid{extent.begin, extent.size(), 1, 1};
-  if (storage.growth != 0 || storage.member_cols != 0) return solid;
+  if (storage.growth != 0 || storage.member_cols != 0 || storage.is_irregular) return solid;
   if (box.cols.size() == 1 && std::abs(storage.row_stride) > 1)
     return {extent.begin, size, std::abs(storage.row_stride) * size, box.rows.size()};
   if (box.cols.size() > 1 && storage.col_stride > box.rows.size())

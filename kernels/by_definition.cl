@@ -26,24 +26,3 @@ by_definition(global const Input* a_data, View a, global const Input* b_data, Vi
     update(c_data, c, i, j, alpha, earlier + sum, beta);
   }
 }
-
-// Many small products in one launch. The views are of the first member, and the others follow at a stride.
-KERNEL(GROUP_SIZE)
-batch(global const Input* a_data, View a, long a_stride, global const Input* b_data, View b, long b_stride,
-      global Output* c_data, View c, long c_stride, long members, Factor alpha, Factor beta) {
-  const long column = item_index() / c.rows;
-  const long member = column / c.cols;
-  const long i = item_index() - column * c.rows;
-  const long j = column - member * c.cols;
-  if (member >= members) return;
-  Value sum = ZERO;
-  for (long first = 0; present(alpha) && first < a.cols; first += SUM_RUN) {
-    Value run = ZERO;
-    for (long l = first; l < min(first + SUM_RUN, a.cols); ++l) {
-      run += multiply(dense_element(a_data + member * a_stride, a, i, l),
-                      dense_element(b_data + member * b_stride, b, l, j));
-    }
-    sum += run;
-  }
-  update(c_data + member * c_stride, c, i, j, alpha, sum, beta);
-}

@@ -3,8 +3,11 @@
 #include <cstring>
 
 #include "netlib_api/faults.hpp"
+#include "netlib_api/numpy/takeover.hpp"
 
 const bool offblas::replaces_libblas = true;
+void offblas::watch_for_numpy(const void* /*caller*/) {}
+void offblas::review_numpy() {}
 
 namespace {
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "netlib_api/dispatch.hpp"
+#include "netlib_api/numpy/takeover.hpp"
 #include "netlib_api/signatures.hpp"
 #include "netlib_api/work_bound.hpp"
 #include "offload/front/unnoticed.hpp"
@@ -104,6 +105,17 @@ void find_in_r(Binding& binding, const char* name, const void* caller) {
       binding.next != nullptr && !binding.library.defines_together(name, "Rf_allocVector");
 }
 
+// The caller is NumPy's own loop, and the library is the one that it calls.
+void find_numpys(Binding& binding, const void* own_loop) {
+  binding.next = const_cast<void*>(own_loop);
+  for (const Flavour flavour : {Flavour::scipy64, Flavour::plain64, Flavour::scipy, Flavour::plain}) {
+    binding.flavour = flavour;
+    binding.library = local_definer(own_loop, symbol_name("dgemm", Interface::fortran, flavour).data());
+    if (binding.library) break;
+  }
+  if (chosen_library()) binding.library = chosen_library();
+}
+
 auto thread_count_of(const Library& library) -> int (*)() {
   for (const char* name :
        {"flexiblas_get_num_threads", "openblas_get_num_threads", "openblas_get_num_threads64_",
@@ -122,6 +134,8 @@ Binding resolve(Symbol& symbol, const void* caller) {
     find_in_r(binding, name.data(), caller);
   } else if (symbol.interface == Interface::lapack) {
     find_lapack(binding, symbol, caller);
+  } else if (symbol.interface == Interface::numpy) {
+    find_numpys(binding, caller);
   } else {
     find_blas(binding, symbol, name.data(), caller);
   }
@@ -166,6 +180,7 @@ Binding Symbol::bind(const void* caller) {
     kept->older = bindings;
     bindings = kept;
   }
+  watch_for_numpy(caller);
   dlerror();  // The program must not find our searches there.
   return binding;
 }

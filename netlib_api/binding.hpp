@@ -35,7 +35,12 @@ struct Binding {
   bool passes_through = false;  // Every call goes to `next` as it came.
   bool next_checks = false;     // So does every call with a bad argument.
 
-  bool has_a_small_call = false;  // Only in the copy that one call has.
+  // These two are only in the copy that one call has. The second does the members that are still open.
+  bool has_a_small_call = false;
+  struct {
+    void (*function)(void*, const Stack&);
+    void* state;
+  } finish_stack{};
 
   // The library's GEMM for each of s, d, c and z, for what has no `next` or is left by a failed device.
   Library library;

@@ -7,6 +7,7 @@
 
 #include "host_cache/extent.hpp"
 #include "netlib_api/binding.hpp"
+#include "netlib_api/numpy/takeover.hpp"
 #include "netlib_api/rebinding.hpp"
 #include "offload/front/report.hpp"
 #include "offload/front/unnoticed.hpp"
@@ -31,6 +32,7 @@ const char* offblas_enable() {
     const Unnoticed unnoticed;
     if (read_settings_again()) follow_the_settings();
     if (!replaces_libblas) rebind_imports();
+    review_numpy();
   }
   if (settings_now().mode == Mode::cpu) return nullptr;
   if (!may_have_a_device(settings_now())) return explanation_of(Route::no_device);

@@ -50,7 +50,8 @@ struct GemmScalar {
 class CpuRun {
  public:
   CpuRun(const Binding& binding, Types types)
-      : gemm_(is_narrow(types.input)
+      : binding_(binding),
+        gemm_(is_narrow(types.input)
                   ? nullptr
                   : binding.gemm[static_cast<size_t>(types.input) - static_cast<size_t>(Element::f32)]),
         most_(binding.gemm_is_wide ? INT64_MAX : INT32_MAX) {}
@@ -77,6 +78,7 @@ class CpuRun {
     for (Index member = 0; member < op.members; ++member) (*this)(member_product(op, member));
   }
 
+  void operator()(const Stack& op) const { binding_.finish_stack.function(binding_.finish_stack.state, op); }
   void operator()(const Map& op) const { run_plain_loops(op); }
   void operator()(const Reduction& op) const { run_plain_loops(op); }
 
@@ -102,6 +104,7 @@ class CpuRun {
     return true;
   }
 
+  const Binding& binding_;
   void* gemm_;
   Index most_;
 };

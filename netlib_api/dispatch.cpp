@@ -6,7 +6,6 @@
 #include "core/cost.hpp"
 #include "netlib_api/cpu_blas.hpp"
 #include "netlib_api/in_place.hpp"
-#include "netlib_api/long_copy.hpp"
 #include "netlib_api/stopwatch.hpp"
 #include "offload/front/plain_loops.hpp"
 #include "offload/routing/terms.hpp"
@@ -42,9 +41,11 @@ bool is_declined(Route route) {
   return route == Route::cpu_is_faster || route == Route::too_little_work || route == Route::device_starting;
 }
 
-// What has been declined is not then taken piecemeal. Any other LAPACK call's inner calls are welcome back.
+// What has been declined is not then taken piecemeal. The inner calls of any other task or stack are welcome
+// back.
 void leave_to_the_cpu(Work work, Route reason, auto&& on_cpu) {
-  if (std::holds_alternative<const Task*>(work) && !is_declined(reason)) return on_cpu();
+  const auto* op = std::get_if<const Operation*>(&work);
+  if ((op == nullptr || std::holds_alternative<Stack>(**op)) && !is_declined(reason)) return on_cpu();
   const InsideCpuBlas inside;
   on_cpu();
 }
@@ -96,15 +97,11 @@ double least_offered_flops() {
 bool dispatch(const Binding& binding, const Operation& op, Forward forward) {
   const double work = flops(op);
   if (work == 0) return dispatch_empty(binding, forward);
-  bool forwards = binding.next != nullptr;
-  auto serially = [&] { forwards ? forward.function(forward.state) : run_on_cpu(binding, op); };
+  const bool forwards = binding.next != nullptr;
   const Route allowed = route_by_size(binding, work);
   const Stopwatch stopwatch(binding, work, allowed);
-  const Route taken = route(binding, stopwatch, op, allowed, [&] {
-    const Map* map = std::get_if<Map>(&op);
-    if (map == nullptr || allowed == Route::cpu_mode || !is_long_copy(*map)) return serially();
-    if (copy_long(binding, *map, Forward(serially))) forwards = false;
-  });
+  const Route taken = route(binding, stopwatch, op, allowed,
+                            [&] { forwards ? forward.function(forward.state) : run_on_cpu(binding, op); });
   stopwatch.stop(op, taken);
   return forwards && taken != Route::device;
 }

@@ -6,7 +6,6 @@
 
 #include "netlib_api/faults.hpp"
 #include "netlib_api/lapack/conversion.hpp"
-#include "netlib_api/long_copy.hpp"
 #include "netlib_api/results.hpp"
 #include "netlib_api/work_bound.hpp"
 
@@ -57,9 +56,8 @@ struct BasicEntry<interface, describe, Description, List<P...>, List<Extra...>,
       Decoder decoder(binding->wide);
       bool is_small = false;
       if constexpr (Bound::is_level_1) {
-        const Description description = described(decoder, passed...);
-        const double work = flops(description);
-        is_small = work > 0 && work < least_flops && !is_long_copy(description);
+        const double work = flops(described(decoder, passed...));
+        is_small = work > 0 && work < least_flops;
       } else {
         is_small = most_flops(decoder, passed...) < least_flops &&
                    (binding->next_checks || is_plain(decoder, passed...));

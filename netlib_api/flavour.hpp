@@ -22,7 +22,8 @@ enum class Interface : std::uint8_t {
   cblas,
   cblas_sub,    // A function whose result goes to a last argument,
   fortran_sub,  // and the same in Fortran, for the reference's CBLAS.
-  lapack
+  lapack,
+  numpy  // One of its loops, which has no exported name.
 };
 
 constexpr bool is_c(Interface interface) {
@@ -33,7 +34,7 @@ using SymbolName = std::array<char, 64>;
 
 inline SymbolName symbol_name(const char* routine, Interface interface, Flavour flavour) {
   const bool scipy = flavour == Flavour::scipy || flavour == Flavour::scipy64;
-  constexpr std::array<const char*, 5> endings{"_", "", "_sub", "sub_", "_"};
+  constexpr std::array<const char*, 6> endings{"_", "", "_sub", "sub_", "_", ""};
   SymbolName name{};
   std::snprintf(name.data(), name.size(), "%s%s%s%s%s", scipy ? "scipy_" : "",
                 is_c(interface) ? "cblas_" : "", routine, endings[static_cast<size_t>(interface)],

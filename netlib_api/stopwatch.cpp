@@ -50,6 +50,8 @@ Sizes sizes_of(const Map& op) { return {op.y.rows(), op.y.cols() > 1 ? op.y.cols
 Sizes sizes_of(const Reduction& op) { return {op.x.rows()}; }
 Sizes sizes_of(const Batch& op) { return {op.members, op.c.rows(), op.c.storage.member_cols}; }
 
+Sizes sizes_of(const Stack& op) { return {members_of(op), matrix_of(op).rows(), matrix_of(op).cols()}; }
+
 Sizes sizes_of(const Task& any) {
   const auto right_sides = []<class T>(const T& task) -> Index {
     if constexpr (HasRightSides<T>) return task.b.cols();
@@ -60,6 +62,19 @@ Sizes sizes_of(const Task& any) {
 
 Sizes sizes_of(const Operation& op) {
   return std::visit([](const auto& alternative) { return sizes_of(alternative); }, op);
+}
+
+void count_matrices(const Task& /*task*/, Route route, RoutineCounts& counts) {
+  ++(route == Route::device ? counts.device_matrices : counts.cpu_matrices);
+}
+
+void count_matrices(const Operation& op, Route route, RoutineCounts& counts) {
+  const auto* stack = std::get_if<Stack>(&op);
+  Index on_the_device = route == Route::device ? 1 : 0;
+  if (stack != nullptr && route == Route::device)
+    on_the_device = std::ranges::count(verdicts_of(*stack), Verdict::done);
+  counts.device_matrices += on_the_device;
+  counts.cpu_matrices += (stack != nullptr ? members_of(*stack) : 1) - on_the_device;
 }
 
 // Those of the largest input, if it lies where the last call's did and has the same element in its middle.
@@ -126,6 +141,7 @@ void Stopwatch::count(const auto& op, Route route, double times) const {
   thread.nanoseconds_charged += nanoseconds;
   ++counts_->calls[static_cast<size_t>(route)];
   counts_->nanoseconds += nanoseconds;
+  count_matrices(op, route, *counts_);
 
   const size_t power = std::bit_width(static_cast<std::uint64_t>(flops(op))) / 2;
   SizeClass& size = counts_->sizes[std::min(power, counts_->sizes.size() - 1)];

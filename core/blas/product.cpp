@@ -14,6 +14,7 @@ constexpr Index added_cols_allowance = 16;
 
 constexpr Index least_halved_rows = 3000;
 constexpr Index least_symv_tile = 16;
+constexpr Index batch_tile = 4;  // As in kernels/batch.cl.
 
 bool has_dense_factors(const Product& op) {
   return std::ranges::all_of(op.terms(),
@@ -44,13 +45,6 @@ void update_by_vectors(Queue& queue, const Product& op) {
   const Term& first = op.slots[0];
   const Term second = op.term_count == 2 ? op.slots[1] : Term{zero, first.a, first.b};
   queue.launch_items(kernels["ger"], items, first, second, op.c, op.beta);
-}
-
-View first_member(View view) {
-  Storage& storage = view.storage;
-  storage.offset += view.window.cols.begin / storage.member_cols * storage.member_stride;
-  view.window.cols = {0, storage.member_cols};
-  return view;
 }
 
 // The kernel takes the stored triangle, whose transpose is the same matrix or its conjugate.
@@ -156,15 +150,22 @@ void run(Queue& queue, const Product& op) {
 }
 
 void run(Queue& queue, const Batch& op) {
-  if (queue.share_of_a_launch(op.members, flops(op), op.c.element()) < op.members) {
+  const Term& term = op.term.alpha.present() ? op.term : Term{zero, op.c, op.c};
+  const Term first{term.alpha, first_member(term.a), first_member(term.b)};
+  const View c = first_member(op.c);
+  const Product member = product(first, op.beta, c);
+  const double all_flops = flops(member) * static_cast<double>(op.members);
+  const bool is_large = flops(member) > most_member_flops;
+  if (op.members > 1 &&
+      (is_large || queue.share_of_a_launch(op.members, all_flops, c.element()) < op.members)) {
     for (const Range half : halves(op.members, 1)) run(queue, part(op, half));
     return;
   }
-  const Term& term = op.term.alpha.present() ? op.term : Term{zero, op.c, op.c};
-  queue.launch_items(queue.kernels(Program::by_definition, types_of(op))["batch"], op.c.window.area(),
-                     first_member(term.a), term.a.storage.member_stride, first_member(term.b),
-                     term.b.storage.member_stride, first_member(op.c), op.c.storage.member_stride, op.members,
-                     term.alpha, op.beta);
+  if (is_large) return run(queue, member);
+  queue.launch_items(queue.kernels(Program::batch, types_of(op))["batch"],
+                     divide_up(c.rows(), batch_tile) * divide_up(c.cols(), batch_tile) * op.members, first.a,
+                     term.a.storage.member_stride, first.b, term.b.storage.member_stride, c,
+                     op.c.storage.member_stride, op.members, term.alpha, op.beta);
 }
 
 }  // namespace offblas

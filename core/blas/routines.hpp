@@ -13,10 +13,14 @@ void run(Queue& queue, const Triangular& op);
 void run(Queue& queue, const Map& op);
 void run(Queue& queue, const Reduction& op);
 void run(Queue& queue, const Batch& op);
+void run(Queue& queue, const Stack& op);
 
 inline void run(Queue& queue, const Operation& op) {
   std::visit([&](const auto& alternative) { run(queue, alternative); }, op);
 }
+
+// A launch takes as many members of a stack as the scratch has room for, and at least one.
+Index member_scratch_bytes(const Stack& op);
 
 // The two main ways to a product with at least one term, between which run() chooses.
 void multiply_matrices(Queue& queue, const Product& op);

@@ -80,12 +80,6 @@ inline void solve(Queue& queue, const View& triangle, const View& b) {
   run(queue, Triangular{Triangular::Action::solve, one, triangle, b});
 }
 
-// The identity, in the place of `view`.
-constexpr View identity(View view) {
-  view.structure = {0, 0, Mirror::none, Diagonal::unit};
-  return view;
-}
-
 // These three give views that only the kernels of Program::assign, and reflectors, may have. The first is the
 // same block, with its own diagonal for that of its storage.
 constexpr View rebased(View view) {

@@ -9,6 +9,7 @@
 #include "core/lapack/inverse.hpp"
 #include "core/lapack/linear_model.hpp"
 #include "core/lapack/lu.hpp"
+#include "core/lapack/out_of_place.hpp"
 #include "core/lapack/qr.hpp"
 #include "core/lapack/svd.hpp"
 
@@ -19,7 +20,8 @@ using OneOf = std::variant<T...>;
 
 using Task = OneOf<Lu, LuSolve, Cholesky, CholeskySolve, TriangularInverse, CholeskyInverse, LuInverse, Qr,
                    FormQ, ApplyQ, BlockedQr, QrSolve, LinearModel, Indefinite, IndefiniteSolve,
-                   IndefiniteInverse, Condition, Eigen, Svd, LeastSquares, Hessenberg, FormHessenbergQ>;
+                   IndefiniteInverse, Condition, Eigen, Svd, LeastSquares, Hessenberg, FormHessenbergQ,
+                   Solution, Determinant, CholeskyFactor, QrFactors, QOfFactors, Gram>;
 
 // How far a task got on the device. An operation's blocks count as strands.
 struct Progress {

@@ -18,6 +18,7 @@ class Workspace {
 
   View take(Index rows, Index cols) { return take(rows, cols, element_); }
   View take_real(Index rows, Index cols) { return take(rows, cols, real_part_of(element_)); }
+  View take_integers(Index count) { return take(count, 1, Element::i32); }
   Index used_bytes() const { return used_bytes_; }
 
  private:

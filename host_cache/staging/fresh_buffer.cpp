@@ -4,8 +4,6 @@
 
 #include <sys/mman.h>
 
-#include <utility>
-
 #include "host_cache/extent.hpp"
 #include "host_cache/resident/memory_map.hpp"
 
@@ -14,14 +12,11 @@ namespace {
 
 constexpr Index most_matrices_in_a_buffer = 3;
 
-// A series that stops has had no more touched in vain than it has written, nor than this.
-constexpr Index most_bytes_ahead = 32 << 20;
-
 }  // namespace
 
-Range ask_for_huge_pages(Range matrix, Index written_up_to) {
-  // A huge page may have come with what was written.
-  const Range pages = inner_pages({written_up_to, matrix.end});
+Range ask_for_huge_pages(Range matrix) {
+  // Its first huge page may have come with what lies before it.
+  const Range pages = inner_pages(matrix);
   unsigned char is_present = 1;
   if (pages.size() <= 2 * huge_page || mincore(bytes_at(pages.begin + 2 * huge_page), 1, &is_present) != 0 ||
       (is_present & 1) != 0)
@@ -35,21 +30,6 @@ Range ask_for_huge_pages(Range matrix, Index written_up_to) {
     return inner_pages(intersection(matrix, mapping.bytes));
   }
   return {};
-}
-
-Range FreshBuffer::pages_ahead_of(const Map& copy) {
-  if (copy.y.storage.row_stride != 1) return {};
-  const Range target = extent_of(copy.y);
-  const bool continues = target.begin >= written_.end && target.begin - written_.end <= target.size();
-  if (!continues) *this = {};
-  written_ = {continues ? written_.begin : target.begin, target.end};
-  if (written_.size() >= huge_page && !std::exchange(has_asked_, true))
-    untouched_ = ask_for_huge_pages({written_.begin, written_.begin + extent_of(copy.x).size()}, target.end);
-  if (untouched_.empty() || target.end <= untouched_.begin) return {};
-  const Index first = std::max(untouched_.begin, outer_pages(target).begin);
-  const Index ahead = std::min(written_.size(), most_bytes_ahead);
-  untouched_.begin = std::min(untouched_.end, (first + ahead) / huge_page * huge_page);
-  return {first, untouched_.begin};
 }
 
 void touch(Range pages) {

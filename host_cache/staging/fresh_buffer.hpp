@@ -5,21 +5,9 @@
 
 namespace offblas {
 
-// Does so if the matrix is in such memory, as NumPy does outside its linalg. Returns the pages that it asked
+// Does so if the matrix is in such memory, as NumPy does for its own arrays. Returns the pages that it asked
 // for.
-Range ask_for_huge_pages(Range matrix, Index written_up_to);
-
-// Follows a series of copies up through such a buffer. One that leaves wide gaps is left alone.
-class FreshBuffer {
- public:
-  // `copy` gathers a row of a matrix. Returns the pages that are now worth touching ahead of it, if any.
-  Range pages_ahead_of(const Map& copy);
-
- private:
-  Range written_;
-  bool has_asked_ = false;
-  Range untouched_;
-};
+Range ask_for_huge_pages(Range matrix);
 
 // Has the kernel supply them, and changes no byte.
 void touch(Range pages);

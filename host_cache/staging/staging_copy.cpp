@@ -65,6 +65,16 @@ Structure without_unit_diagonal(Structure structure) {
   return structure;
 }
 
+// Short lines, such as those of a stack, would cost more to find than to copy.
+bool is_one_run(const Piece& piece) {
+  const ImageLayout& layout = *piece.layout;
+  const Storage& host = layout.host;
+  return host.row_stride == 1 && host.col_stride == piece.positions.size() &&
+         host.col_stride == piece.staged_pitch() && host.growth == 0 && !host.indirect &&
+         host.member_stride == host.member_cols * host.col_stride &&
+         is_dense({host, layout.structure, layout.box});
+}
+
 }  // namespace
 
 void copy_staged(const Piece& piece, std::byte* staged, Direction direction, Range elements) {
@@ -75,6 +85,17 @@ void copy_staged(const Piece& piece, std::byte* staged, Direction direction, Ran
   const Index pitch = piece.staged_pitch();
   const Index host_stride = layout.host.row_stride * size;
   const bool streams = piece.staged_bytes() >= least_streamed_piece && can_stream();
+  if (is_one_run(piece)) {
+    const Index start = elements.begin * size;
+    std::byte* host =
+        host_address(layout.host, layout.box.rows.begin + piece.positions.begin, piece.lines.begin) + start;
+    std::byte* to = up ? staged + start : host;
+    const std::byte* from = up ? host : staged + start;
+    if (!streams || elements.size() * size < least_streamed_run)
+      return static_cast<void>(std::memcpy(to, from, elements.size() * size));
+    stream_avx(to, from, elements.size() * size, from + 4096);
+    return finish_streaming();
+  }
   const Structure referenced = without_unit_diagonal(layout.structure);
   for (Index index = elements.begin / length; index * length < elements.end; ++index) {
     const Index line = piece.lines.begin + index;

@@ -11,9 +11,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// A copy across so much memory is NumPy's, and a LAPACK call follows.
-constexpr Index least_bytes_before_lapack = 128 << 20;
-
 // A LAPACK routine on the CPU may call back, and is still one caller.
 [[gnu::tls_model("initial-exec")]] thread_local const Cpu* outermost_call = nullptr;
 
@@ -209,7 +206,8 @@ double Broker::seconds_for_the_report(const Workload& load, const Cpu& cpu, cons
     lock.lock();
     reported_rates_[call.library] = rate;
   }
-  return call.flops / (reported_rates_[call.library] * call.cpu_efficiency);
+  return std::max(call.flops / (reported_rates_[call.library] * call.cpu_efficiency),
+                  call.cpu_overhead_seconds);
 }
 
 Route Broker::offer(Work work, const Cpu& cpu, Ticket& ticket, Progress& progress) {
@@ -272,17 +270,6 @@ void Broker::learn(Work work, const Cpu& cpu, const Ticket& ticket, double secon
     kernels_.compile(kernels_.programs_of(work, cpu.routine, Workload(work)), Wish::Need::some_time);
 } catch (const std::exception&) {
   // The lesson is lost.
-}
-
-// With other threads in large calls, the cores are theirs.
-std::optional<double> Broker::copy(const Map& op, int threads) {
-  if (cores_ < 2 || callers_ > (outermost_call != nullptr ? 1 : 0) || operands_overlap(op)) return {};
-  const bool precedes_lapack =
-      std::max(extent_of(op.x).size(), extent_of(op.y).size()) >= least_bytes_before_lapack;
-  if (precedes_lapack && expects_a_device_ && !has_anticipated_.exchange(true) &&
-      experience_.has_compiled({Program::gemm, types_of(op)}))
-    supervisor_.start(types_of(op), 0);
-  return copier_.run(op, std::min(threads, cores_));
 }
 
 }  // namespace offblas

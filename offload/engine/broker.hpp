@@ -2,7 +2,6 @@
 #pragma once
 
 #include "host_cache/resident/reuse.hpp"
-#include "host_cache/staging/row_copier.hpp"
 #include "offload/engine/cpu_speeds.hpp"
 #include "offload/engine/kernel_store.hpp"
 
@@ -16,7 +15,6 @@ class Broker {
   // As in Engine.
   Route offer(Work work, const Cpu& cpu, Ticket& ticket, Progress& progress);
   void learn(Work work, const Cpu& cpu, const Ticket& ticket, double seconds) noexcept;
-  std::optional<double> copy(const Map& op, int threads);
   void reconsider();
   Route start();
   Promises& promises() { return supervisor_.promises(); }
@@ -41,9 +39,7 @@ class Broker {
   KernelStore kernels_;
   CallNamer namer_;
   Reuse reuse_;
-  RowCopier copier_;
   std::atomic<bool> expects_a_device_;
-  std::atomic<bool> has_anticipated_ = false;
   std::atomic<int> callers_ = 0;
   std::atomic<int> device_callers_ = 0;
   std::atomic<double> backlog_seconds_ = 0;

@@ -54,10 +54,6 @@ Result with_broker(Result fallback, auto&& work) noexcept try {
   return fallback;
 }
 
-std::optional<double> copy(const Map& op, int threads) noexcept {
-  return with_broker(std::optional<double>(), [&](Broker& broker) { return broker.copy(op, threads); });
-}
-
 void reconsider() noexcept {
   with_broker(false, [](Broker& broker) {
     broker.reconsider();
@@ -80,7 +76,7 @@ bool release(Range bytes) noexcept {
   return with_broker(false, [&](Broker& broker) { return broker.promises().end(bytes); });
 }
 
-constexpr Engine engine{offer, learn, copy, reconsider, start, keep, release};
+constexpr Engine engine{offer, learn, reconsider, start, keep, release};
 
 }  // namespace
 

@@ -168,6 +168,11 @@ Route Executor::execute(Work work, const Cpu& cpu, const Residency& residency, P
   const auto* op = std::get_if<const Operation*>(&work);
   const Route route = op != nullptr ? execute(open, outlined(**op), cpu, residency, progress)
                                     : execute(open, *std::get<const Task*>(work), cpu, residency, progress);
+  if (route == Route::device && op != nullptr && std::holds_alternative<Stack>(**op)) {
+    // The members that the device has declined count towards its time.
+    Guest::admit_default_actions();
+    cpu.run(cpu, **op);
+  }
   if (progress.is_emulated && !progress.is_declined && cpu.gains != nullptr) ++cpu.gains->emulated_calls;
   return route;
 }

@@ -43,10 +43,6 @@ struct Engine {
   // those must be followed by this.
   void (*learn)(Work, const Cpu&, const Ticket&, double seconds) noexcept;
 
-  // Copies a vector on at most so many threads, unless this gives nothing. Its seconds leave out the page
-  // faults of a fresh target, which the program would have had anyway, and the engine's own start.
-  std::optional<double> (*copy)(const Map&, int threads) noexcept;
-
   // Closes the device, since the settings have changed.
   void (*reconsider)() noexcept;
 
@@ -67,6 +63,6 @@ struct Front {
 // The engine's one exported function. The argument must last as long as the process. A running
 // program can outlive an upgrade, so the number in the name goes up with every change to this interface.
 using OpenEngine = const Engine*(const Front&) noexcept;
-#define OFFBLAS_OPEN_ENGINE "offblas_open_engine_8_" OFFBLAS_VERSION_TAG
+#define OFFBLAS_OPEN_ENGINE "offblas_open_engine_9_" OFFBLAS_VERSION_TAG
 
 }  // namespace offblas

@@ -240,6 +240,9 @@ void loop(const Batch& op) {
   for (Index member = 0; member < op.members; ++member) loop<Input, Output>(member_product(op, member));
 }
 
+// Its caller has loops of its own.
+void loop_by_types(const Stack& /*op*/) {}
+
 template <class Op>
 void loop_by_types(const Op& op) {
   const auto [input, output] = types_of(op);

@@ -13,6 +13,8 @@ constexpr std::array wall_times{&RoutineCounts::wall_nanoseconds, &RoutineCounts
 void add_counts(RoutineCounts& sum, const RoutineCounts& part) {
   for (size_t route = 0; route < sum.calls.size(); ++route) sum.calls[route] += part.calls[route];
   sum.nanoseconds += part.nanoseconds;
+  sum.device_matrices += part.device_matrices;
+  sum.cpu_matrices += part.cpu_matrices;
   for (const auto time : wall_times) sum.*time += part.*time;
   sum.gains.bytes_moved += part.gains.bytes_moved;
   sum.gains.emulated_calls += part.gains.emulated_calls;
@@ -86,6 +88,7 @@ void Record::add(const Record& other) {
   if (other.first_large_call > 0 && (first_large_call == 0 || other.first_large_call < first_large_call))
     first_large_call = other.first_large_call.load();
   add_use(device_use, other.device_use);
+  if (other.numpy_obstacle.text() != nullptr) numpy_obstacle = other.numpy_obstacle;
   const Index now = nanoseconds_now();
   activity.set_busy_nanoseconds(activity.busy_nanoseconds(now) + other.activity.busy_nanoseconds(now));
   other.for_each_routine([&](const RoutineCounts& counts) {

@@ -81,6 +81,10 @@ struct RoutineCounts {
   std::array<Count, route_names.size()> calls{};
   Count nanoseconds = 0;
 
+  // One for each call, or for each member of a stack.
+  Count device_matrices = 0;
+  Count cpu_matrices = 0;
+
   // These three are of wall time, and count an inner call under the outermost one.
   Count wall_nanoseconds = 0;
   Count large_wall_nanoseconds = 0;        // Of the calls that were large enough to offload.
@@ -127,6 +131,7 @@ class Record {
   double ended = 0;                          // Zero until it exits.
   std::atomic<double> first_large_call = 0;  // When that began. Zero if there has been none.
   DeviceUse device_use;
+  Words<95> numpy_obstacle;  // Why NumPy's loops are left alone, if they are.
   Activity activity;
 
  private:

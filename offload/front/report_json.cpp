@@ -41,6 +41,10 @@ void print_routine(std::FILE* file, const Record& record, const RoutineCounts& c
   print_number(file, "{", "device_calls", counts.device_calls());
   print_number(file, ", ", "emulated_calls", counts.gains.emulated_calls);
   print_number(file, ", ", "cpu_calls", counts.cpu_calls());
+  if (std::string_view(counts.name.text()).starts_with("numpy.")) {
+    print_number(file, ", ", "device_matrices", counts.device_matrices);
+    print_number(file, ", ", "cpu_matrices", counts.cpu_matrices);
+  }
   std::fputs(", \"cpu_reasons\": {", file);
   const char* separator = "";
   const auto routes = record.routes_of(counts);
@@ -84,6 +88,8 @@ void print_json(std::FILE* file, const Record& record) {
   print_number(file, next_line, "pinned_bytes", use.pinned_bytes);
   print_number(file, next_line, "peak_device_bytes", use.peak_device_bytes);
   print_number(file, next_line, "memory_cap_bytes", use.cap_bytes);
+  std::fputs(",\n  \"numpy_obstacle\": ", file);
+  print_string(file, record.numpy_obstacle.text());
   print_number(file, ",\n  \"cache\": {", "hits", use.cache.hits);
   print_number(file, ", ", "misses", use.cache.misses);
   print_number(file, ", ", "mismatches", use.cache.mismatches);

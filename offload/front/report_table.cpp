@@ -78,7 +78,7 @@ struct Row {
   }
 
   void print(std::FILE* file, const char* name, const char* size, const Totals& totals) const {
-    std::fprintf(file, "%-12s %12" PRId64 " %10" PRId64 " %8.3f %10.1f %5.0f%%  %-18s", name, routes[0],
+    std::fprintf(file, "%-14s %10" PRId64 " %10" PRId64 " %8.3f %10.1f %5.0f%%  %-18s", name, routes[0],
                  cpu_calls, seconds(nanoseconds), static_cast<double>(bytes) / (1 << 20),
                  totals.percent(seconds(nanoseconds)), size);
     for (size_t route = 1; route < routes.size(); ++route) {
@@ -197,6 +197,8 @@ void print_table(std::FILE* file, const Record& record) {
     std::fprintf(file, "Double precision was emulated in %" PRId64 " of the device calls.\n",
                  totals.emulated);
   if (const char* obstacle = use.cache.obstacle.text()) std::fprintf(file, "Not resident: %s.\n", obstacle);
+  if (const char* obstacle = record.numpy_obstacle.text())
+    std::fprintf(file, "NumPy's loops were left alone: %s.\n", obstacle);
 }
 
 }  // namespace offblas

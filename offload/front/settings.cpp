@@ -117,6 +117,8 @@ const char* apply_setting(Settings& settings, std::string_view name, std::string
     return check(parse_word(value, {"auto", "native", "emulated"}, settings.fp64),
                  "auto, native or emulated");
   }
+  if (name == "OFFBLAS_NUMPY")
+    return check(parse_word(value, {"auto", "off"}, settings.numpy), "auto or off");
   if (name == "OFFBLAS_MIN_FLOPS")
     return check(parse_flops(value, settings.min_flops), "a number such as 1e4");
   if (name == "OFFBLAS_MEMORY")
@@ -130,7 +132,7 @@ const char* apply_setting(Settings& settings, std::string_view name, std::string
   if (name == ledger_variable) return check(parse_text(path, settings.ledger), "what `offblas run` sets");
   if (name == spare_variable) return nullptr;  // The engine reads it.
   return "one of the names OFFBLAS_MODE, OFFBLAS_MIN_FLOPS, OFFBLAS_DEVICE, OFFBLAS_CPU_BLAS, "
-         "OFFBLAS_MEMORY, OFFBLAS_CACHE, OFFBLAS_FP64 and OFFBLAS_REPORT";
+         "OFFBLAS_MEMORY, OFFBLAS_CACHE, OFFBLAS_FP64, OFFBLAS_NUMPY and OFFBLAS_REPORT";
 }
 
 bool is_current(const Settings& settings) {
@@ -150,8 +152,6 @@ bool may_have_a_device(const Settings& settings) {
 
 void read_settings(Settings& settings) {
   settings.environment = copy_of_environment();
-  if (const char* threads = std::getenv("OMP_NUM_THREADS"); threads != nullptr && std::atoi(threads) > 0)
-    settings.openmp_threads = std::atoi(threads);
   settings.ranks = read_ranks([](const char* name) -> const char* { return std::getenv(name); });
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     const std::string_view text = *entry;

@@ -13,6 +13,7 @@ namespace offblas {
 enum class Mode : std::uint8_t { automatic, device, cpu };
 enum class CacheMode : std::uint8_t { automatic, off, verify };
 enum class Fp64Mode : std::uint8_t { automatic, native, emulated };
+enum class NumpyMode : std::uint8_t { automatic, off };
 
 struct Settings {
   using Text = std::array<char, 4096>;  // Ends in a zero; empty if not set.
@@ -20,6 +21,7 @@ struct Settings {
   Mode mode{};
   CacheMode cache{};
   Fp64Mode fp64{};
+  NumpyMode numpy{};
   double min_flops = 0;
   std::optional<Index> memory;
   Text device{};
@@ -27,7 +29,6 @@ struct Settings {
   Text report{};
   std::array<char, 128> ledger{};  // From `offblas run`.
   Ranks ranks;
-  std::optional<int> openmp_threads;
   char* const* environment = nullptr;  // As it was when these were read.
   const Settings* earlier = nullptr;   // Those that the process read before, which it may come back to.
 };

@@ -23,9 +23,28 @@ struct Effort {
   double chain_seconds;       // In steps that each wait for the last, however wide the device is.
   double swept_bytes = 0;     // Read again and again from the device's memory.
   double cpu_efficiency = 1;  // The share of its GEMM rate at which a CPU library does this kind of work.
+  double cpu_overhead_seconds = 0;  // What it takes for small matrices, however many cores it has.
 };
 
+// A good GPU has about a thousand work-groups under way. Each sweeps its member again and again.
+inline Effort effort_of(const Stack& op) {
+  constexpr double groups_at_once = 1024;
+  constexpr double multiply_adds_of_a_group = 4e9;  // In a second.
+  const MemberCost cost = member_cost(op);
+  const View matrix = matrix_of(op);
+  const auto members = static_cast<double>(members_of(op));
+  Effort effort{flops(op), traffic(op), 0};
+  effort.cpu_overhead_seconds =
+      members * static_cast<double>(matrix.window.area()) * cost.cpu_seconds_per_element;
+  if (op.kind == Stack::Kind::product) return effort;
+  effort.chain_seconds = std::max(1.0, members / groups_at_once) * cost.chain_seconds +
+                         cost.multiply_adds / multiply_adds_of_a_group;
+  effort.swept_bytes = members * cost.multiply_adds * static_cast<double>(size_of(matrix.element()));
+  return effort;
+}
+
 inline Effort effort_of(const Operation& op) {
+  if (const auto* stack = std::get_if<Stack>(&op)) return effort_of(*stack);
   const auto* triangular = std::get_if<Triangular>(&op);
   return {flops(op), traffic(op), triangular != nullptr ? rows_in(triangular->a) * solve_seconds_per_row : 0};
 }

@@ -1,7 +1,7 @@
-// The three ways of cutting, for each of the five operations.
+// The three ways of cutting, for each of the operations.
 #include "offload/run/tiling.hpp"
 
-#include "core/split.hpp"
+#include "core/blas/routines.hpp"
 #include "offload/run/placement.hpp"
 
 namespace offblas {
@@ -16,7 +16,9 @@ constexpr Index least_panel = 512;
 constexpr Index wide_panel = 1024;
 constexpr Index least_solved_panel = 2048;  // A solve is a long chain of launches, however narrow.
 constexpr double least_tiled_traffic = 1 << 20;
-constexpr double most_member_flops = 1e8;  // A larger member of a batch does better as a product of its own.
+constexpr Index least_stacked_panel = 256;  // Each member keeps only one work-group busy.
+constexpr Index scratch_buffers_in_room =
+    48;  // One scratch buffer may have no more than this part of the room.
 
 Index output_bytes(const Operation& op) {
   Index total = 0;
@@ -30,6 +32,7 @@ Index output_bytes(const Operation& op) {
 // They are columns where there are several, and otherwise elements.
 Index count_strands(const Operation& op) {
   if (const auto* batch = std::get_if<Batch>(&op)) return batch->members;
+  if (const auto* stack = std::get_if<Stack>(&op)) return members_of(*stack);
   if (const auto* triangular = std::get_if<Triangular>(&op)) return triangular->b.cols();
   if (std::holds_alternative<Reduction>(op)) return 1;
   const auto* map = std::get_if<Map>(&op);
@@ -43,6 +46,7 @@ Operation strands(const Operation& op, Range range) {
     return output.cols() > 1 ? part(whole, {0, output.rows()}, range) : part(whole, range, {0, 1});
   };
   if (const auto* batch = std::get_if<Batch>(&op)) return part(*batch, range);
+  if (const auto* stack = std::get_if<Stack>(&op)) return part(*stack, range);
   if (const auto* triangular = std::get_if<Triangular>(&op)) return part(*triangular, range);
   if (const auto* map = std::get_if<Map>(&op)) return of_matrix(*map, map->y);
   return of_matrix(std::get<Product>(op), std::get<Product>(op).c);
@@ -56,6 +60,9 @@ Index least_commit(const Operation& op) {
 }
 
 bool fits(const Operation& op, const Room& room) {
+  const auto* stack = std::get_if<Stack>(&op);
+  if (stack != nullptr && member_scratch_bytes(*stack) > room.total_bytes / scratch_buffers_in_room)
+    return false;
   const auto bytes = Footprint(operands_of(op)).bytes(room.buffer_bytes);
   return bytes && *bytes <= room.total_bytes && least_commit(op) <= room.commit_bytes;
 }
@@ -101,6 +108,12 @@ bool shrink(const Batch& op, auto&& run) {
   } else {
     for (const Range half : halves(op.members, 1)) run(part(op, half));
   }
+  return true;
+}
+
+bool shrink(const Stack& op, auto&& run) {
+  if (members_of(op) == 1) return false;
+  for (const Range half : halves(members_of(op), 1)) run(part(op, half));
   return true;
 }
 
@@ -169,7 +182,12 @@ std::vector<Operation> tiles_of(const Operation& block) {
   const Index count = count_strands(block);
   if (count == 1 || traffic(block) < least_tiled_traffic) return {block};
   if (const auto* product = std::get_if<Product>(&block)) return growing_corner(*product);
-  const Index width = panel_width(count, std::holds_alternative<Triangular>(block) ? least_solved_panel : 1);
+  const auto* stack = std::get_if<Stack>(&block);
+  const bool is_factored = stack != nullptr && stack->kind != Stack::Kind::product;
+  const Index width =
+      stack != nullptr
+          ? std::max(divide_up(count, 2 * usual_panels), is_factored ? least_stacked_panel : 1)
+          : panel_width(count, std::holds_alternative<Triangular>(block) ? least_solved_panel : 1);
   std::vector<Operation> tiles;
   for (Index first = 0; first < count; first += width)
     tiles.push_back(strands(block, {first, std::min(first + width, count)}));

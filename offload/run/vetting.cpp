@@ -5,7 +5,9 @@
 
 #include "core/rehearsal.hpp"
 #include "core/untyped.hpp"
+#include "host_cache/host_address.hpp"
 #include "offload/front/plain_loops.hpp"
+#include "offload/run/known_stack.hpp"
 #include "offload/run/known_task.hpp"
 
 namespace offblas {
@@ -61,6 +63,17 @@ class KnownOperation {
     return op;
   }
 
+  // It meets only zeros that are skipped, so the result is finite.
+  Product product_past_an_infinity() {
+    Product op = product_of(input(7, 9), 5);
+    Term& term = op.slots[0];
+    store(host_address(term.a.storage, 3, 4), types_.input, std::numeric_limits<double>::infinity());
+    for (Index col = 0; col < term.b.cols(); ++col)
+      store(host_address(term.b.storage, 4, col), types_.input, 0);
+    term.b.skips_zeros = true;
+    return op;
+  }
+
   // A has a whole tile and an edge, and B is read along its depth.
   Product thin_product(Outline outline) {
     Product op = product_of(input(260, 37), 5);
@@ -102,7 +115,8 @@ class KnownOperation {
       case Program::gemv_fast_rotated: return product_of(transposed(input(131, 5)), 1);
       case Program::symv: return product_of(hermitian(lower(input(67, 67))), 1);
       case Program::ger: return product_of(input(37, 1), 9);
-      case Program::by_definition: return batch();
+      case Program::batch: return batch();
+      case Program::by_definition: return product_past_an_infinity();
       case Program::invert: return solving();
       case Program::emulated_gemm: return graded_product();
       case Program::gemm_thin: return thin_product(Outline::thin);
@@ -124,11 +138,13 @@ class KnownOperation {
 bool can_be_vetted(Program program) {
   if (program == Program::pad || program == Program::secular) return false;
   const Family family = recipe_of(program).family;
-  return program == Program::indefinite || program == Program::by_definition || family == Family::gemm ||
-         program == main_program(family);
+  return program == Program::indefinite || program == Program::by_definition || program == Program::batch ||
+         is_for_stacks(program) || family == Family::gemm || program == main_program(family);
 }
 
 Programs programs_for_vetting(Program program, Types types) {
+  if (program == Program::stack_product) return {{Program::batch, types}};
+  if (is_for_stacks(program)) return {};
   return is_for_lapack(recipe_of(program).family)
              ? programs_for(KnownTask(program, types.input, size_of_a_task).task())
              : programs_for(KnownOperation(program, types).operation());
@@ -137,7 +153,9 @@ Programs programs_for_vetting(Program program, Types types) {
 std::optional<Failure> vet(Pipeline& pipeline, Program program, Types types) {
   std::optional<Failure> failure;
   bool is_right = false;
-  if (is_for_lapack(recipe_of(program).family)) {
+  if (is_for_stacks(program)) {
+    is_right = does_known_stacks(program, types.input, [&](const Stack& op) { failure = pipeline.run(op); });
+  } else if (is_for_lapack(recipe_of(program).family)) {
     KnownTask known(program, types.input, size_of_a_task);
     known.fill();
     failure = known.run(pipeline);

@@ -23,10 +23,12 @@ void survey_operands(const auto& op, Workload& load) {
   for_each_operand(op, [&](const View& view, Access access) {
     for (const Index size : {view.rows(), view.cols()})
       load.shape = load.shape * 131 + std::bit_width(static_cast<std::uint64_t>(size) * size);
+    if (const Index cols = view.storage.member_cols; cols > 0)
+      load.shape = load.shape * 131 + std::bit_width(static_cast<std::uint64_t>(cols) * cols);
     load.shape = load.shape * 4 + (view.transposed ? 2 : 0) + (view.storage.row_stride != 1 ? 1 : 0);
 
     const Range extent = extent_of(view);
-    if (extent.empty() || access.writes) return;
+    if (extent.empty() || access.writes || view.storage.is_irregular) return;
     const Input input{Pattern(view), stored_bytes(view)};
     const bool is_known = std::ranges::count(load.inputs, input.operand, &Input::operand) > 0;
     const bool is_aligned = (extent.begin & 1) == 0;

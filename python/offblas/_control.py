@@ -51,6 +51,7 @@ def enable(
     memory: int | str | None = None,
     cache: str | None = None,
     fp64: str | None = None,
+    numpy: str | None = None,
 ) -> None:
     """Offload from now on, in this process and in those that it starts. This waits until the device is open.
 
@@ -61,10 +62,19 @@ def enable(
         ("mode", mode, ("auto", "device", "cpu")),
         ("cache", cache, ("auto", "off", "verify")),
         ("fp64", fp64, ("auto", "native", "emulated")),
+        ("numpy", numpy, ("auto", "off")),
     ):
         if word is not None and word not in words:
             raise ValueError(f"{name} must be one of {', '.join(words)}, not {word!r}")
-    settings = {"MODE": mode, "MIN_FLOPS": min_flops, "DEVICE": device, "MEMORY": memory, "CACHE": cache, "FP64": fp64}
+    settings = {
+        "MODE": mode,
+        "MIN_FLOPS": min_flops,
+        "DEVICE": device,
+        "MEMORY": memory,
+        "CACHE": cache,
+        "FP64": fp64,
+        "NUMPY": numpy,
+    }
     with _lock:
         _restore_environment()
         for name, value in settings.items():

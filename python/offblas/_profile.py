@@ -13,6 +13,7 @@ from offblas._control import report
 
 _HEADINGS = ("routine", "device calls", "CPU calls", "seconds", "MiB moved", "share", "typical size", "why on the CPU")
 _COUNTS = ("device_calls", "cpu_calls", "nanoseconds", "wall_nanoseconds", "bytes_moved")
+_OF_LOOPS = ("device_matrices", "cpu_matrices")
 _LEAST_SHARE_OF_A_ROW = 0.01  # Of the time in calls, as in the report at exit.
 
 Counts = Dict[str, Any]
@@ -44,6 +45,7 @@ class Profile:
         for name, now in after["routines"].items():
             earlier = before["routines"].get(name, {})
             counts = {key: now[key] - earlier.get(key, 0) for key in _COUNTS}
+            counts.update({key: now[key] - earlier.get(key, 0) for key in _OF_LOOPS if key in now})
             counts["cpu_reasons"] = dict(Counter(now["cpu_reasons"]) - Counter(earlier.get("cpu_reasons")))
             if now["sizes"] and (counts["device_calls"] or counts["cpu_calls"]):
                 self.routines[name] = {**counts, "typical_size": _typical_size(earlier, now)}
@@ -77,7 +79,10 @@ class Profile:
             yield self._row("1 other" if len(others) == 1 else f"{len(others)} others", _sum(others))
 
     def __repr__(self) -> str:
-        lines = ("{:<12} {:>12} {:>10} {:>8} {:>10} {:>6}  {:<18}  {}".format(*row).rstrip() for row in self._rows())
+        lines = (
+            f"{name} {calls:>{24 - len(name)}}" + " {:>10} {:>8} {:>10} {:>6}  {:<18}  {}".format(*rest).rstrip()
+            for name, calls, *rest in self._rows()
+        )
         return "\n".join([self._title(), *lines])
 
     def _repr_html_(self) -> str:

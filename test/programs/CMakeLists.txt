@@ -1,8 +1,13 @@
 add_library(hide_blas MODULE hide_blas.cpp)
 add_library(mend_pdlacon MODULE mend_pdlacon.cpp)
-foreach(topic command control layers libblas long_copies names numpy own_libraries report run settings)
+foreach(topic command control layers libblas names numpy own_libraries report run settings)
   python_test(programs.${topic} test_${topic}.py)
 endforeach()
+
+set(single_or_slow "float32 or complex64 or oclgrind")
+python_test(programs.stacks test_stacks.py "PYTEST_ADDOPTS=-k 'not (${single_or_slow})'")
+python_test(programs.stacks_in_single_and_under_oclgrind test_stacks.py "PYTEST_ADDOPTS=-k '(${single_or_slow})'"
+            CONFIGURATIONS long)
 
 # Other people's programs and tools.
 foreach(topic hosts mpi newest packages python)

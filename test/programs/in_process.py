@@ -42,8 +42,8 @@ for turn in (1, 2):
     assert has_a_worker()
     assert is_right(*results())
     calls = device_calls()
-    assert [calls[name] for name in ("dgemm", "dsyevd", "dgesdd")] == [turn] * 3, calls
-    assert calls["dgesv"] + calls.get("dgetrf", 0) == 2 * turn, calls
+    assert [calls[name] for name in ("dgemm", "numpy.solve", "numpy.eigh", "dgesdd")] == [turn] * 4, calls
+    assert calls.get("dgesv", 0) + calls.get("dgetrf", 0) == turn, calls
     offblas.disable()
     assert is_plain()
     assert (device_calls(), has_a_worker(), dict(os.environ)) == (calls, False, environment)

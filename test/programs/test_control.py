@@ -71,7 +71,7 @@ def test_a_profile_has_the_calls_of_its_block(launcher, package):
     assert outcome.stdout == "2\n"
     assert headings in run(OFFBLAS, "run", "--report", "--", sys.executable, "-c", PRELUDE + "multiply()").stderr
     found = sorted(words[:3] + words[6:] for words in map(str.split, rows))
-    assert found == [["dgemm", "2", "0", "300x300x300"], ["dsyevd", "1", "0", "99x99"]]
+    assert found == [["dgemm", "2", "0", "300x300x300"], ["numpy.eigvalsh", "1", "0", "99x99"]]
 
 
 def test_a_device_that_is_not_there_is_named_each_time(package):
@@ -102,7 +102,7 @@ except nbclient.exceptions.CellExecutionError: print(json.dumps([cell.get("outpu
 """
     outcome = run(sys.executable, "-c", code, cwd=tmp_path, **package, OFFBLAS_MODE="device", HOME=tmp_path)
     *_, (table,), _, (verdict,), failure = json.loads(outcome.stdout)
-    for routine in ("dsyrk", "dgesv", "dsyevd"):
+    for routine in ("numpy.matmul", "numpy.solve", "numpy.eigh"):
         assert f"<td>{routine}</td><td>1</td><td>0</td>" in table["data"]["text/html"]
     assert (verdict["data"]["text/plain"], failure[0]["ename"]) == ("True", "ZeroDivisionError")
 

@@ -4,6 +4,7 @@ import shutil
 import sys
 
 import pytest
+from programs.test_stacks import ROUTINES
 from support import BUILD, OFFBLAS, run
 from workloads import check_python, from_conda_forge
 
@@ -20,8 +21,9 @@ def python():
 
 
 def their_tests(python, directory, *flags, **settings):
-    options = ["-q", "-p", "no:cacheprovider", "-m", "not slow", "--pyargs", "numpy.linalg", "numpy.polynomial"]
-    command = [OFFBLAS, "run", *flags, "--", python, "-m", "pytest", *options]
+    options = ["-q", "-p", "no:cacheprovider", "-m", "not slow", "-k", "not test_multiarray or MatMul", "--pyargs"]
+    modules = ["numpy.linalg", "numpy.polynomial", "numpy._core.tests.test_multiarray"]
+    command = [OFFBLAS, "run", *flags, "--", python, "-m", "pytest", *options, *modules]
     return run(*command, cwd=directory, timeout=3000, PYTHONDONTWRITEBYTECODE="", **settings)
 
 
@@ -31,7 +33,8 @@ def test_numpys_own_tests_pass_with_no_settings(python, tmp_path):
 
 def test_numpys_own_tests_pass_on_the_device(python, tmp_path):
     outcome = their_tests(python, tmp_path, "--mode", "device")
-    assert outcome.on_device() >= {"dgemm", "dgelsd", "zgelsd", "dgesdd", "zheevd", "dgesv", "dgeqrf", "zpotrf"}
+    assert outcome.on_device() >= ROUTINES | {"dgemm", "numpy.lstsq"}
+    assert outcome.report["numpy_obstacle"] is None
 
 
 @pytest.mark.parametrize("library", ["numpy", "scipy"])

@@ -23,7 +23,7 @@ def test_each_byte_crosses_the_link_once_and_c_only_comes_down():
 
 
 def test_a_gram_matrix_sends_its_factor_once_and_gets_back_a_triangle():
-    code = "a = random.random((256, 2048)); assert np.allclose((a.T @ a)[5], np.einsum('k,kj', a[:, 5], a))"
+    code = "a = random.random((256, 2048)); assert np.allclose(np.dot(a.T, a)[5], np.einsum('k,kj', a[:, 5], a))"
     outcome = python(code, **ON_DEVICE)
     assert outcome.calls("dsyrk") == (1, 0)
     assert outcome.report["bytes_to_device"] == 256 * 2048 * 8

@@ -3,10 +3,12 @@
 import sys
 
 import pytest
+from programs.test_stacks import ROUTINES
 from support import PRELOAD, run
 
 SUITES = {
-    "numpy.linalg.tests.test_linalg": "Eigh or Eigvalsh or SVD or Lstsq or Pinv or MatrixRank or Cond",
+    "numpy.linalg": "",
+    "numpy.core.tests.test_multiarray": "MatMul",
     "scipy.linalg.tests.test_decomp": "Eigh or SVD or orth or null_space or subspace_angles",
     "scipy.linalg.tests.test_basic": "Lstsq or Pinv",
 }
@@ -18,6 +20,9 @@ def test_it_passes_on_the_device(module, names, tmp_path):
     settings = {"LD_PRELOAD": PRELOAD, "OFFBLAS_MODE": "device"}
     outcome = run(sys.executable, "-m", "pytest", *options, cwd=tmp_path, timeout=3000, **settings)
     drivers = {name for name in outcome.report["routines"] if name[1:5] in ("syev", "heev", "gesd", "gels")}
+    if module.startswith("numpy"):
+        drivers = {name for name in outcome.report["routines"] if name.startswith("numpy.")}
+        assert drivers >= (ROUTINES - {"numpy.matmul"} if module == "numpy.linalg" else {"numpy.matmul"})
     assert drivers
     assert drivers <= outcome.on_device()
     assert all(outcome.reasons(name).keys() <= {"special_input"} for name in drivers)

@@ -7,9 +7,9 @@ from support import BUILD, offblas_run, run
 HERE = Path(__file__).parent
 # Only routines that the program calls itself: what LAPACK calls depends on whose it is.
 PYTHON_ROUTINES = {
-    "numpy": {"dgemm", "dsyrk", "dgemv", "dsyevd", "dgesdd", "dgelsd"},
+    "numpy": {"dgemm", "numpy.matmul", "dgemv", "numpy.eigh", "numpy.svd", "numpy.lstsq"},
     "scipy": {"dgemm", "dtrsm", "dsygvd"},
-    "sklearn": {"dgemm", "dsyrk", "dgelsd", "dgesdd", "dsyevr"},
+    "sklearn": {"dgemm", "numpy.matmul", "dgelsd", "dgesdd", "dsyevr"},
 }
 
 

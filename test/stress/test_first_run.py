@@ -117,7 +117,7 @@ a @ a, np.linalg.solve(a, a[0]), np.linalg.cholesky(a), np.linalg.eigh(a), np.li
 """
     del settings["OFFBLAS_CPU_BLAS"]
     outcome = run(OFFBLAS, "run", *ON_DEVICE_FLAGS, "--", sys.executable, "-c", code, **settings)
-    assert outcome.on_device() >= {"dgemm", "dgesv", "dpotrf", "dsyevd", "dgesdd", "dgeqrf"}
+    assert outcome.on_device() >= {"dgemm", *(f"numpy.{name}" for name in ("solve", "cholesky", "eigh", "svd", "qr"))}
     assert (kernels(tmp_path), measurements(tmp_path) | {"start_seconds": 0}) == before
 
 

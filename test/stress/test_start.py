@@ -104,6 +104,9 @@ def test_the_inner_calls_of_a_declined_call_stay_on_the_cpu_and_those_of_one_tha
     reference = {"LD_LIBRARY_PATH": f"{REFERENCE.parent}:{REFERENCE.parents[1]}/lapack", "LD_PRELOAD": PRELOAD}
     code = "np.linalg.slogdet(np.eye(300) + 1)"
     declined = python(code, **reference, OFFBLAS_DEVICE="cpu", XDG_CACHE_HOME=tmp_path)
+    assert declined.reasons("numpy.slogdet") == {"too_little_work": 1}
+    assert not declined.report["routines"].keys() & {"dgetrf", "dgemm"}
+    declined = python(code, **reference, OFFBLAS_DEVICE="cpu", XDG_CACHE_HOME=tmp_path, OFFBLAS_NUMPY="off")
     assert declined.reasons("dgetrf") == {"too_little_work": 1}
     assert "dgemm" not in declined.report["routines"]
     too_large = python(code, **reference, OFFBLAS_MODE="device", OFFBLAS_MIN_FLOPS=1e6, OFFBLAS_MEMORY="512K")

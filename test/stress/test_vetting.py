@@ -1,11 +1,13 @@
 """A device whose driver miscompiles a kernel is found out before any result of that kernel is used."""
 
+import sys
+
 import pytest
 from stress.slow_blas import PRODUCT
 from stress.test_device_faults import script
 from stress.test_files import DRIVERS_CACHE
 from stress.test_start import settings  # noqa: F401
-from support import SOURCE
+from support import ON_DEVICE, SOURCE, run
 
 # The routine, its checked call, the program, and a change to its source.
 MISCOMPILATIONS = [
@@ -42,9 +44,33 @@ stack = lambda x: (ctypes.c_void_p(x.ctypes.data), 2, 4)
 OURS.cblas_dgemm_batch_strided(102, 111, 111, 2, 2, 2, one, *stack(a), *stack(a), one, *stack(c), 2)
 assert (c == 2).all()
 """
-    outcome = script(miscompiling("sum += run", "sum -= run") + code, XDG_CACHE_HOME=tmp_path, **DRIVERS_CACHE)
+    outcome = script(
+        miscompiling("sums[u][v] += run", "sums[u][v] -= run") + code, XDG_CACHE_HOME=tmp_path, **DRIVERS_CACHE
+    )
     assert outcome.reasons("dgemm_batch_strided") == {"device_failed": 1}
-    assert outcome.stderr.endswith("its driver has miscompiled by_definition\n")
+    assert outcome.stderr.endswith("its driver has miscompiled batch\n")
+
+
+@pytest.mark.parametrize(
+    ("call", "program", "sound", "unsound"),
+    [
+        ("inv(a)", "stack_solve", "rest -= multiply", "rest += multiply"),
+        ("eigh(a)", "stack_eigen", "d[k + 1] -= turn.sine", "d[k + 1] += turn.sine"),
+    ],
+    ids=["solve", "eigen"],
+)
+def test_the_kernels_of_stacks_are_tried_too(call, program, sound, unsound, tmp_path):
+    code = miscompiling(sound, unsound) + f"from programs.stacks import *; a = definite(9, 5, 'd'); {call}"
+    outcome = run(
+        sys.executable,
+        "-c",
+        "from stress.layer import *\n" + code,
+        **ON_DEVICE,
+        XDG_CACHE_HOME=tmp_path,
+        **DRIVERS_CACHE,
+    )
+    assert outcome.stderr.endswith(f"its driver has miscompiled {program}\n")
+    assert not outcome.on_device()
 
 
 def test_a_kernel_is_tried_again_with_other_parameters(tmp_path):

@@ -1,0 +1,57 @@
+// One call of a generalised ufunc's inner loop, and its operands as views.
+#pragma once
+
+#include <string_view>
+
+#include "core/operation.hpp"
+
+namespace offblas::numpy {
+
+inline constexpr size_t most_operands = 7;
+
+// `sizes` has the number of members, and then each dimension that the signature names. `steps` has the bytes
+// from member to member of each operand, and then those along each dimension of each operand.
+using Loop = void(char** operands, const Index* sizes, const Index* steps, void* data);
+
+// What a signature such as "(m,n),(k)->(m,k)" says, with the elements of one loop.
+struct Signature {
+  struct Operand {
+    int rank;
+    std::array<int, 2> dimensions;  // Their places in `sizes`.
+    int first_step;
+    Element element;
+  };
+
+  Signature() = default;
+  explicit Signature(std::string_view text);
+
+  int inputs = 0;
+  int operand_count = 0;
+  int dimension_count = 0;
+  std::array<Operand, most_operands> operands{};
+};
+
+struct LoopCall {
+  Index members() const { return sizes[0]; }
+
+  // False if a dimension is empty, a step is no whole number of elements, or an output lies over itself.
+  bool has_views() const;
+
+  // A vector is a column, and a number has one row and one column. With its smaller step down the columns of
+  // its storage, a matrix in C's order is a transposed view.
+  View member(int operand, Index number = 0) const;
+
+  // With its members side by side, unless they are all the same one.
+  View stack(int operand) const;
+
+  // Has `loop` do those members.
+  void pass_on(Loop* loop, Range some) const;
+
+  const Signature& signature;
+  char** operands;
+  const Index* sizes;
+  const Index* steps;
+  void* data;
+};
+
+}  // namespace offblas::numpy
