@@ -32,10 +32,10 @@ void write_down(Work work, const Cpu& cpu, double seconds) {
   double repeated_bytes = 0;
   for (const Input& input : load.inputs)
     repeated_bytes += state.reuse.repeats(input.operand) ? input.bytes : 0;
-  fmt::print(state.log, "{} {} {} {} {:.4g} {:.4g} {:.3g} {:.3g} {};{:.4g};{};{:.6f};{:.6f}\n", cpu.routine,
-             load.shape % 1'000'000'007, static_cast<int>(load.types.input), cpu.threads, load.flops,
-             load.bytes, load.chain_seconds, load.swept_bytes, load.cpu_efficiency, repeated_bytes,
-             state.callers.load(), end - seconds, end);
+  fmt::print(state.log, "{} {} {} {} {:.4g} {:.4g} {:.3g} {:.3g} {} {:.3g};{:.4g};{};{:.6f};{:.6f}\n",
+             cpu.routine, load.shape % 1'000'000'007, static_cast<int>(load.types.input), cpu.threads,
+             load.flops, load.bytes, load.chain_seconds, load.swept_bytes, load.cpu_efficiency,
+             load.cpu_overhead_seconds, repeated_bytes, state.callers.load(), end - seconds, end);
 }
 
 // A product that is just large enough for all of the library's threads keeps them spinning.

@@ -30,7 +30,7 @@ def main(prefix: str, scale: str = "1") -> None:
         gains = [min(peer[name] for peer in peers.values()) / ours[name] for name in ours if "complex" not in name]
         print(f"over the better peer: {math.prod(gains) ** (1 / len(gains)):.2f}x, and at least {min(gains):.2f}x")
 
-    turns = [[cells(launcher, "tiny", 0, 0) for launcher in ([], offblas)] for _ in range(9)]
+    turns = [[cells(launcher, "tiny", 0, 0) for launcher in ([], offblas)] for _ in range(25)]
     for name in turns[0][0]:
         without, within = (min(turn[way][name] for turn in turns) for way in (0, 1))
         print(f"{name:20} {without * 1e6:10.3f} us plain, {(within - without) * 1e6:+.3f} us with offblas")

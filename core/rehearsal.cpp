@@ -2,32 +2,27 @@
 #include "core/rehearsal.hpp"
 
 #include "core/lapack/algorithm.hpp"
+#include "driver/idle_driver.hpp"
 
 namespace offblas {
 namespace {
 
 constexpr Index ample_bytes = Index{16} << 30;
 
-class StandIn final : public Driver, public Feed, public Host {
+class StandIn final : public IdleDriver, public Feed, public Host {
  public:
-  const DeviceInfo& info() const override { return info_; }
+  StandIn()
+      : IdleDriver({.limits = {.group_size = 256, .local_bytes = 32 << 10},
+                    .compute_units = 64,
+                    .largest_buffer = ample_bytes}) {}
+
   std::vector<BuiltKernel> build(const std::string& /*label*/, const std::string& /*source*/) override {
-    return {{"", KernelId{}, info_.limits.group_size}};
+    return {{"", KernelId{}, info().limits.group_size}};
   }
-  void send(const Command& /*command*/) override {}
-  bool has_passed(Mark /*mark*/) override { return true; }
-  bool drain() noexcept override { return true; }
-  std::byte* open_ring(Index /*bytes*/) override { return nullptr; }
-  void close_ring(std::byte* /*ring*/, Index /*bytes*/) noexcept override {}
 
   void fetch(BufferId /*buffer*/, Index /*offset*/, std::span<std::byte> /*to*/) override {}
   void put(BufferId /*buffer*/, Index /*offset*/, std::span<const std::byte> /*from*/) override {}
   void keep(const View& /*result*/) override {}
-
- private:
-  DeviceInfo info_{.limits = {.group_size = 256, .local_bytes = 32 << 10},
-                   .compute_units = 64,
-                   .largest_buffer = ample_bytes};
 };
 
 // Whether a product is packed, or cut into slices, depends on the device. So any of GEMM's programs brings

@@ -67,7 +67,8 @@ INLINE void eigen(Member member) {
   const Band band = band_in(member.band, n);
   const int exponent = copy_if_even(member, w);
   tridiagonalise(w, taus, by_rows(taus + n, n, 1), band);
-  const Vectors vectors = unit_vectors((global Real*)(taus + 2 * n), member.x.cols);
+  const Vectors vectors =
+      unit_vectors((global Real*)(taus + 2 * n), member.x.cols, put_large_end_first(band));
   diagonalise(member, band, (Vectors){0, 0}, vectors);
   FOR_OWN(k, 0, n) place_vector(member.x, place_value(member, band, k, false, exponent), vectors, k, 1);
   MEET();

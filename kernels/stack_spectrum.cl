@@ -84,14 +84,41 @@ INLINE int copy_if_even(Member member, Matrix w) {
   return exponent;
 }
 
+INLINE void reverse(local Real* list, int count) {
+  FOR_OWN(i, 0, count / 2) {
+    const Real first = list[i];
+    list[i] = list[count - 1 - i];
+    list[count - 1 - i] = first;
+  }
+}
+
+// Sweeps keep the digits of a band's small end only if they begin at its large one. Returns whether it has
+// reversed the band for that.
+INLINE bool put_large_end_first(Band band) {
+  const int n = band.order;
+  MEET();
+  Real excess = 0;
+  for (int i = 0; i < n / 2; ++i) {
+    excess += fabs(band.diagonal[n - 1 - i]) - fabs(band.diagonal[i]);
+    excess += fabs(band.beside[n - 2 - i]) - fabs(band.beside[i]);
+  }
+  MEET();
+  reverse(band.diagonal, excess > 0 ? n : 0);
+  reverse(band.beside, excess > 0 ? n - 1 : 0);
+  return excess > 0;
+}
+
 // The vectors of the band, by columns. There may be none.
 typedef struct {
   global Real* data;
   int order;
 } Vectors;
 
-INLINE Vectors unit_vectors(global Real* data, int order) {
-  FOR_OWN(index, 0, order * order) data[index] = index % (order + 1) == 0 ? 1 : 0;
+INLINE Vectors unit_vectors(global Real* data, int order, bool is_reversed) {
+  FOR_OWN(index, 0, order * order) {
+    const int row = index % order;
+    data[index] = index / order == (is_reversed ? order - 1 - row : row) ? 1 : 0;
+  }
   return (Vectors){data, order};
 }
 

@@ -1,7 +1,7 @@
 // A = X S Y^T for each member of a stack, none of which is wide. The sweeps are Demmel's and Kahan's, which
 // find even the least value as exactly as the band defines it.
 
-#define TOLERANCE (8 * EPSILON)
+#define TOLERANCE EPSILON
 
 // It subtracts nothing, and so loses no digit.
 INLINE void sweep_without_shift(Band band, Span span) {
@@ -14,9 +14,9 @@ INLINE void sweep_without_shift(Band band, Span span) {
     left = rotation_for(left.cosine * right.length, d[k + 1] * right.sine, band.left, k);
     d[k] = left.length;
   }
-  const Real corner = d[span.last] * right.cosine;
-  d[span.last] = corner * left.cosine;
-  e[span.last - 1] = corner * left.sine;
+  const Real bottom = d[span.last] * right.cosine;
+  d[span.last] = bottom * left.cosine;
+  e[span.last - 1] = bottom * left.sine;
 }
 
 INLINE void sweep_with_shift(Band band, Span span, Real shift) {
@@ -73,7 +73,7 @@ INLINE Span sweep(Band band, int last) {
   const Span span = {first, last};
   if (first == last) return span;
   const Real shift = smaller_singular_value(d[last - 1], e[last - 1], d[last]);
-  const bool would_lose_digits = band.order * TOLERANCE * least <= EPSILON / 16 * largest;
+  const bool would_lose_digits = 128 * band.order * least <= largest;
   if (would_lose_digits || shift <= sqrt(EPSILON) * fabs(d[first])) {
     sweep_without_shift(band, span);
   } else {
@@ -99,9 +99,10 @@ INLINE void svd(Member member) {
     }
   }
   const int wanted = member.y.cols;
-  const Vectors left = unit_vectors((global Real*)(taus + 2 * n), wanted);
-  const Vectors right = unit_vectors(left.data + wanted * wanted, wanted);
-  diagonalise(member, band, left, right);
+  const bool is_reversed = put_large_end_first(band);  // That transposes it too.
+  const Vectors left = unit_vectors((global Real*)(taus + 2 * n), wanted, is_reversed);
+  const Vectors right = unit_vectors(left.data + wanted * wanted, wanted, is_reversed);
+  diagonalise(member, band, is_reversed ? right : left, is_reversed ? left : right);
   FOR_OWN(k, 0, n) {
     const int place = place_value(member, band, k, true, exponent);
     place_vector(member.x, place, left, k, 1);

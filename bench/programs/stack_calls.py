@@ -40,7 +40,7 @@ if library == "tiny":
     tiny = np.eye(3) + 1
     print(f"import numpy: {import_seconds}")
     for name, function in ("3 x 3 solve", np.linalg.solve), ("3 x 3 matmul", np.matmul):
-        print(f"{name}: {min(timeit.repeat(partial(function, tiny, tiny), number=2000, repeat=25)) / 2000}")
+        print(f"{name}: {min(timeit.repeat(partial(function, tiny, tiny), number=500, repeat=100)) / 500}")
 else:
     for n, count in STACKS.items():
         a = stack(count, n)

@@ -206,8 +206,7 @@ double Broker::seconds_for_the_report(const Workload& load, const Cpu& cpu, cons
     lock.lock();
     reported_rates_[call.library] = rate;
   }
-  return std::max(call.flops / (reported_rates_[call.library] * call.cpu_efficiency),
-                  call.cpu_overhead_seconds);
+  return call.cpu_overhead_seconds + call.flops / (reported_rates_[call.library] * call.cpu_efficiency);
 }
 
 Route Broker::offer(Work work, const Cpu& cpu, Ticket& ticket, Progress& progress) {

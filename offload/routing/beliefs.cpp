@@ -41,8 +41,8 @@ double least_cpu_seconds(const Call& call, const Situation& situation, const Rul
   const int cores =
       situation.cpu_threads > 0 ? std::min(situation.cpu_threads, situation.cores) : situation.cores;
   const double lanes = is_double(call.element) ? 1 : 2;
-  return std::max(call.flops / (cores * lanes * rules.most_flops_of_a_core * call.cpu_efficiency),
-                  call.cpu_overhead_seconds);
+  return call.cpu_overhead_seconds +
+         call.flops / (cores * lanes * rules.most_flops_of_a_core * call.cpu_efficiency);
 }
 
 // A larger call takes no less for each byte, and a smaller one no less for each flop.
@@ -50,8 +50,8 @@ double inferred_cpu_seconds(const Call& call, double best_case, const Beliefs& b
   double seconds = best_case;
   if (const auto library = beliefs.libraries.find(call.library);
       library != beliefs.libraries.end() && library->second.is_probed)
-    seconds = std::max(call.flops / (library->second.flops_per_second * call.cpu_efficiency),
-                       call.cpu_overhead_seconds);
+    seconds =
+        call.cpu_overhead_seconds + call.flops / (library->second.flops_per_second * call.cpu_efficiency);
   const CallKind* near = nearest_known(call, beliefs, [](const CallKind& kind) { return kind.cpu; });
   if (near == nullptr) return seconds;
   const Effort& other = near->effort;

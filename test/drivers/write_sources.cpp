@@ -3,7 +3,7 @@
 
 #include "core/program_names.hpp"
 #include "core/untyped.hpp"
-#include "test/idle_driver.hpp"
+#include "driver/idle_driver.hpp"
 
 namespace offblas {
 namespace {

@@ -107,10 +107,12 @@ def test_hard_inputs_converge_on_the_device(n, dtype):
     assert all(device >= 13 * cpu for device, cpu in (counts["numpy.eigh"], counts["numpy.svd"]))
 
 
-@pytest.mark.parametrize("dtype", "dD")
-def test_each_member_keeps_the_digits_that_numpys_lapack_keeps(dtype):
-    counts = matrices(check(AWKWARD + f"digits('{dtype}', 9, (3, 5, 12))"))
-    assert all(min(counts[name]) > 0 for name in ("numpy.eigh", "numpy.svd"))
+@pytest.mark.parametrize(("dtype", "n", "spreads"), [("d", 9, (3, 5, 12)), ("D", 9, (3, 5, 12)), ("d", 48, (4,))])
+def test_each_member_keeps_the_digits_that_numpys_lapack_keeps(dtype, n, spreads):
+    """Above order 25, that divides and conquers."""
+    counts = matrices(check(AWKWARD + f"digits('{dtype}', {n}, {spreads})"))
+    for device, cpu in (counts["numpy.eigh"], counts["numpy.svd"]):
+        assert device > cpu >= (12 in spreads)
 
 
 def test_a_stack_streams_through_a_small_memory_cap():

@@ -1,5 +1,5 @@
 // A program's calls with their times on both sides, as bench/record.py writes them. Its lines are
-//   kind ROUTINE SHAPE ELEMENT THREADS FLOPS BYTES CHAIN_SECONDS SWEPT_BYTES CPU_EFFICIENCY
+//   kind ROUTINE SHAPE ELEMENT THREADS FLOPS BYTES CHAIN_SECONDS SWEPT_BYTES CPU_EFFICIENCY CPU_OVERHEAD
 //   call KIND CALLERS REPEATED_BYTES GAP CPU CALM CROWDED
 // The last four are in microseconds, and those of the device are with the repeated bytes resident.
 #pragma once
@@ -50,7 +50,7 @@ struct Trace {
     std::string routine;
     int element = 0;
     file >> routine >> call.shape >> element >> kind.threads >> call.flops >> call.bytes >>
-        call.chain_seconds >> call.swept_bytes >> call.cpu_efficiency;
+        call.chain_seconds >> call.swept_bytes >> call.cpu_efficiency >> call.cpu_overhead_seconds;
     call.element = static_cast<Element>(element);
     call.library = element + 16 * kind.threads;
     call.routine = key_of(routine) + call.library;

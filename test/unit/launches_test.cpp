@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "core/blas/routines.hpp"
-#include "test/idle_driver.hpp"
+#include "driver/idle_driver.hpp"
 
 namespace offblas {
 namespace {

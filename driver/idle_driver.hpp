@@ -1,4 +1,4 @@
-// A driver that runs nothing, for tests of what a device is given.
+// A driver that runs nothing, for seeing what a device would be given.
 #pragma once
 
 #include "driver/driver.hpp"
