@@ -44,8 +44,9 @@ std::string source_of(Program program, Types types, const Kernels& kernels, cons
   macros["output"] = static_cast<int>(types.output);
   macros["compute_capability"] = device.limits.compute_capability;
   // The lanes of a stack's member repeat each other's work, which is free only where they run side by side.
+  // PoCL also miscompiles some of their loops.
   macros["most_lanes"] =
-      static_cast<int>(std::min<Index>(device.identity.type == "cpu" ? 8 : 256, device.limits.group_size));
+      static_cast<int>(std::min<Index>(device.identity.type == "cpu" ? 1 : 256, device.limits.group_size));
   macros["keep_narrow"] = program == Program::pad_narrow ? 1 : 0;
   if (has_a_main_loop(kernels.entry->family))
     macros["tile_depth"] = main_loop_of(tuning).round_depth(kernels.entry->precision, tuning);

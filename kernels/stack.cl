@@ -107,8 +107,13 @@ INLINE void decline_unless_finite(Member member, Matrix a) {
 #define NARROW_ORDER 32
 #define LARGEST_ORDER 512
 
-// One kernel for small members and one for the others. `band_rows` is of reals for each of their columns.
-#define STACK_KERNELS(algorithm, band_rows)                                                          \
-  STACK_KERNEL(algorithm##_narrow, algorithm, MOST_LANES < NARROW_ORDER ? MOST_LANES : NARROW_ORDER, \
-               band_rows * NARROW_ORDER + 1)                                                         \
+// Small members have a kernel of their own, with fewer lanes. `band_rows` is of reals for each column.
+#if MOST_LANES > NARROW_ORDER
+#define NARROW_KERNEL STACK_KERNEL
+#else
+#define NARROW_KERNEL(name, algorithm, lanes, band_reals)
+#endif
+
+#define STACK_KERNELS(algorithm, band_rows)                                               \
+  NARROW_KERNEL(algorithm##_narrow, algorithm, NARROW_ORDER, band_rows* NARROW_ORDER + 1) \
   STACK_KERNEL(algorithm##_wide, algorithm, MOST_LANES, band_rows* LARGEST_ORDER + 1)

@@ -56,8 +56,10 @@ void run(Queue& queue, const Stack& op) {
   if (op.kind == Kind::product) multiply_members(queue, op);
   const View matrix = matrix_of(op);
   const auto [program, algorithm] = algorithm_of(op.kind);
-  const bool is_narrow = std::min(matrix.rows(), matrix.cols()) <= narrow_order;
-  Kernel& kernel = queue.kernels(program, types_of(op))[algorithm + (is_narrow ? "_narrow" : "_wide")];
+  Kernels& kernels = queue.kernels(program, types_of(op));
+  const bool is_narrow = std::min(matrix.rows(), matrix.cols()) <= narrow_order &&
+                         kernels.by_name.contains(algorithm + "_narrow");
+  Kernel& kernel = kernels[algorithm + (is_narrow ? "_narrow" : "_wide")];
   const Index members = members_of(op);
   const Index bytes = member_scratch_bytes(op);
   const Index share = std::clamp(queue.scratch_limit() / std::max(bytes, Index{1}), Index{1},

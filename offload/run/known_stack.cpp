@@ -113,8 +113,9 @@ class KnownStack {
 
 }  // namespace
 
+// In both kernels, some lanes then have nothing to do.
 bool does_known_stacks(Program program, Element element, const std::function<void(const Stack&)>& run) {
-  return KnownStack(element, 9, run).is_right(program) && KnownStack(element, 33, run).is_right(program);
+  return KnownStack(element, 5, run).is_right(program) && KnownStack(element, 33, run).is_right(program);
 }
 
 }  // namespace offblas

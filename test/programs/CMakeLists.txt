@@ -4,9 +4,9 @@ foreach(topic command control layers libblas names numpy own_libraries report ru
   python_test(programs.${topic} test_${topic}.py)
 endforeach()
 
-set(single_or_slow "float32 or complex64 or oclgrind")
+set(single_or_slow "float32 or complex64 or slow")
 python_test(programs.stacks test_stacks.py "PYTEST_ADDOPTS=-k 'not (${single_or_slow})'")
-python_test(programs.stacks_in_single_and_under_oclgrind test_stacks.py "PYTEST_ADDOPTS=-k '(${single_or_slow})'"
+python_test(programs.stacks_in_single_and_wide test_stacks.py "PYTEST_ADDOPTS=-k '(${single_or_slow})'"
             CONFIGURATIONS long)
 
 # Other people's programs and tools.

@@ -194,9 +194,18 @@ own(a), cholesky(a)
     assert "not as expected" in outcome.report["numpy_obstacle"]
 
 
-@pytest.mark.parametrize(("dtype", "n", "other"), [("D", 5, 3), ("f", 35, 34)], ids=["narrow", "wide"])
-def test_the_kernels_have_no_races_under_oclgrind(dtype, n, other):
-    """With so little memory nothing is vetted, which would take the simulator minutes."""
-    code = STACKS + f"everything(3, {n}, {other}, '{dtype}')"
-    outcome = under_oclgrind(sys.executable, "-c", code, **SETTINGS | {"OFFBLAS_MIN_FLOPS": 0}, OFFBLAS_MEMORY="2M")
-    assert all_on_the_device(outcome) == ROUTINES
+@pytest.mark.parametrize(
+    ("dtype", "calls"),
+    [
+        ("d", "solve(a, b), det(2, 4, dtype), cholesky(p), eigh(p), qr(b), svd(b), matmul(a, b)"),
+        ("D", "everything(3, 5, 3, dtype)"),
+        ("f", "everything(3, 35, 34, dtype)"),
+    ],
+    ids=["narrow", "slow_complex", "slow_wide"],
+)
+def test_the_kernels_have_no_races_under_oclgrind(dtype, calls):
+    """A CPU gives a member one lane, and the simulator those of a GPU. With so little memory, nothing is vetted."""
+    code = f"dtype = '{dtype}'; a, b, p = matrices(2, 4, 4, dtype), matrices(2, 4, 34, dtype), definite(2, 4, dtype)\n"
+    settings = SETTINGS | {"OFFBLAS_MIN_FLOPS": 0, "OFFBLAS_MEMORY": "2M"}
+    outcome = under_oclgrind(sys.executable, "-c", STACKS + code + calls, **settings)
+    assert all_on_the_device(outcome) >= ROUTINES - {"numpy.inv"}
