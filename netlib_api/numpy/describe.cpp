@@ -54,7 +54,7 @@ bool is_consistent(const Gufunc& gufunc, const LoopCall& call) {
     return call.member(list).rows() == std::min(call.sizes[1], call.sizes[2]);
   };
   switch (gufunc.routine) {
-    case Routine::qr:
+    case Routine::qr: return has_the_order(1) && call.is_spread_out(0);
     case Routine::form_q:
     case Routine::svdvals: return has_the_order(1);
     case Routine::svd: return has_the_order(2);

@@ -9,7 +9,8 @@
 
 namespace offblas::numpy {
 
-// Only a caller of the private gufuncs can have results of other sizes than their matrix calls for.
+// Only a caller of the private gufuncs can have results of other sizes than their matrix calls for, or
+// have QR overwrite a matrix that lies over itself.
 bool is_consistent(const Gufunc& gufunc, const LoopCall& call);
 
 // Its verdicts have no memory yet. Least squares come one at a time.

@@ -22,17 +22,6 @@ std::array<Axis, 3> axes_of(const LoopCall& call, int number) {
   return axes;
 }
 
-// It is enough that each step clears all that the smaller ones reach.
-bool are_apart(std::array<Axis, 3> axes, Index element_bytes) {
-  std::ranges::sort(axes, {}, [](const Axis& axis) { return std::abs(axis.step); });
-  Index reach = element_bytes;
-  for (const Axis& axis : axes) {
-    if (axis.size > 1 && std::abs(axis.step) < reach) return false;
-    reach += (axis.size - 1) * std::abs(axis.step);
-  }
-  return true;
-}
-
 }  // namespace
 
 Signature::Signature(std::string_view text) {
@@ -54,6 +43,18 @@ Signature::Signature(std::string_view text) {
   for (Operand& operand : operands) operand.first_step = std::exchange(step, step + operand.rank);
 }
 
+// It is enough that each step clears all that the smaller ones reach.
+bool LoopCall::is_spread_out(int operand) const {
+  auto axes = axes_of(*this, operand);
+  std::ranges::sort(axes, {}, [](const Axis& axis) { return std::abs(axis.step); });
+  Index reach = size_of(signature.operands[operand].element);
+  for (const Axis& axis : axes) {
+    if (axis.size > 1 && std::abs(axis.step) < reach) return false;
+    reach += (axis.size - 1) * std::abs(axis.step);
+  }
+  return true;
+}
+
 bool LoopCall::has_views() const {
   if (std::count(sizes, sizes + 1 + signature.dimension_count, 0) > 0) return false;
   for (int operand = 0; operand < signature.operand_count; ++operand) {
@@ -62,7 +63,7 @@ bool LoopCall::has_views() const {
     const bool repeats_one_element =
         axes[0].size * axes[1].size > 1 && axes[0].step == 0 && axes[1].step == 0;
     if (repeats_one_element || ((axes[0].step | axes[1].step | axes[2].step) & (size - 1)) != 0 ||
-        (operand >= signature.inputs && !are_apart(axes, size)))
+        (operand >= signature.inputs && !is_spread_out(operand)))
       return false;
   }
   return true;

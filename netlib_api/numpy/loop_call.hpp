@@ -37,6 +37,9 @@ struct LoopCall {
   // False if a dimension is empty, a step is no whole number of elements, or an output lies over itself.
   bool has_views() const;
 
+  // Whether each of its elements has a place of its own.
+  bool is_spread_out(int operand) const;
+
   // A vector is a column, and a number has one row and one column. With its smaller step down the columns of
   // its storage, a matrix in C's order is a transposed view.
   View member(int operand, Index number = 0) const;

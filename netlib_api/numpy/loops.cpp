@@ -122,6 +122,9 @@ bool repays_stacking(const Stack& stack, const std::optional<Task>& first) {
 
 // Returns whether the call is done.
 bool serve(Replacement& loop, const Gufunc& gufunc, const LoopCall& call) {
+  const bool is_one_product = gufunc.routine == Routine::matmul && call.members() == 1;
+  if (is_one_product && call.operands[0] != call.operands[1] && !is_irregular(call))
+    return false;  // The commonest call.
   if (settings_now().numpy == NumpyMode::off || InsideCpuBlas::now() || !call.has_views() ||
       !is_consistent(gufunc, call))
     return false;

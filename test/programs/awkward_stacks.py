@@ -94,6 +94,7 @@ def bad_members_among_good_ones(dtype, n):
 
 def broadcasts_and_outputs(dtype):
     a, b = matrices(12, 5, 5, dtype), matrices(12, 5, 3, dtype)
+    raw_qr = getattr(np.linalg._umath_linalg, "qr_r_raw", None) or np.linalg._umath_linalg.qr_r_raw_m
     room = np.zeros((24, 7, 9), dtype)
     calls = [
         lambda: a @ b[0],
@@ -110,6 +111,7 @@ def broadcasts_and_outputs(dtype):
         lambda: np.matmul(same := a.copy(), same, out=same),
         lambda: np.linalg._umath_linalg.inv(same := a.copy(), out=same),
         lambda: np.linalg._umath_linalg.inv(same := a[0].copy(), out=same),
+        lambda: raw_qr(np.lib.stride_tricks.as_strided(a.copy(), (3, 5, 5), (0, *a.strides[1:]))),
         lambda: (a[:0] @ b[:0], a[..., :0] @ b[:, :0], np.linalg.inv(a[:0]), np.linalg.det(a[:, :0, :0])),
         lambda: np.ndarray(a.shape, dtype, np.ones(2000, dtype), strides=(a.strides[0] + 8, *a.strides[1:])) @ b,
     ]

@@ -30,6 +30,13 @@ TEST(Decide, GivesANewKindOfCallToTheCpuUnlessNoCpuCouldWin) {
   EXPECT_EQ(decide(product(8000), ready, {}).side, Target::device);
 }
 
+TEST(Decide, StartsTheDeviceForAStackThatNoNumberOfCoresWouldSpeedUp) {
+  Call stack{{4e9, 5e8, 0.03}, 1, 3};
+  EXPECT_FALSE(decide(stack, unready(0.75), {}).gets_ready);
+  stack.cpu_overhead_seconds = 2;
+  EXPECT_GT(decide(stack, unready(0.75), {}).wait_seconds, 0.75);
+}
+
 TEST(Decide, ProbesOnceAndOnlyWhereThatCouldChangeALargeCall) {
   Beliefs beliefs;
   EXPECT_FALSE(decide(product(1000), unready(0.4), beliefs).probes);
