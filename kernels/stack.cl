@@ -114,6 +114,6 @@ INLINE void decline_unless_finite(Member member, Matrix a) {
 #define NARROW_KERNEL(name, algorithm, lanes, band_reals)
 #endif
 
-#define STACK_KERNELS(algorithm, band_rows)                                               \
-  NARROW_KERNEL(algorithm##_narrow, algorithm, NARROW_ORDER, band_rows* NARROW_ORDER + 1) \
-  STACK_KERNEL(algorithm##_wide, algorithm, MOST_LANES, band_rows* LARGEST_ORDER + 1)
+#define STACK_KERNELS(algorithm, band_rows)                                                  \
+  NARROW_KERNEL(algorithm##_narrow, algorithm, NARROW_ORDER, 1 + NARROW_ORDER * (band_rows)) \
+  STACK_KERNEL(algorithm##_wide, algorithm, MOST_LANES, 1 + LARGEST_ORDER * (band_rows))

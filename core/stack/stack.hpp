@@ -37,6 +37,7 @@ struct MemberCost {
 };
 
 constexpr MemberCost member_cost(const Stack& op) {
+  constexpr double seconds_per_term = 2e-7;
   constexpr double seconds_per_step = 2e-6;
   constexpr double seconds_per_rotation = 3e-7;
   const View matrix = matrix_of(op);
@@ -47,7 +48,10 @@ constexpr MemberCost member_cost(const Stack& op) {
   const double rotations = n * n * seconds_per_rotation;
   const bool has_vectors = results > 0;
   switch (op.kind) {
-    case Stack::Kind::product: return {results * static_cast<double>(first_member(op.a).cols()), 2e-9, 0};
+    case Stack::Kind::product: {
+      const auto depth = static_cast<double>(first_member(op.a).cols());
+      return {results * depth, 2e-9, depth * seconds_per_term};
+    }
     case Stack::Kind::solve:
       return {elements * (n / 3 + 2) + results * n, 6e-9 + 4e-9 * results / elements, steps};
     case Stack::Kind::determinant: return {elements * (n / 3 + 2), 5e-9, steps};

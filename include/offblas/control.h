@@ -9,8 +9,8 @@
 extern "C" {
 #endif
 
-/* Takes over the BLAS and LAPACK calls of the libraries that are loaded, and of those that are loaded later.
- * It reads the OFFBLAS_ variables again, starts the device, and waits until that is open.
+/* Takes over the BLAS and LAPACK calls of the libraries that are loaded, and of those that are loaded later,
+ * and NumPy's loops. It reads the OFFBLAS_ variables again, starts the device, and waits until that is open.
  *
  * Returns null, or a sentence that says why calls will stay on the CPU and what to do about it. */
 const char* offblas_enable(void);

@@ -79,7 +79,8 @@ View LoopCall::member(int operand, Index number) const {
                            cols.size > 1 ? cols.step / size : rows.size);
   Storage& storage = view.storage;
   if (rows.size > 1) storage.row_stride = rows.step / size;
-  storage.is_irregular = cols.size > 1 && (storage.row_stride != 1 || storage.col_stride < rows.size);
+  storage.is_irregular =
+      cols.size > 1 ? storage.row_stride != 1 || storage.col_stride < rows.size : storage.row_stride < 0;
   return is_transposed ? transposed(view) : view;
 }
 

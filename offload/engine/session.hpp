@@ -36,8 +36,7 @@ class Session {
   // The rest is for one thread. These have been used, and so need no vetting.
   std::set<TypedProgram> trusted;
 
-  // `work` returns what the pipeline does. After a failure of the kind `other`,
-  // nothing more may run.
+  // `work` returns what the pipeline does. After a failure of the kind `other`, nothing more may run.
   std::optional<Failure> attempt(double modelled_seconds, double footprint, Gains* gains,
                                  const std::function<std::optional<Failure>(Pipeline&)>& work);
 

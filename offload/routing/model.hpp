@@ -33,7 +33,7 @@ inline Effort effort_of(const Stack& op) {
   const MemberCost cost = member_cost(op);
   const View matrix = matrix_of(op);
   const auto members = static_cast<double>(members_of(op));
-  Effort effort{flops(op), traffic(op), 0};
+  Effort effort{flops(op), traffic(op), cost.chain_seconds};
   effort.cpu_overhead_seconds =
       members * static_cast<double>(matrix.window.area()) * cost.cpu_seconds_per_element;
   if (op.kind == Stack::Kind::product) return effort;

@@ -123,6 +123,13 @@ Index panel_width(Index extent, Index least) {
   return std::max(least, round_up(even, grain));
 }
 
+Index members_of_a_tile(const Stack& op) {
+  const Index tiles =
+      std::clamp(static_cast<Index>(traffic(op) / least_tiled_traffic / 2), Index{1}, 2 * usual_panels);
+  return std::max(divide_up(members_of(op), tiles),
+                  op.kind == Stack::Kind::product ? 1 : least_stacked_panel);
+}
+
 // C grows from its corner, a panel of rows or of columns at a time. Each new panel of A or B is then
 // multiplied with all that the device has of the other, and results flow down while uploads go on.
 std::vector<Operation> growing_corner(const Product& op) {
@@ -183,11 +190,8 @@ std::vector<Operation> tiles_of(const Operation& block) {
   if (count == 1 || traffic(block) < least_tiled_traffic) return {block};
   if (const auto* product = std::get_if<Product>(&block)) return growing_corner(*product);
   const auto* stack = std::get_if<Stack>(&block);
-  const bool is_factored = stack != nullptr && stack->kind != Stack::Kind::product;
-  const Index width =
-      stack != nullptr
-          ? std::max(divide_up(count, 2 * usual_panels), is_factored ? least_stacked_panel : 1)
-          : panel_width(count, std::holds_alternative<Triangular>(block) ? least_solved_panel : 1);
+  const Index least = std::holds_alternative<Triangular>(block) ? least_solved_panel : 1;
+  const Index width = stack != nullptr ? members_of_a_tile(*stack) : panel_width(count, least);
   std::vector<Operation> tiles;
   for (Index first = 0; first < count; first += width)
     tiles.push_back(strands(block, {first, std::min(first + width, count)}));

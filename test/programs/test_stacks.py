@@ -126,6 +126,18 @@ def test_a_matrix_that_does_not_fit_still_reaches_lapack():
     assert (outcome.reasons("numpy.solve"), outcome.calls("dgesv")) == ({"memory_cap": 1}, (1, 0))
 
 
+def test_a_stack_that_comes_back_is_resident_and_a_change_is_seen():
+    code = """
+a, other = matrices(3000, 8, 8, "d"), LAYOUTS["reversed"](matrices(3000, 8, 8, "d"))
+for turn in range(5):
+    a[1500, 3] *= 1 + (turn == 4)
+    inv(a), inv(other)
+"""
+    outcome = check(STACKS + code)
+    assert all_on_the_device(outcome) == {"numpy.inv"}
+    assert outcome.report["cache"]["hits"] > 0
+
+
 def test_threads_and_a_forked_child():
     code = """
 import os
@@ -171,6 +183,26 @@ def test_what_stays_on_the_cpu_is_numpys_own_bit_for_bit():
     assert without_a_device.stdout == plain
     assert matrices(without_a_device)["numpy.eigh"] == (0, 3000)
     assert run(sys.executable, "-c", STACKS + DIGEST, LD_PRELOAD=PRELOAD, OFFBLAS_REPORT="").stdout == plain
+
+
+ENABLE = "import offblas; offblas.enable(mode='device', min_flops=10)\n"
+IN_A_THREAD = (
+    "import threading; (thread := threading.Thread(target=__import__, args=['numpy'])).start(); thread.join()\n"
+)
+
+
+@pytest.mark.parametrize(
+    "start", [ENABLE + STACKS, STACKS + ENABLE, ENABLE + IN_A_THREAD + STACKS], ids=["before", "after", "in_a_thread"]
+)
+def test_enable_takes_the_loops_whenever_numpy_is_imported(start, package):
+    code = """
+def count(): return inv(matrices(9, 5, 5, "d")) or offblas.report()["routines"]["numpy.inv"]["device_matrices"]
+print(count())
+offblas.enable(mode="device", min_flops=10, numpy="off"), print(count())
+offblas.enable(mode="device", min_flops=10), print(count())
+offblas.disable(), print(count())
+"""
+    assert run(sys.executable, "-c", start + code, **package).stdout.split() == ["9", "9", "18", "18"]
 
 
 def test_the_setting_leaves_the_loops_alone_and_the_report_says_so():
