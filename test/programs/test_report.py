@@ -16,7 +16,8 @@ def work(_): multiply(100)
 if __name__ == "__main__":
     kind = sys.argv[1]
     if kind == "loky": joblib.Parallel(2)(joblib.delayed(work)(i) for i in range(4))
-    elif kind == "futures": list(concurrent.futures.ProcessPoolExecutor(2).map(work, range(4)))
+    elif kind == "futures":
+        with concurrent.futures.ProcessPoolExecutor(2) as pool: list(pool.map(work, range(4)))
     else:
         with multiprocessing.get_context(kind).Pool(2) as pool: pool.map(work, range(4))
 """

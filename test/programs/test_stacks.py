@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from support import ON_DEVICE, PRELOAD, REFERENCE, run, under_oclgrind
+from support import ON_DEVICE, PRELOAD, REFERENCE, SOURCE, run, under_oclgrind
 
 STACKS = "from programs.stacks import *\n"
 AWKWARD = STACKS + "from programs.awkward_stacks import *\n"
@@ -130,7 +130,7 @@ def test_a_stack_that_comes_back_is_resident_and_a_change_is_seen():
     code = """
 a, other = matrices(3000, 8, 8, "d"), LAYOUTS["reversed"](matrices(3000, 8, 8, "d"))
 for turn in range(5):
-    a[1500, 3] *= 1 + (turn == 4)
+    if turn == 4: a[1500, 3] *= 2
     inv(a), inv(other)
 """
     outcome = check(STACKS + code)
@@ -152,21 +152,24 @@ assert os.wait()[1] == 0
     assert matrices(check(STACKS + prelude + code))["numpy.inv"] == (2400, 0)
 
 
-@pytest.mark.parametrize("fault", ["'download', 9, FOR_EVER, INVALID_QUEUE", "'clEnqueue', 60, 60, signal.SIGKILL"])
+@pytest.mark.parametrize("fault", ["INVALID_QUEUE", "signal.SIGKILL"])
 def test_numpy_finishes_a_stack_whose_worker_fails_half_way(fault):
-    """Its factors take the matrix's place, so a member that is done twice shows."""
+    """Its factors take the matrix's place, so a member that is done twice shows.
+
+    The ring holds a quarter of them, so some have reached host memory before the last downloads begin.
+    """
     code = f"""
 import signal
 from stress.layer import *
 {STACKS}
 a = matrices(8000, 8, 8, "d")
-qr(a[:2])
-fail({fault})
+np.linalg.qr(a, "r"), fail("clEnqueueReadBuffer", FOR_EVER, FOR_EVER, 0), np.linalg.qr(a, "r")
+fail("clEnqueueReadBuffer", control.calls * 3 // 4, FOR_EVER, {fault})
 r = np.linalg.qr(a, "r")
 close(times(adjoint(r), r), times(adjoint(a), a), a, 8 * largest(a) ** 2)
 """
-    outcome = run(sys.executable, "-c", code, **SETTINGS)
-    assert min(matrices(outcome)["numpy.qr"]) >= 500
+    outcome = run(sys.executable, "-c", code, **SETTINGS, XDG_CONFIG_HOME=SOURCE / "test/configs/small_chunks")
+    assert 0 < matrices(outcome)["numpy.qr"][1] < 8000
     assert "the device failed" in outcome.stderr
 
 
@@ -202,7 +205,12 @@ offblas.enable(mode="device", min_flops=10, numpy="off"), print(count())
 offblas.enable(mode="device", min_flops=10), print(count())
 offblas.disable(), print(count())
 """
-    assert run(sys.executable, "-c", start + code, **package).stdout.split() == ["9", "9", "18", "18"]
+    assert run(sys.executable, "-c", start + code, cwd=SOURCE / "test", **package).stdout.split() == [
+        "9",
+        "9",
+        "18",
+        "18",
+    ]
 
 
 def test_the_setting_leaves_the_loops_alone_and_the_report_says_so():
