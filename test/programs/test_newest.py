@@ -4,7 +4,7 @@ import shutil
 import sys
 
 import pytest
-from programs.test_stacks import ROUTINES
+from programs.test_stacks import AWKWARD, ROUTINES, SETTINGS
 from support import BUILD, OFFBLAS, run
 from workloads import check_python, from_conda_forge
 
@@ -35,6 +35,12 @@ def test_numpys_own_tests_pass_on_the_device(python, tmp_path):
     outcome = their_tests(python, tmp_path, "--mode", "device")
     assert outcome.on_device() >= ROUTINES | {"dgemm", "numpy.lstsq"}
     assert outcome.report["numpy_obstacle"] is None
+
+
+@pytest.mark.parametrize("check", ["bad_members_among_good_ones('d', 5)", "broadcasts_and_outputs('D')"])
+def test_awkward_stacks_are_as_in_plain_numpy(python, check):
+    code = AWKWARD + f"everything(6, 5, 3, 'D', LAYOUTS['mixed_steps']); {check}"
+    assert run(python, "-c", code, **SETTINGS, PYTHONDONTWRITEBYTECODE="").on_device() >= ROUTINES
 
 
 @pytest.mark.parametrize("library", ["numpy", "scipy"])
