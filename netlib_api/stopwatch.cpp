@@ -64,17 +64,16 @@ Sizes sizes_of(const Operation& op) {
   return std::visit([](const auto& alternative) { return sizes_of(alternative); }, op);
 }
 
-void count_matrices(const Task& /*task*/, Route route, RoutineCounts& counts) {
-  ++(route == Route::device ? counts.device_matrices : counts.cpu_matrices);
-}
-
-void count_matrices(const Operation& op, Route route, RoutineCounts& counts) {
-  const auto* stack = std::get_if<Stack>(&op);
-  Index on_the_device = route == Route::device ? 1 : 0;
-  if (stack != nullptr && route == Route::device)
-    on_the_device = std::ranges::count(verdicts_of(*stack), Verdict::done);
-  counts.device_matrices += on_the_device;
-  counts.cpu_matrices += (stack != nullptr ? members_of(*stack) : 1) - on_the_device;
+void count_matrices(Work work, Route route, RoutineCounts& counts) {
+  const auto* op = std::get_if<const Operation*>(&work);
+  const Stack* stack = op != nullptr ? std::get_if<Stack>(*op) : nullptr;
+  if (stack == nullptr) {
+    ++(route == Route::device ? counts.device_matrices : counts.cpu_matrices);
+    return;
+  }
+  const Index done = route == Route::device ? std::ranges::count(verdicts_of(*stack), Verdict::done) : 0;
+  counts.device_matrices += done;
+  counts.cpu_matrices += members_of(*stack) - done;
 }
 
 // Those of the largest input, if it lies where the last call's did and has the same element in its middle.
@@ -141,7 +140,7 @@ void Stopwatch::count(const auto& op, Route route, double times) const {
   thread.nanoseconds_charged += nanoseconds;
   ++counts_->calls[static_cast<size_t>(route)];
   counts_->nanoseconds += nanoseconds;
-  count_matrices(op, route, *counts_);
+  count_matrices(&op, route, *counts_);
 
   const size_t power = std::bit_width(static_cast<std::uint64_t>(flops(op))) / 2;
   SizeClass& size = counts_->sizes[std::min(power, counts_->sizes.size() - 1)];

@@ -35,7 +35,8 @@ class Scaling {
 
 enum class NormKind : std::uint8_t { sum, euclidean };
 
-// Of each column, from its first row on if those are given. `list` has a real element for each.
+// Of each column, from its first row on if those are given. `list` has a real element for each. In a
+// rehearsal they are ones.
 inline std::vector<double> column_norms(Queue& queue, Host& host, const View& a, NormKind kind,
                                         const View& list, const std::vector<Index>& first_rows = {}) {
   HostMatrix norms(list);

@@ -85,37 +85,35 @@ void copy_staged(const Piece& piece, std::byte* staged, Direction direction, Ran
   const Index pitch = piece.staged_pitch();
   const Index host_stride = layout.host.row_stride * size;
   const bool streams = piece.staged_bytes() >= least_streamed_piece && can_stream();
-  if (is_one_run(piece)) {
-    const Index start = elements.begin * size;
-    std::byte* host =
-        host_address(layout.host, layout.box.rows.begin + piece.positions.begin, piece.lines.begin) + start;
-    std::byte* to = up ? staged + start : host;
-    const std::byte* from = up ? host : staged + start;
-    if (!streams || elements.size() * size < least_streamed_run)
-      return static_cast<void>(std::memcpy(to, from, elements.size() * size));
-    stream_avx(to, from, elements.size() * size, from + 4096);
-    return finish_streaming();
-  }
-  const Structure referenced = without_unit_diagonal(layout.structure);
-  for (Index index = elements.begin / length; index * length < elements.end; ++index) {
-    const Index line = piece.lines.begin + index;
-    const Index first_row = layout.first_row(line) + piece.positions.begin;
-    const Range wanted = intersection(elements.shifted(-index * length), {0, length}).shifted(first_row);
-    const Range rows =
-        intersection(wanted, intersection(layout.box.rows, referenced.stored_rows({line, line + 1})));
-    if (rows.empty()) continue;
-    std::byte* host = host_address(layout.host, rows.begin, line);
-    std::byte* pinned = staged + (index * pitch + rows.begin - first_row) * size;
+  // `next` is how far it is to what will be read after this run.
+  const auto copy_run = [&](std::byte* host, std::byte* pinned, Index count, Index next) {
     std::byte* to = up ? pinned : host;
     const std::byte* from = up ? host : pinned;
-    const Index bytes = rows.size() * size;
     if (host_stride != size) {
-      copy_strided(to, up ? size : host_stride, from, up ? host_stride : size, rows.size(), size);
-    } else if (streams && bytes >= least_streamed_run) {
-      const bool jumps = up && bytes <= 8192;
-      stream_avx(to, from, bytes, from + (jumps ? layout.host.col_stride * size : 4096));
+      copy_strided(to, up ? size : host_stride, from, up ? host_stride : size, count, size);
+    } else if (streams && count * size >= least_streamed_run) {
+      stream_avx(to, from, count * size, from + next);
     } else {
-      std::memcpy(to, from, bytes);
+      std::memcpy(to, from, count * size);
+    }
+  };
+  if (is_one_run(piece)) {
+    std::byte* first =
+        host_address(layout.host, layout.box.rows.begin + piece.positions.begin, piece.lines.begin);
+    copy_run(first + elements.begin * size, staged + elements.begin * size, elements.size(), 4096);
+  } else {
+    const Structure referenced = without_unit_diagonal(layout.structure);
+    for (Index index = elements.begin / length; index * length < elements.end; ++index) {
+      const Index line = piece.lines.begin + index;
+      const Index first_row = layout.first_row(line) + piece.positions.begin;
+      const Range wanted = intersection(elements.shifted(-index * length), {0, length}).shifted(first_row);
+      const Range rows =
+          intersection(wanted, intersection(layout.box.rows, referenced.stored_rows({line, line + 1})));
+      if (rows.empty()) continue;
+      const bool jumps = up && rows.size() * size <= 8192;
+      copy_run(host_address(layout.host, rows.begin, line),
+               staged + (index * pitch + rows.begin - first_row) * size, rows.size(),
+               jumps ? layout.host.col_stride * size : 4096);
     }
   }
   if (streams) finish_streaming();
