@@ -61,10 +61,14 @@ Exercises::Exercises(Device& device, const Entry& entry, bool is_timed)
   if (is_for_lapack(family_)) {
     pipeline_.emplace(device, device.info().memory_bytes / 2, INT64_MAX, device.database().link(), counts_,
                       Residents::Options{});
-    tasks_.emplace_back(main_program(family_), element_lettered(entry.precision), 283);
-    if (is_timed)
-      tasks_.emplace_back(main_program(family_), element_lettered(entry.precision),
-                          size_for(device.info()) / 2);
+    for (const Recipe& recipe : recipes) {
+      if (recipe.family != family_ || (recipe.program != main_program(family_) && family_ != Family::held))
+        continue;
+      checked_tasks_.emplace_back(recipe.program, element_lettered(entry.precision), 283);
+      if (is_timed && !is_tall(recipe.program))
+        timed_tasks_.emplace_back(recipe.program, element_lettered(entry.precision),
+                                  size_for(device.info()) / 2);
+    }
     return;
   }
   if (family_ == Family::emulated_gemm) queue_.emulation(element_lettered(entry.precision)) = Emulation{};
@@ -89,7 +93,9 @@ double Exercises::seconds_of(KnownTask& task) {
 }
 
 void Exercises::check() {
-  for (KnownTask& task : tasks_) seconds_of(task);
+  for (auto* tasks : {&checked_tasks_, &timed_tasks_}) {
+    for (KnownTask& task : *tasks) seconds_of(task);
+  }
   for (auto* problems : {&checked_, &timed_}) {
     for (ResidentProblem& problem : *problems) {
       if (!(problem.check(queue_, [&] { run(problem.on_device()); }) <= 1))
@@ -102,9 +108,14 @@ std::pair<double, double> Exercises::time() {
   const auto best_of = [](auto&& once) {
     return std::ranges::min(repeat({.repetitions = 7, .seconds = 0.02}, true, once));
   };
-  if (!tasks_.empty()) {
-    const double seconds = best_of([&] { return seconds_of(tasks_.back()); });
-    return {seconds, flops(tasks_.back().task()) / seconds};
+  if (!timed_tasks_.empty()) {
+    double seconds = 0;
+    double work = 0;
+    for (KnownTask& task : timed_tasks_) {
+      seconds += best_of([&] { return seconds_of(task); });
+      work += flops(task.task());
+    }
+    return {seconds, work / seconds};
   }
   const auto only_pack = [&](const Operation& op) {
     const View& a = std::get<Product>(op).slots[0].a;

@@ -26,7 +26,8 @@ class Exercises {
   std::deque<ResidentProblem> timed_;    // Checked in samples.
   CacheCounts counts_;
   std::optional<Pipeline> pipeline_;
-  std::deque<KnownTask> tasks_;  // For LAPACK's families, in place of those. The last is timed.
+  std::deque<KnownTask> checked_tasks_;
+  std::deque<KnownTask> timed_tasks_;
 };
 
 }  // namespace offblas

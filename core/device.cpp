@@ -20,9 +20,14 @@ std::vector<std::string_view> files_of(Program program, const Tuning& tuning) {
   return files;
 }
 
-// A main loop also learns whether it may be given factors that are not packed.
+// A main loop also learns whether it may be given factors that are not packed. Held columns are shared out
+// among the work-items.
 Tuning adapted(const Entry& entry, Program program, Types types, const Limits& limits) {
   Tuning tuning = entry.tuning;
+  if (entry.family == Family::held) {
+    tuning.parameters["item_rows"] = static_cast<int>(rows_held_by(program)) / tuning["group_size"];
+    tuning.parameters["item_cols"] /= is_tall(program) ? 2 : 1;
+  }
   if (!has_a_main_loop(entry.family)) return tuning;
   if (program == Program::gemm_few_rows || program == Program::gemm_few_cols) {
     int& side = tuning.parameters[program == Program::gemm_few_rows ? "tile_rows" : "tile_cols"];

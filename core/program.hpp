@@ -39,6 +39,11 @@ enum class Program : std::uint8_t {
   two_sided,
   indefinite,
   secular,
+  held_lu,
+  held_qr,
+  tall_held_lu,  // These two hold fewer columns, of more rows.
+  tall_held_qr,
+  held_reduction,
   stack_product,
   stack_solve,
   stack_qr,
@@ -47,6 +52,13 @@ enum class Program : std::uint8_t {
 };
 
 constexpr bool is_for_stacks(Program program) { return program >= Program::stack_product; }
+
+constexpr bool is_tall(Program program) {
+  return program == Program::tall_held_lu || program == Program::tall_held_qr;
+}
+
+// By a work-group of one of Family::held's programs, whatever its size.
+constexpr Index rows_held_by(Program program) { return is_tall(program) ? 4096 : 2048; }
 
 using TypedProgram = std::pair<Program, Types>;
 using Programs = std::vector<TypedProgram>;
@@ -58,7 +70,7 @@ struct Recipe {
   Program program;
   std::string_view name;
   Family family;                          // Whose parameters it is built with.
-  std::array<std::string_view, 4> files;  // A main loop adds its own.
+  std::array<std::string_view, 5> files;  // A main loop adds its own.
 };
 
 inline constexpr auto recipes = std::to_array<Recipe>({
@@ -94,13 +106,36 @@ inline constexpr auto recipes = std::to_array<Recipe>({
     {Program::batch, "batch", Family::copy, {"batch.cl"}},
     {Program::unpack, "unpack", Family::copy, {"unpack.cl"}},
     {Program::assign, "assign", Family::copy, {"assign.cl"}},
-    {Program::lu_panel, "lu_panel", Family::lu_panel, {"panel.cl", "lu_panel.cl"}},
+    {Program::lu_panel, "lu_panel", Family::lu_panel, {"status.cl", "pivots.cl", "panel.cl", "lu_panel.cl"}},
     {Program::swap_rows, "swap_rows", Family::lu_panel, {"swap_rows.cl"}},
-    {Program::qr_panel, "qr_panel", Family::qr_panel, {"panel.cl", "qr_panel.cl"}},
+    {Program::qr_panel,
+     "qr_panel",
+     Family::qr_panel,
+     {"status.cl", "reflector.cl", "panel.cl", "qr_panel.cl"}},
     {Program::cholesky_panel, "cholesky_panel", Family::cholesky_panel, {"cholesky_panel.cl"}},
-    {Program::two_sided, "two_sided", Family::two_sided, {"lanes.cl", "two_sided.cl"}},
+    {Program::two_sided, "two_sided", Family::two_sided, {"lanes.cl", "reflector.cl", "two_sided.cl"}},
     {Program::indefinite, "indefinite", Family::two_sided, {"lanes.cl", "indefinite.cl"}},
     {Program::secular, "secular", Family::secular, {"secular.cl"}},
+    {Program::held_lu,
+     "held_lu",
+     Family::held,
+     {"status.cl", "held.cl", "mail.cl", "pivots.cl", "held_lu.cl"}},
+    {Program::held_qr,
+     "held_qr",
+     Family::held,
+     {"status.cl", "held.cl", "mail.cl", "reflector.cl", "held_qr.cl"}},
+    {Program::tall_held_lu,
+     "tall_held_lu",
+     Family::held,
+     {"status.cl", "held.cl", "mail.cl", "pivots.cl", "held_lu.cl"}},
+    {Program::tall_held_qr,
+     "tall_held_qr",
+     Family::held,
+     {"status.cl", "held.cl", "mail.cl", "reflector.cl", "held_qr.cl"}},
+    {Program::held_reduction,
+     "held",
+     Family::held,
+     {"status.cl", "held.cl", "mail.cl", "reflector.cl", "held_reduction.cl"}},
     {Program::stack_product, "stack_product", Family::copy, {"stack.cl", "stack_product.cl"}},
     {Program::stack_solve, "stack_solve", Family::copy, {"stack.cl", "stack_solve.cl"}},
     {Program::stack_qr, "stack_qr", Family::copy, {"stack.cl", "stack_reflectors.cl", "stack_qr.cl"}},

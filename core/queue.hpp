@@ -43,6 +43,10 @@ class Queue {
   using Watcher = std::function<void(const TypedProgram&)>;
   void set_watcher(Watcher watcher) { watcher_ = std::move(watcher); }
 
+  // Small matrices have programs of their own. While another is on trial, they are left to that one.
+  void put_on_trial(std::optional<Program> program) { on_trial_ = program; }
+  bool may_choose(Program program) const { return on_trial_.value_or(program) == program; }
+
   // How many work-groups keep the device busy.
   Index full_load(const Kernels& kernels) const {
     return device_.info().compute_units * kernels.tuning()["groups_per_unit"];
@@ -112,6 +116,7 @@ class Queue {
   std::uint32_t emulated_products_ = 0;
   std::int32_t last_ticket_ = 0;
   Watcher watcher_;
+  std::optional<Program> on_trial_;
   std::function<void()> chore_;
   int launches_since_chore_ = 0;
 };

@@ -66,8 +66,9 @@ Programs programs_for(const Operation& op) {
   return rehearse([&](Queue& queue, StandIn& /*stand_in*/) { run(queue, outlined(as_on_a_device(op))); });
 }
 
-Programs programs_for(const Task& any) {
+Programs programs_for(const Task& any, std::optional<Program> on_trial) {
   return rehearse([&](Queue& queue, StandIn& stand_in) {
+    queue.put_on_trial(on_trial);
     Context context{queue, stand_in, Workspace(matrix_of(any).element()), BufferId::none};
     const auto run = [&]<class T>(const T& task) {
       if constexpr (WholeTask<T>) {

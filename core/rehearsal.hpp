@@ -3,12 +3,14 @@
 // another.
 #pragma once
 
+#include <optional>
+
 #include "core/lapack/task.hpp"
 #include "core/program.hpp"
 
 namespace offblas {
 
 Programs programs_for(const Operation& op);
-Programs programs_for(const Task& task);
+Programs programs_for(const Task& task, std::optional<Program> on_trial = {});
 
 }  // namespace offblas

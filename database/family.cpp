@@ -51,6 +51,7 @@ std::map<Family, Variants> make_variants() {
       {Family::two_sided,
        portable({group_size, {"row_lanes", {8, 16, 32, 64, 128}}, {"panel_depth", {16, 32, 64, 128}}})},
       {Family::secular, portable({group_size})},
+      {Family::held, portable({{"group_size", {1, 64, 128, 256, 512}}, {"item_cols", {2, 4, 8, 16}}})},
       {Family::lu_panel, portable(panel)},
       {Family::qr_panel, portable(panel)},
       {Family::cholesky_panel, portable({{"panel_cols", {16, 32}}, {"unrolled_rows", {0, 1}}})},
@@ -113,6 +114,8 @@ Demands demands_of(Family family, char precision, const Tuning& t, const Limits&
               std::max(t["row_lanes"], t["panel_depth"]) <= t["group_size"] &&
                   t["group_size"] / t["panel_depth"] <= t["row_lanes"]};
     case Family::secular: return {t["group_size"]};
+    case Family::held:  // Its sums, and the weights of a reduction.
+      return {t["group_size"], (std::max(t["item_cols"], 4) * (t["group_size"] + 18) + 132) * sizes.value};
     case Family::lu_panel: return panel_demands(t, 16 * t["group_size"] + 2 * t["panel_cols"] * sizes.value);
     case Family::qr_panel: return panel_demands(t, t["panel_cols"] * (t["row_lanes"] + 4) * sizes.value);
     case Family::cholesky_panel:

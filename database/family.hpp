@@ -29,12 +29,14 @@ enum class Family : std::uint8_t {
   qr_panel,
   cholesky_panel,
   two_sided,
-  secular
+  secular,
+  held
 };
 
 inline constexpr auto family_names = std::to_array<std::string_view>(
     {"axpy", "dot", "gemv", "gemv_fast", "gemv_fast_rotated", "ger", "gemm", "copy", "transpose", "pad",
-     "invert", "symv", "emulated_gemm", "lu_panel", "qr_panel", "cholesky_panel", "two_sided", "secular"});
+     "invert", "symv", "emulated_gemm", "lu_panel", "qr_panel", "cholesky_panel", "two_sided", "secular",
+     "held"});
 
 constexpr std::string_view name_of(Family family) { return family_names.at(static_cast<size_t>(family)); }
 

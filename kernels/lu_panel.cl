@@ -1,38 +1,5 @@
 // LU with partial pivoting. A work-group offers the row of its own that would make the best pivot.
 
-#define FAN 16
-
-typedef struct {
-  Real key;
-  int row;
-} Candidate;
-
-#define NO_CANDIDATE ((Candidate){-2, INT_MAX})
-
-// As in i?amax, a NaN wins if it comes first, and otherwise never.
-INLINE Candidate candidate(Value value, int row, int step) {
-  const Real size = magnitude(value);
-  return (Candidate){!isnan(size) ? size : row == step ? (Real)INFINITY : -1, row};
-}
-
-INLINE Candidate better(Candidate a, Candidate b) {
-  const bool second = b.key > a.key || (b.key == a.key && b.row < a.row);
-  return (Candidate){second ? b.key : a.key, second ? b.row : a.row};
-}
-
-INLINE Candidate best_of_group(Candidate own, local Candidate* all) {
-  const int item = get_local_id(0);
-  all[item] = own;
-  barrier(BOTH_FENCES);
-  if (item < FAN) {
-    UNROLLED for (int other = FAN; other < GROUP_SIZE; other += FAN) own = better(own, all[item + other]);
-    all[item] = own;
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
-  UNROLLED for (int other = 0; other < FAN; ++other) own = better(own, all[other]);
-  return own;
-}
-
 INLINE void offer_pivot(Panel panel, int step, Candidate own, local Candidate* all) {
   const Candidate best = best_of_group(own, all);
   volatile global Offer* offer = offers_for(panel, step) + get_group_id(0);
@@ -99,12 +66,7 @@ KERNEL(GROUP_SIZE) advance(STEP_PARAMETERS(int)) {
       displaced[item] = diagonal_row;
       if (item < j && owns(panel, p)) AT(p, item) = diagonal_row;
       if (item < panel.cols && owns(panel, j)) AT(j, item) = winner;
-      if (item_index() == j) {
-        global int* pivot = list_data + address(list, origin + j, 0) * list_words;
-        pivot[list_words - 1] = 0;
-        pivot[0] = origin + p + 1;
-        if (is_zero(winner) && status->info == 0) status->info = origin + j + 1;
-      }
+      if (item_index() == j) note_pivot(list_data, list, list_words, origin + j, origin + p, winner, status);
     }
     barrier(BOTH_FENCES);
     offer_pivot(panel, j + 1, eliminate(panel, j, p, pivot_row, displaced), all);

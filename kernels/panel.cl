@@ -12,11 +12,6 @@
 #define BOTH_FENCES (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 typedef struct {
-  int info, stalled;
-  uint arrivals;
-} Status;
-
-typedef struct {
   Value values[PANEL_COLS];
   Real key;
   int number;
@@ -56,8 +51,6 @@ INLINE void offer_diagonal_row(Panel panel, int step) {
     offers_for(panel, step)[get_num_groups(0)].values[item] = AT(step, item);
 }
 
-#define MOST_POLLS (1 << 21)  // Under a second, for the sake of watchdogs. No result is used after that.
-
 // `arrivals` is what the count comes to once every work-group is here.
 INLINE void end_step_together(volatile global Status* status, uint arrivals, bool is_last) {
   barrier(BOTH_FENCES);
@@ -65,9 +58,7 @@ INLINE void end_step_together(volatile global Status* status, uint arrivals, boo
   if (get_local_id(0) == 0 && !is_last) {
     asm volatile("fence.acq_rel.gpu;" ::: "memory");
     atomic_inc(&status->arrivals);
-    for (int polls = 1; (int)(status->arrivals - arrivals) < 0; ++polls) {
-      if (polls == MOST_POLLS) status->stalled = 1;
-      if (polls % 1024 == 0 && status->stalled) break;
+    for (int polls = 1; (int)(status->arrivals - arrivals) < 0 && may_go_on_waiting(status, polls); ++polls) {
     }
     asm volatile("fence.acq_rel.gpu;" ::: "memory");
   }

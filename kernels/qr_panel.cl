@@ -105,24 +105,6 @@ INLINE void gather(Panel panel, int step, local Shared* shared, local Value* pro
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-// H^H (alpha, x) = (beta, 0), where v is 1 and then `reciprocal` times x over 2 to the `exponent`.
-typedef struct {
-  Value tau, reciprocal;
-  Real beta;
-  int exponent;
-} Reflector;
-
-INLINE Reflector reflector_for(Value alpha, Scaled squares) {
-  if (real_part(squares.sum) == 0 && imaginary_part(alpha) == 0) return (Reflector){ZERO, ZERO, 0, 0};
-  const int exponent = max(squares.exponent, exponent_of(alpha));
-  alpha = shifted(alpha, -exponent);
-  const Real length = sqrt(real_part(multiply(conjugate(alpha), alpha)) +
-                           ldexp(real_part(squares.sum), 2 * (squares.exponent - exponent)));
-  const Real beta = -copysign(length, real_part(alpha));
-  return (Reflector){(beta * ONE - alpha) / beta, divide(ONE, alpha - beta * ONE), ldexp(beta, exponent),
-                     exponent};
-}
-
 KERNEL(GROUP_SIZE) advance(STEP_PARAMETERS(Value)) {
   local Shared shared;
   local Value products[PANEL_COLS];
@@ -134,7 +116,7 @@ KERNEL(GROUP_SIZE) advance(STEP_PARAMETERS(Value)) {
     if (item < PANEL_COLS)
       diagonal_row[item] = item < panel.cols ? offers_for(panel, j)[get_num_groups(0)].values[item] : ZERO;
     gather(panel, j, &shared, products, &products_exponent);
-    const Reflector h = reflector_for(diagonal_row[j], (Scaled){products[j], products_exponent});
+    const Reflector h = reflector_of_any_size(diagonal_row[j], real_part(products[j]), products_exponent);
     if (item_index() == 0) list_data[address(list, origin + j, 0)] = h.tau;
     const bool reflects = !is_zero(h.tau);
     Value weights[ITEM_COLS];

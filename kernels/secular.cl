@@ -1,5 +1,6 @@
 // One level of divide and conquer: joining pairs of solved halves. core/lapack/merge_plan.hpp describes the
-// plan, which has a row for each column of the vectors. No work-item depends on another.
+// plan, which has a row for each column of the vectors. Where a column takes sums over its join, it has a
+// work-group.
 //
 // A join solves f = 1 + the sum of weight^2 / (pole - root) = 0, for singular values with the squares of
 // poles and roots. A root is kept as its offset from the nearer pole, its origin, so that its distance from
@@ -33,6 +34,28 @@ typedef BY_PRECISION(int, long) Bits;
 #define as_bits BY_PRECISION(as_int, as_long)
 #define as_real BY_PRECISION(as_float, as_double)
 
+#define LANES (MOST_LANES < 32 ? MOST_LANES : 32)
+#define FAN (LANES < 8 ? 1 : 8)
+#define LANE ((int)get_local_id(0))
+#define FOR_OWN(i, end) _Pragma("unroll 2") for (int i = LANE; i < (end); i += LANES)
+
+// Gives each lane's `own` what `combine` makes of them all.
+#define ACROSS_LANES(own, combine, shared)                                                  \
+  do {                                                                                      \
+    shared[LANE] = own;                                                                     \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                           \
+    if (LANE < FAN) {                                                                       \
+      UNROLLED for (int k = FAN; k < LANES; k += FAN) own = combine(own, shared[LANE + k]); \
+      shared[LANE] = own;                                                                   \
+    }                                                                                       \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                           \
+    own = shared[0];                                                                        \
+    UNROLLED for (int k = 1; k < FAN; ++k) own = combine(own, shared[k]);                   \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                           \
+  } while (0)
+#define PLUS(a, b) ((a) + (b))
+#define TIMES(a, b) ((a) * (b))
+
 typedef struct {
   global const Real *poles, *weights;
   int begin, count, squares;
@@ -49,18 +72,17 @@ INLINE Real gap(Join join, int i, int origin) {
 }
 
 // The terms of the poles on one side, and the weight that the nearest alone would need for their slope.
-typedef struct {
-  Real sum, weight;
-} Side;
+typedef JOIN(Real, 2) Side;
+typedef JOIN(Real, 4) Sides;
 
-// From the farthest to the nearest, which rounds least.
+// A lane's share, from the farthest to the nearest, which rounds least.
 INLINE Side add_side(Join join, int farthest, int nearest, int step, int origin, Real offset) {
   const Real least = gap(join, nearest, origin) - offset;
-  Side side = {0, 0};
-  _Pragma("unroll 4") for (int i = farthest; i != nearest + step; i += step) {
+  Side side = 0;
+  FOR_OWN(k, (nearest - farthest) * step + 1) {
+    const int i = farthest + k * step;
     const Real quotient = join.weights[i] / (gap(join, i, origin) - offset);
-    side.sum += join.weights[i] * quotient;
-    side.weight += (least * quotient) * (least * quotient);
+    side += (Side)(join.weights[i], least * quotient) * (Side)(quotient, least * quotient);
   }
   return side;
 }
@@ -74,32 +96,34 @@ INLINE Real model_root(Real c, Real near, Real far, Real g, bool is_beyond) {
 
 // Each step fits two poles to f. One that leaves the bracket, and any after the first few, halves the count
 // of numbers in the bracket instead. So it always ends.
-KERNEL(GROUP_SIZE) find_roots(JOIN_PARAMETERS, long first_item) {
-  const int column = first_item + item_index();
-  if (column >= plan.rows) return;
+KERNEL(LANES) find_roots(JOIN_PARAMETERS, long first_column) {
+  local Sides shared[LANES];
+  const int column = first_column + get_group_id(0);
   const Join join = join_of(plan_data, plan, column, squares);
   const int j = column - join.begin;
   const bool is_last = j == join.count - 1;
   const int below = j - is_last;
   int origin = j;
-  Real offset = 0;
-  for (int i = 0; i < (is_last ? join.count : 0); ++i) offset += join.weights[i] * join.weights[i];
-  if (j < join.count - 1) offset = gap(join, j + 1, j) / 2;
+  Sides squares_of_weights = 0;
+  FOR_OWN(i, is_last ? join.count : 0) squares_of_weights += join.weights[i] * join.weights[i];
+  ACROSS_LANES(squares_of_weights, PLUS, shared);
+  Real offset = j < join.count - 1 ? gap(join, j + 1, j) / 2 : squares_of_weights.s0;
   Real inner = 0;
   Real outer = 2 * offset;
   for (int step = 0; j < join.count && join.count > 1; ++step) {
-    const Side left = add_side(join, 0, below, 1, origin, offset);
-    const Side right = add_side(join, join.count - 1, below + 1, -1, origin, offset);
-    const Real f = 1 + left.sum + right.sum;
+    Sides sides = (Sides)(add_side(join, 0, below, 1, origin, offset),
+                          add_side(join, join.count - 1, below + 1, -1, origin, offset));
+    ACROSS_LANES(sides, PLUS, shared);
+    const Real f = 1 + sides.s0 + sides.s2;
     if (step == 0 && !is_last && f < 0) origin = j + 1, offset = -offset;
-    if (fabs(f) <= EPSILON * (1 + fabs(left.sum) + fabs(right.sum))) break;
+    if (fabs(f) <= EPSILON * (1 + fabs(sides.s0) + fabs(sides.s2))) break;
     if ((f > 0) == (offset > 0)) {
       outer = fabs(offset);
     } else {
       inner = fabs(offset);
     }
-    const Real near = origin == below ? left.weight : right.weight;
-    const Real far = origin == below ? right.weight : left.weight;
+    const Real near = origin == below ? sides.s1 : sides.s3;
+    const Real far = origin == below ? sides.s3 : sides.s1;
     const Real g = gap(join, 2 * below + 1 - origin, origin);
     const Real next = model_root(f + near / offset - far / (g - offset), near, far, g, is_last);
     const Real size = offset > 0 ? next : -next;
@@ -107,8 +131,7 @@ KERNEL(GROUP_SIZE) find_roots(JOIN_PARAMETERS, long first_item) {
     if (!(middle > inner) || fabs(next - offset) <= EPSILON * fabs(offset)) break;
     offset = copysign(step < RATIONAL_STEPS && size > inner && size < outer ? size : middle, offset);
   }
-  AT(notes, column, OFFSET) = offset;
-  AT(notes, column, ORIGIN) = origin;
+  if (LANE == 0) AT(notes, column, OFFSET) = offset, AT(notes, column, ORIGIN) = origin;
 }
 
 // Of pole i from root j.
@@ -117,16 +140,15 @@ KERNEL(GROUP_SIZE) find_roots(JOIN_PARAMETERS, long first_item) {
 
 // The weights for which the roots as found are exact. Vectors from these are orthogonal however close the
 // roots are (Gu and Eisenstat, 1994).
-KERNEL(GROUP_SIZE) find_true_weights(JOIN_PARAMETERS) {
-  const int column = item_index();
-  if (column >= plan.rows) return;
+KERNEL(LANES) find_true_weights(JOIN_PARAMETERS) {
+  local Real shared[LANES];
+  const int column = get_group_id(0);
   const Join join = join_of(plan_data, plan, column, squares);
   const int i = column - join.begin;
-  if (i >= join.count) return;
-  Real square = -DISTANCE(i, i);
-  _Pragma("unroll 4") for (int j = 0; j < join.count; ++j) square *=
-      j == i ? 1 : DISTANCE(i, j) / gap(join, i, j);
-  AT(notes, column, TRUE_WEIGHT) = copysign(sqrt(fabs(square)), join.weights[i]);
+  Real square = 1;
+  FOR_OWN(j, i < join.count ? join.count : 0) square *= DISTANCE(i, j) / (j == i ? 1 : gap(join, i, j));
+  ACROSS_LANES(square, TIMES, shared);
+  if (LANE == 0) AT(notes, column, TRUE_WEIGHT) = copysign(sqrt(fabs(square)), join.weights[i]);
 }
 
 // Before it is normalised. Only singular vectors have a left side.
@@ -135,28 +157,31 @@ KERNEL(GROUP_SIZE) find_true_weights(JOIN_PARAMETERS) {
        ? -1            \
        : AT(notes, join.begin + (i), TRUE_WEIGHT) / DISTANCE(i, j) * (is_left ? join.poles[i] : 1))
 
-// Row c of `mix` gets how much of each old vector goes into the new vector c.
-KERNEL(GROUP_SIZE) form_mix(JOIN_PARAMETERS, global Real* mix_data, View mix, int is_left) {
-  const int column = item_index();
-  if (column >= plan.rows) return;
+// Column c of `mix` gets how much of each old vector goes into the new vector c.
+KERNEL(LANES) form_mix(JOIN_PARAMETERS, global Real* mix_data, View mix, int is_left) {
+  local Real shared[LANES];
+  const int column = get_group_id(0);
   const Join join = join_of(plan_data, plan, column, squares);
   const int j = column - join.begin;
   const int poles = j < join.count ? join.count : 0;
   Real largest = 0;
-  _Pragma("unroll 4") for (int i = 0; i < poles; ++i) largest = fmax(largest, fabs(COMPONENT(i)));
+  FOR_OWN(i, poles) largest = fmax(largest, fabs(COMPONENT(i)));
+  ACROSS_LANES(largest, fmax, shared);
   const Real scale = poles > 0 ? ldexp((Real)1, -ilogb(largest)) : 0;
   Real sum = 0;
-  _Pragma("unroll 4") for (int i = 0; i < poles; ++i) sum += (COMPONENT(i) * scale) * (COMPONENT(i) * scale);
+  FOR_OWN(i, poles) sum += (COMPONENT(i) * scale) * (COMPONENT(i) * scale);
+  ACROSS_LANES(sum, PLUS, shared);
   const Real length = sqrt(sum);
-  const int size = (int)AT(plan, column, END) - join.begin;
-  _Pragma("unroll 4") for (int i = 0; i < size; ++i) {
-    AT(mix, column, (int)AT(plan, join.begin + i, SOURCE)) =
+  FOR_OWN(i, (int)AT(plan, column, END) - join.begin) {
+    AT(mix, (int)AT(plan, join.begin + i, SOURCE), column) =
         i < poles ? COMPONENT(i) * scale / length : i == j;
   }
-  for (int turn = join.begin + (int)AT(plan, column, ROTATIONS) - 1; turn >= join.begin; --turn) {
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  const int turns = LANE == 0 ? AT(plan, column, ROTATIONS) : 0;
+  for (int turn = join.begin + turns - 1; turn >= join.begin; --turn) {
     if (is_left && AT(plan, turn, IS_TWO_SIDED) == 0) continue;
-    global Real* kept = &AT(mix, column, (int)AT(plan, turn, KEPT));
-    global Real* cleared = &AT(mix, column, (int)AT(plan, turn, CLEARED));
+    global Real* kept = &AT(mix, (int)AT(plan, turn, KEPT), column);
+    global Real* cleared = &AT(mix, (int)AT(plan, turn, CLEARED), column);
     const Real x = *kept;
     const Real y = *cleared;
     *kept = AT(plan, turn, COSINE) * x - AT(plan, turn, SINE) * y;
@@ -176,7 +201,7 @@ apply_mix(global const Real* plan_data, View plan, global const Real* old_data, 
   if (column >= end) return;
   Real sum = 0;
   for (int l = i < middle ? begin : middle; l < (i < middle ? middle : end); ++l)
-    sum += AT(old, i, l) * AT(mix, column, l);
+    sum += AT(old, i, l) * AT(mix, l, column);
   AT(fresh, i, column) = sum;
 }
 
@@ -194,8 +219,8 @@ INLINE Real number_at(Bits place) { return place < 0 ? -as_real(-place) : as_rea
 // The largest eigenvalues of a tridiagonal matrix, rising, each by bisection down to the last bit. The first
 // column of `band` is the diagonal, and the second what lies before each element of that.
 KERNEL(GROUP_SIZE)
-bisect(global const Real* band_data, View band, global Real* values_data, View values, long first_item) {
-  const int number = first_item + item_index();
+bisect(global const Real* band_data, View band, global Real* values_data, View values, long first_group) {
+  const int number = first_group * GROUP_SIZE + item_index();
   if (number >= values.rows) return;
   const int wanted = band.rows - values.rows + number + 1;
   Bits high = as_bits((Real)0x1p40f);

@@ -10,7 +10,7 @@
 //
 // For a Hessenberg form, a step on the adjoint follows, whose reflector `is_given` in Q's last column.
 //
-// The matrix has been scaled to about one, so no square overflows, and one that underflows is negligible.
+// The matrix has been scaled to about one.
 
 #define PARTS (GROUP_SIZE / PANEL_DEPTH)
 
@@ -108,19 +108,6 @@ KERNEL(GROUP_SIZE) prepare(STEP_PARAMETERS) {
   if (item < PANEL_DEPTH) AT(offers, item, get_group_id(0)) = sum;
 }
 
-// H^H (alpha, x) = (beta, 0), where v is 1 and then `reciprocal` times x.
-typedef struct {
-  Value tau, reciprocal;
-  Real beta;
-} Reflector;
-
-INLINE Reflector reflector_for(Value alpha, Real squares) {
-  squares += imaginary_part(alpha) * imaginary_part(alpha);
-  if (squares < LEAST_NORMAL / EPSILON) return (Reflector){ZERO, ZERO, real_part(alpha)};
-  const Real beta = -copysign(sqrt(real_part(alpha) * real_part(alpha) + squares), real_part(alpha));
-  return (Reflector){(beta * ONE - alpha) / beta, divide(ONE, alpha - beta * ONE), beta};
-}
-
 // There is a work-group for each ROW_LANES rows or columns, whichever are more.
 KERNEL(GROUP_SIZE) finish(STEP_PARAMETERS, global const Value* partials, int slices) {
   local Value shared[GROUP_SIZE];
@@ -144,7 +131,7 @@ KERNEL(GROUP_SIZE) finish(STEP_PARAMETERS, global const Value* partials, int sli
   offered = sum_across(shared, offered, PANEL_DEPTH, GROUP_SIZE);
   if (item == depth) products[item] = offered;
   barrier(CLK_LOCAL_MEM_FENCE);
-  Reflector h = reflector_for(alpha, real_part(products[depth]));
+  Reflector h = reflector_near_one(alpha, real_part(products[depth]));
   if (is_given) h.tau = given_tau, h.reciprocal = ONE;
   if (item < depth) products[item] = conjugate(p_of_lead) + multiply(h.reciprocal, offered);
   if (item_index() == 0 && !is_given) AT(steps, col, TAU) = h.tau, AT(steps, col, BETA) = h.beta * ONE;

@@ -110,11 +110,6 @@ inline Kernel& assign_kernel(const Queue& queue, const View& view, std::string_v
   return queue.kernels(Program::assign, {view.element(), view.element()})[name];
 }
 
-// The widest panel of `program`, and factoring one, as kernels/panel.cl describes. It begins at element
-// (`first`, `first`) of its matrix, and its list at element `first` of the whole.
-Index panel_cols(const Queue& queue, Program program, Element element);
-void factor_panel(Context& context, Program program, const View& panel, const View& list, Index first);
-
 // The steps of one family that others build on.
 void factor_cholesky(Context& context, const View& a);
 void solve_by_cholesky(Queue& queue, const View& factor, const View& b);

@@ -105,19 +105,18 @@ Kernels& secular_kernels(const Queue& queue, const View& real) {
   return queue.kernels(Program::secular, {real.element(), real.element()});
 }
 
-// Each work-item of a search sums over a whole band or join, so many times.
+// A search for one value sums over a whole band or join, so many times.
 constexpr Index bisection_steps = 64;
 constexpr Index usual_root_steps = 12;
 
 // In several launches, if one could meet a watchdog.
-void launch_search(Queue& queue, const char* name, Index items, Index terms_each, const View& plan,
+void launch_search(Queue& queue, Kernel& kernel, Index groups, Index terms, const View& plan,
                    const auto&... more) {
   constexpr double flops_of_a_term = 30;  // It has a division.
-  Kernel& kernel = secular_kernels(queue, plan)[name];
-  const double flops = flops_of_a_term * static_cast<double>(items * terms_each);
-  const Index share = round_up(queue.share_of_a_launch(items, flops, plan.element()), kernel.group_size);
-  for (Index first = 0; first < items; first += share)
-    queue.launch_items(kernel, std::min(share, items - first), plan, more..., first);
+  const Index share =
+      queue.share_of_a_launch(groups, flops_of_a_term * static_cast<double>(terms), plan.element());
+  for (Index first = 0; first < groups; first += share)
+    queue.launch(kernel, std::min(share, groups - first), plan, more..., first);
 }
 
 }  // namespace
@@ -158,7 +157,9 @@ std::vector<double> BandSolver::bisect(Queue& queue, Host& host, const Band& ban
     table.set(is_bidiagonal_ ? 2 * i : i, 1, before);
   }
   table.upload(host);
-  launch_search(queue, "bisect", n_, bisection_steps * band_.rows(), band_, order_);
+  Kernel& kernel = secular_kernels(queue, band_)["bisect"];
+  launch_search(queue, kernel, divide_up(n_, kernel.group_size), n_ * bisection_steps * band_.rows(), band_,
+                order_);
   std::vector<double> values = HostMatrix(order_).download(host).column(0, n_);
   for (double& value : values) value = is_bidiagonal_ ? std::abs(value) : value;
   std::ranges::sort(values, {}, [&](double value) { return rank_of(value); });
@@ -167,16 +168,16 @@ std::vector<double> BandSolver::bisect(Queue& queue, Host& host, const Band& ban
 
 void BandSolver::mix(Queue& queue, const Level& level, View& vectors, bool left) {
   Kernels& kernels = secular_kernels(queue, plan_);
-  queue.launch_items(kernels["form_mix"], size_, plan_, notes_, static_cast<std::int32_t>(is_bidiagonal_),
-                     mix_, static_cast<std::int32_t>(left));
+  queue.launch(kernels["form_mix"], size_, plan_, notes_, static_cast<std::int32_t>(is_bidiagonal_), mix_,
+               static_cast<std::int32_t>(left));
   if (level.widest() <= widest_plain_mix) {
     queue.launch_items(kernels["apply_mix"], size_ * level.widest(), plan_, vectors, mix_, spare_);
   } else {
     for (Index join = 0; join < level.count(); ++join) {
       const auto [begin, middle, end] = level.halves(join);
       for (const Range half : {Range{begin, middle}, Range{middle, end}}) {
-        run(queue, product({one, block(vectors, half, half), block(transposed(mix_), half, {begin, end})},
-                           zero, block(spare_, half, {begin, end})));
+        run(queue, product({one, block(vectors, half, half), block(mix_, half, {begin, end})}, zero,
+                           block(spare_, half, {begin, end})));
       }
     }
   }
@@ -201,8 +202,9 @@ std::vector<double> BandSolver::divide_and_conquer(Queue& queue, Host& host, con
       write_down(joins.back(), level.halves(join), plan);
     }
     plan.upload(host);
-    launch_search(queue, "find_roots", size_, usual_root_steps * level.widest(), plan_, notes_, squares);
-    queue.launch_items(kernels["find_true_weights"], size_, plan_, notes_, squares);
+    launch_search(queue, kernels["find_roots"], size_, size_ * usual_root_steps * level.widest(), plan_,
+                  notes_, squares);
+    queue.launch(kernels["find_true_weights"], size_, plan_, notes_, squares);
     mix(queue, level, right_, false);
     if (wanted_ == Vectors::both) mix(queue, level, left_, true);
     queue.launch_items(kernels["note_ends"], size_, plan_, notes_, squares, right_);

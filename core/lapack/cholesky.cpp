@@ -7,7 +7,8 @@ namespace {
 void factor_columns(Context& context, const View& a, Range cols) {
   if (context.feed.has_stopped()) return;
   Queue& queue = context.queue;
-  const Index width = panel_cols(queue, Program::cholesky_panel, a.element());
+  const Index width =
+      queue.kernels(Program::cholesky_panel, {a.element(), a.element()}).tuning()["panel_cols"];
   if (cols.size() > width) {
     const auto [left, right] = halves(cols, width);
     factor_columns(context, a, left);

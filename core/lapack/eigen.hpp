@@ -5,12 +5,13 @@
 
 namespace offblas {
 
-// Of reducing a matrix by one reflector, which is three launches, and of finding a value by bisection.
-inline constexpr double seconds_per_reflector = 2.5e-5;
-inline constexpr double seconds_per_bisected_row = 8e-6;
+// Of reducing a matrix by one reflector, which is three launches unless the matrix is held.
+inline constexpr StepSeconds reflector_steps{2048, 4e-6, 2.5e-5};
 
-// Of the round trips of divide and conquer.
-inline constexpr double seconds_of_host_steps = 5e-4;
+// By bisection, or by the round trips of divide and conquer.
+constexpr double seconds_for_a_band(double rows, bool has_vectors) {
+  return has_vectors ? 1.2e-3 + 3e-6 * rows : 3e-4 + 6e-6 * rows;
+}
 
 // Its count is that of the values found.
 struct Eigen {
@@ -43,7 +44,7 @@ struct Eigen {
     const double solves = form == Form::standard ? 0 : 7 * cube / 6 + n * n * cols_in(vectors) / 2;
     // A CPU finds a few vectors for next to nothing, where divide and conquer finds them all.
     return {2 * cube / 3 + 5 * n * n * cols_in(vectors) / 3 + solves, 0.25,
-            seconds_of_host_steps + n * (seconds_per_reflector + seconds_per_bisected_row), cube / 6};
+            reflector_steps.of(a) + seconds_for_a_band(n, cols_in(vectors) > 0), cube / 6};
   }
 
   Index workspace_bytes() const;

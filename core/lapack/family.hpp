@@ -75,6 +75,18 @@ constexpr double rows_in(const View& view) { return static_cast<double>(view.row
 constexpr double cols_in(const View& view) { return static_cast<double>(view.cols()); }
 constexpr double order_of(const View& view) { return std::min(rows_in(view), cols_in(view)); }
 
+// The time of one step for each column, which is less once work-groups can hold the columns that are left.
+struct StepSeconds {
+  double held_rows;
+  double held;
+  double shared;
+
+  constexpr double of(const View& a) const {
+    const double held_steps = std::clamp(held_rows - rows_in(a) + order_of(a), 0.0, order_of(a));
+    return held * held_steps + shared * (order_of(a) - held_steps);
+  }
+};
+
 // The multiply-adds of `steps` updates of rank one, each of a matrix with a row and a column less.
 constexpr double elimination(const View& a, double steps) {
   return steps * (rows_in(a) * cols_in(a) - (rows_in(a) + cols_in(a)) * steps / 2 + steps * steps / 3);

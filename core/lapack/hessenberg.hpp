@@ -21,7 +21,7 @@ struct Hessenberg {
   constexpr Cost cost() const {
     if (active.size() < 2) return {};
     const View part = block(a, active, active);
-    return {5 * elimination(part), 0.15, 2 * seconds_per_reflector * order_of(part), 2 * elimination(part)};
+    return {5 * elimination(part), 0.15, 2 * reflector_steps.shared * order_of(part), 2 * elimination(part)};
   }
 
   Index workspace_bytes() const;

@@ -30,7 +30,7 @@ struct LinearModel {
 
   constexpr Cost cost() const {
     return {2 * elimination(a) + 4 * rows_in(a) * order_of(a) * cols_in(b), 0.05,
-            5e-4 + (qr_seconds_per_col + 3 * solve_seconds_per_row) * order_of(a)};
+            5e-4 + qr_steps.of(a) + 3 * solve_seconds_per_row * order_of(a)};
   }
 
   Index workspace_bytes() const;

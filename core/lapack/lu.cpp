@@ -1,5 +1,5 @@
 // P A = L U by halving the columns, and solving by the factors.
-#include "core/lapack/algorithm.hpp"
+#include "core/lapack/panel.hpp"
 
 namespace offblas {
 namespace {
@@ -18,19 +18,13 @@ void swap_rows(Queue& queue, const View& a, const View& pivots, Range rows, bool
 class Elimination {
  public:
   Elimination(Context& context, const View& a, const View& pivots)
-      : context_(context),
-        queue_(context.queue),
-        a_(a),
-        pivots_(pivots),
-        width_(panel_cols(queue_, Program::lu_panel, a.element())) {}
+      : context_(context), queue_(context.queue), a_(a), pivots_(pivots) {}
 
   void factor(Range cols) const {
-    if (cols.size() <= width_) {
-      context_.feed.need_a(cols.end);
-      return factor_panel(context_, Program::lu_panel, block(a_, {cols.begin, a_.rows()}, cols), pivots_,
-                          cols.begin);
-    }
-    const auto [left, right] = halves(cols, width_);
+    const View panel = block(a_, {cols.begin, a_.rows()}, cols);
+    const PanelMethod method(context_, PanelMethod::Kind::lu, a_.element(), panel.rows());
+    if (cols.size() <= method.most_cols()) return method.factor(panel, pivots_, cols.begin);
+    const auto [left, right] = halves(cols, method.most_cols());
     factor(left);
     eliminate(left, right);
     factor(right);
@@ -51,7 +45,6 @@ class Elimination {
   Queue& queue_;
   View a_;
   View pivots_;
-  Index width_;
 };
 
 void solve_by_lu(Queue& queue, const View& factors, const View& pivots, const View& b) {

@@ -1,15 +1,63 @@
-// Launching the kernels that factor a panel column by column.
-#include "core/lapack/algorithm.hpp"
+// By columns as in kernels/held_lu.cl and held_qr.cl, or by rows as in kernels/panel.cl.
+#include "core/lapack/panel.hpp"
+
+#include <bit>
+
+#include "core/lapack/held.hpp"
 
 namespace offblas {
+namespace {
 
-Index panel_cols(const Queue& queue, Program program, Element element) {
-  return queue.kernels(program, {element, element}).tuning()["panel_cols"];
+// Where work-groups cannot wait for each other, each is a launch, and repeats the steps of all before it.
+constexpr Index groups_in_turn = 8;
+
+}  // namespace
+
+PanelMethod::PanelMethod(Context& context, Kind kind, Element element, Index rows)
+    : context_(context), kind_(kind) {
+  const Queue& queue = context.queue;
+  const Device& device = queue.device();
+  const bool is_lu = kind == Kind::lu;
+  for (const Program program :
+       {is_lu ? Program::held_lu : Program::held_qr, is_lu ? Program::tall_held_lu : Program::tall_held_qr}) {
+    if (rows > rows_held_by(program) || !queue.may_choose(program)) continue;
+    kernels_ = &queue.kernels(program, {element, element});
+    const Index each = kernels_->tuning()["item_cols"];
+    const Index groups = std::min(device.groups_cooperate() ? device.info().compute_units : groups_in_turn,
+                                  queue.scratch_limit() / mail_bytes(element, rows, each + 1));
+    most_cols_ = each * static_cast<Index>(std::bit_floor(static_cast<size_t>(groups)));
+    if (most_cols_ > 0) return;
+  }
+  kernels_ = &queue.kernels(is_lu ? Program::lu_panel : Program::qr_panel, {element, element});
+  most_cols_ = kernels_->tuning()["panel_cols"];
 }
 
-void factor_panel(Context& context, Program program, const View& panel, const View& list, Index first) {
-  Queue& queue = context.queue;
-  Kernels& kernels = queue.kernels(program, {panel.element(), panel.element()});
+void PanelMethod::factor(const View& panel, const View& list, Index first) const {
+  context_.feed.need_a(first + panel.cols());
+  kernels_->entry->family == Family::held ? factor_by_columns(panel, list, first)
+                                          : factor_by_rows(panel, list, first);
+}
+
+void PanelMethod::factor_by_columns(const View& panel, const View& list, Index first) const {
+  Queue& queue = context_.queue;
+  Kernels& kernels = *kernels_;
+  const BufferId mail =
+      empty_mail(queue, kernels, mail_bytes(panel.element(), panel.rows(), panel.cols() + 1));
+  const Index groups = divide_up(panel.cols(), kernels.tuning()["item_cols"]);
+  const Index at_once = queue.device().groups_cooperate() ? groups : 1;
+  for (Index group = 0; group < groups; group += at_once) {
+    queue.launch(kernels["factor"], at_once, panel, narrowed(group), mail, narrowed(panel.rows()),
+                 context_.status, list, narrowed(size_of(list.element()) / 4), narrowed(first));
+  }
+  if (kind_ == Kind::lu) {
+    queue.launch_items(kernels["store_multipliers"], panel.window.area(), panel, mail, narrowed(panel.rows()),
+                       context_.status);
+  }
+}
+
+void PanelMethod::factor_by_rows(const View& panel, const View& list, Index first) const {
+  Queue& queue = context_.queue;
+  Kernels& kernels = *kernels_;
   const Tuning& shape = kernels.tuning();
   const bool cooperates = queue.device().groups_cooperate();
   const Index most_groups =
@@ -25,8 +73,8 @@ void factor_panel(Context& context, Program program, const View& panel, const Vi
   for (Index step = 0; step < panel.cols(); step += steps) {
     queue.launch(kernels["advance"], groups, panel, narrowed(group_rows), offers, narrowed(step),
                  narrowed(step + steps), list, narrowed(size_of(list.element()) / 4), narrowed(first),
-                 context.status, narrowed(context.arrivals));
-    context.arrivals += static_cast<std::uint32_t>((steps - 1) * groups);
+                 context_.status, narrowed(context_.arrivals));
+    context_.arrivals += static_cast<std::uint32_t>((steps - 1) * groups);
   }
 }
 

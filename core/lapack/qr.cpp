@@ -1,5 +1,5 @@
 // A = Q R by halving the columns, and applying and forming Q a group of reflectors at a time.
-#include "core/lapack/algorithm.hpp"
+#include "core/lapack/panel.hpp"
 
 namespace offblas {
 namespace {
@@ -76,13 +76,14 @@ void reflect_columns(Context& context, const View& a, const View& tau, Range don
 }
 
 void factor_columns(Context& context, const View& a, const View& tau, Range cols) {
-  const Index width = panel_cols(context.queue, Program::qr_panel, a.element());
+  const View panel = block(a, {cols.begin, a.rows()}, cols);
+  const PanelMethod method(context, PanelMethod::Kind::qr, a.element(), panel.rows());
+  const Index width = method.most_cols();
   if (cols.size() <= width) {
-    context.feed.need_a(cols.end);
-    factor_panel(context, Program::qr_panel, block(a, {cols.begin, a.rows()}, cols), tau, cols.begin);
+    method.factor(panel, tau, cols.begin);
     return context.feed.deliver(cols.end);
   }
-  const auto [left, right] = halves(cols, cols.size() > group ? group : width);
+  const auto [left, right] = halves(cols, cols.size() > group ? std::max(group, width) : width);
   factor_columns(context, a, tau, left);
   reflect_columns(context, a, tau, left, right);
   factor_columns(context, a, tau, right);

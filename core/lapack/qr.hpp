@@ -5,7 +5,7 @@
 
 namespace offblas {
 
-inline constexpr double qr_seconds_per_col = 9e-6;
+inline constexpr StepSeconds qr_steps{4096, 2e-6, 9e-6};
 
 struct Qr {
   View a;
@@ -17,7 +17,7 @@ struct Qr {
     visit(task.a, in_place);
   }
 
-  constexpr Cost cost() const { return {2 * elimination(a), 0.3, qr_seconds_per_col * order_of(a)}; }
+  constexpr Cost cost() const { return {2 * elimination(a), 0.3, qr_steps.of(a)}; }
   constexpr Strands strands() const { return {.a = a, .settled = settled}; }
 
   constexpr Parts parts_of(Range cols) const {
@@ -45,7 +45,7 @@ struct BlockedQr {
   constexpr Cost cost() const {
     constexpr double seconds_per_block = 6e-5;
     return {2 * elimination(a), 0.3,
-            (qr_seconds_per_col + seconds_per_block / std::max(rows_in(t), 1.0)) * order_of(a)};
+            qr_steps.of(a) + seconds_per_block / std::max(rows_in(t), 1.0) * order_of(a)};
   }
 
   Index workspace_bytes() const;
@@ -70,7 +70,7 @@ struct QrSolve {
   constexpr Cost cost() const {
     if (b.window.empty()) return {};
     return {2 * elimination(a) + 2 * rows_in(a) * cols_in(a) * cols_in(b), 0.3,
-            (qr_seconds_per_col + 2 * solve_seconds_per_row) * order_of(a)};
+            qr_steps.of(a) + 2 * solve_seconds_per_row * order_of(a)};
   }
 
   Index workspace_bytes() const;

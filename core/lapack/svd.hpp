@@ -14,7 +14,9 @@ constexpr bool repays_qr(Index longer, Index shorter) {
 // With `cols` columns to take through the reflectors on each of A's sides.
 constexpr Cost cost_of_decomposing(const View& a, double left_cols, double right_cols) {
   const double k = order_of(a);
-  const bool has_qr = repays_qr(std::max(a.rows(), a.cols()), std::min(a.rows(), a.cols()));
+  const View tall = a.rows() < a.cols() ? transposed(a) : a;
+  const View square = rows_of(tall, {0, tall.cols()});
+  const bool has_qr = repays_qr(tall.rows(), tall.cols());
   const double reduced = has_qr ? k * k * k / 3 : elimination(a);
   const auto side = [&](double rows, double cols) {
     return (2 * rows - k) * k * cols + 2 * k * k * std::min(k, cols) / 3;
@@ -22,8 +24,8 @@ constexpr Cost cost_of_decomposing(const View& a, double left_cols, double right
   return {(has_qr ? 2 * elimination(a) : 0) + 4 * reduced + side(rows_in(a), left_cols) +
               side(cols_in(a), right_cols),
           0.15,
-          seconds_of_host_steps + k * (2 * (seconds_per_reflector + seconds_per_bisected_row) +
-                                       (has_qr ? qr_seconds_per_col : 0)),
+          2 * reflector_steps.of(has_qr ? square : tall) + (has_qr ? qr_steps.of(tall) : 0) +
+              seconds_for_a_band(2 * k, left_cols + right_cols > 0),
           2 * reduced};
 }
 

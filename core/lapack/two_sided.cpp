@@ -1,6 +1,8 @@
 // A panel of steps, as kernels/two_sided.cl describes them, and then one product for the rest of the matrix.
+// Once the rest is small, kernels/held_reduction.cl takes it whole.
 #include "core/lapack/two_sided.hpp"
 
+#include "core/lapack/held.hpp"
 #include "core/lapack/host_matrix.hpp"
 
 namespace offblas {
@@ -59,6 +61,64 @@ class Panel {
   bool is_given_;
 };
 
+// What is left of a matrix from element (`first`, `first`) on, for one launch to reduce.
+class Rest {
+ public:
+  Rest(Context& context, const View& a, Index first)
+      : context_(context),
+        queue_(context.queue),
+        a_(block(a, {first, a.rows()}, {first, a.cols()})),
+        first_(first),
+        groups_(queue_.device().groups_cooperate()
+                    ? std::min(queue_.device().info().compute_units, divide_up(a_.cols(), least_own_cols))
+                    : 1) {}
+
+  bool is_small() const {
+    const Index most_rows = std::clamp(cached_own_cols * groups_, lone_own_cols, rows_held_by(program));
+    return a_.rows() <= most_rows && queue_.may_choose(program) &&
+           std::max(a_.window.area() * size_of(a_.element()), bytes_of_mail()) <= queue_.scratch_limit();
+  }
+
+  void tridiagonalise(const View& steps) const {
+    launch("tridiagonalise", a_, own(steps), copy(Scratch::left, a_));
+  }
+
+  void bidiagonalise(const std::array<View, 2>& steps) const {
+    launch("bidiagonalise", a_, adjoint(a_), own(steps[0]), own(steps[1]), copy(Scratch::left, a_),
+           copy(Scratch::right, adjoint(a_)));
+  }
+
+ private:
+  static constexpr Program program = Program::held_reduction;
+
+  // Of a work-group. With more than the second, the copies would leave the cache, and panels move less. A
+  // group that has the whole matrix beats their launches up to the third, which the kernel has room for.
+  static constexpr Index least_own_cols = 4;
+  static constexpr Index cached_own_cols = 16;
+  static constexpr Index lone_own_cols = 64;
+
+  Index bytes_of_mail() const { return mail_bytes(a_.element(), a_.rows(), 4); }
+  View own(const View& steps) const { return rows_of(steps, {first_, steps.rows()}); }
+
+  BufferId copy(Scratch use, const View& from) const {
+    const BufferId buffer = queue_.scratch(use, from.window.area() * size_of(from.element()));
+    assign(queue_, column_major(buffer, from.element(), from.rows(), from.cols(), from.rows()), from);
+    return buffer;
+  }
+
+  void launch(const char* kernel, const auto&... arguments) const {
+    Kernels& kernels = queue_.kernels(program, {a_.element(), a_.element()});
+    queue_.launch(kernels[kernel], groups_, arguments..., empty_mail(queue_, kernels, bytes_of_mail()),
+                  narrowed(a_.rows()), context_.status);
+  }
+
+  Context& context_;
+  Queue& queue_;
+  View a_;
+  Index first_;
+  Index groups_;
+};
+
 Index steps_in_a_panel(const Queue& queue, Element element) {
   return queue.kernels(Program::two_sided, {element, element}).tuning()["panel_depth"] / 2;
 }
@@ -103,9 +163,13 @@ TwoSided::TwoSided(Workspace& workspace, Index rows, Index cols)
 
 Band TwoSided::tridiagonalise(Context& context, Host& host, const View& a) {
   const Index n = a.rows();
-  const Index width = steps_in_a_panel(context.queue, a.element());
-  for (Index first = 0; first < n; first += width) {
+  for (Index first = 0, width = 0; first < n; first += width) {
+    if (const Rest rest(context, hermitian(lower(a)), first); rest.is_small()) {
+      rest.tridiagonalise(steps_[0]);
+      break;
+    }
     const Panel panel(context.queue, hermitian(lower(a)), p_, q_, offers_, steps_[0], first);
+    width = steps_in_a_panel(context.queue, a.element());
     const Index steps = std::min(width, n - 1 - first);
     for (Index step = 0; step < steps; ++step) panel.reflect(step, step + 1, 2 * step);
     panel.prepare(steps, steps + 1, 2 * steps);  // It completes P, and at the end the diagonal.
@@ -118,8 +182,12 @@ Band TwoSided::tridiagonalise(Context& context, Host& host, const View& a) {
 
 Band TwoSided::bidiagonalise(Context& context, Host& host, const View& a) {
   const Index n = a.cols();
-  const Index width = steps_in_a_panel(context.queue, a.element());
-  for (Index first = 0; first < n; first += width) {
+  for (Index first = 0, width = 0; first < n; first += width) {
+    if (const Rest rest(context, a, first); rest.is_small()) {
+      rest.bidiagonalise(steps_);
+      break;
+    }
+    width = steps_in_a_panel(context.queue, a.element());
     const Panel columns(context.queue, a, p_, q_, offers_, steps_[0], first);
     const Panel rows(context.queue, adjoint(a), q_, p_, offers_, steps_[1], first);
     const Index steps = std::min(width, n - first);

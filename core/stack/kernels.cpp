@@ -7,6 +7,7 @@ namespace {
 using Kind = Stack::Kind;
 
 constexpr Index narrow_order = 32;  // As in kernels/stack.cl.
+constexpr Index strip_cols = 16;    // As in kernels/stack_solve.cl.
 
 std::pair<Program, std::string> algorithm_of(Kind kind) {
   switch (kind) {
@@ -41,14 +42,16 @@ void multiply_members(Queue& queue, const Stack& op) {
 
 }  // namespace
 
-// A copy of the matrix and its right sides, three lists, and the real vectors of a band.
+// A copy of the matrix and its right sides, two lists, a strip of LU, and the real vectors of a band.
 Index member_scratch_bytes(const Stack& op) {
   if (op.kind == Kind::product) return 0;
   const View matrix = matrix_of(op);
   const Index order = std::min(matrix.rows(), matrix.cols());
   const Index sides = op.x.window.empty() ? 0 : op.kind == Kind::eigen ? 1 : op.kind == Kind::svd ? 2 : 0;
+  const bool is_lu = op.kind == Kind::solve || op.kind == Kind::determinant;
   const Index elements = matrix.window.area() + (op.kind == Kind::solve ? first_b(op).window.area() : 0) +
-                         3 * order + divide_up(sides * order * order, reals_in(matrix.element()));
+                         (2 + (is_lu ? std::min(order, strip_cols) : 0)) * order +
+                         divide_up(sides * order * order, reals_in(matrix.element()));
   return round_up(elements * size_of(matrix.element()), 32);
 }
 

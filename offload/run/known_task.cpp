@@ -18,17 +18,26 @@ Complex64 at(const View& view, Index row, Index col = 0) {
 
 double large_element(const View& a) { return 8 * std::sqrt(rows_in(a)); }
 
+bool is_lu(Program program) {
+  return program == Program::lu_panel || program == Program::held_lu || program == Program::tall_held_lu;
+}
+
+bool is_qr(Program program) {
+  return program == Program::qr_panel || program == Program::held_qr || program == Program::tall_held_qr;
+}
+
 }  // namespace
 
 KnownTask::KnownTask(Program program, Element element, Index size)
-    : is_hermitian_(program != Program::lu_panel && program != Program::qr_panel),
-      a_(program == Program::qr_panel ? matrix(4 * size, size / 4, element) : matrix(size, size, element)),
+    : program_(program),
+      is_hermitian_(!is_lu(program) && !is_qr(program)),
+      a_(is_qr(program) ? matrix(2 * size, size / 2, element) : matrix(size, size, element)),
       b_(matrix(a_.rows(), right_sides, element)),
       task_(Cholesky{with_real_diagonal(lower(a_)), b_}),
       original_(a_.window.area()) {
-  if (program == Program::lu_panel) {
+  if (is_lu(program)) {
     task_ = Lu{a_, matrix(size, 1, Element::i32), b_};
-  } else if (program == Program::qr_panel) {
+  } else if (is_qr(program)) {
     task_ = Qr{a_, matrix(a_.cols(), 1, element)};
   } else if (program == Program::indefinite) {
     task_ = Indefinite{hermitian(lower(a_)), with_real_diagonal(lower(a_)), matrix(size, 1, Element::i32), b_,
@@ -70,7 +79,10 @@ void KnownTask::fill() {
 
 std::optional<Failure> KnownTask::run(Pipeline& pipeline) const {
   Progress progress;
-  return pipeline.run(task_, {}, progress);
+  pipeline.put_on_trial(program_);
+  auto failure = pipeline.run(task_, {}, progress);
+  pipeline.put_on_trial({});
+  return failure;
 }
 
 // A solution is all ones, and R's columns are as long as A's. The sum of the eigenvectors has a known length,

@@ -25,6 +25,7 @@ class KnownTask {
   std::vector<Complex64> errors() const;
 
   std::deque<std::vector<std::byte>> arrays_;
+  Program program_;
   bool is_hermitian_;
   View a_;
   View b_;

@@ -53,7 +53,8 @@ class Pipeline {
   // Has products of this element emulated so from now on, and returns how they were.
   std::optional<Emulation> emulate(Element element, const std::optional<Emulation>& emulation);
 
-  // As in Queue.
+  // These two are as in Queue.
+  void put_on_trial(std::optional<Program> program) { queues_[0].put_on_trial(program); }
   void set_watcher(const Queue::Watcher& watcher) {
     for (Queue& queue : queues_) queue.set_watcher(watcher);
   }

@@ -139,14 +139,15 @@ bool can_be_vetted(Program program) {
   if (program == Program::pad || program == Program::secular) return false;
   const Family family = recipe_of(program).family;
   return program == Program::indefinite || program == Program::by_definition || program == Program::batch ||
-         is_for_stacks(program) || family == Family::gemm || program == main_program(family);
+         is_for_stacks(program) || family == Family::gemm || family == Family::held ||
+         program == main_program(family);
 }
 
 Programs programs_for_vetting(Program program, Types types) {
   if (program == Program::stack_product) return {{Program::batch, types}};
   if (is_for_stacks(program)) return {};
   return is_for_lapack(recipe_of(program).family)
-             ? programs_for(KnownTask(program, types.input, size_of_a_task).task())
+             ? programs_for(KnownTask(program, types.input, size_of_a_task).task(), program)
              : programs_for(KnownOperation(program, types).operation());
 }
 

@@ -231,7 +231,7 @@ def ormqr(lapack, m, n, k, side, is_adjoint):
 
 
 def lu(lapack):
-    for shape in [(1, 1), (2, 1), (1, 5), (17, 17), (129, 129), (700, 257), (130, 601), (9000, 70)]:
+    for shape in [(1, 1), (2, 1), (1, 5), (17, 17), (129, 129), (700, 257), (130, 601), (2100, 90), (4130, 90), (9000, 70)]:
         getrf(lapack, *shape)
     getrf(lapack, 300, 300, 0.1 / lapack.epsilon)
     gesv(lapack, 641, 1)
@@ -277,14 +277,14 @@ def triangles(lapack):
 
 
 def qr(lapack):
-    for shape in [(1, 1), (5, 1), (1, 5), (65, 65), (620, 577), (130, 401), (9000, 40)]:
+    for shape in [(1, 1), (5, 1), (1, 5), (65, 65), (620, 577), (130, 401), (2100, 90), (4130, 90), (9000, 40)]:
         geqrf(lapack, *shape)
     limits = np.finfo(lapack.dtype)
     geqrf(lapack, 300, 200, 1 / lapack.epsilon)
     geqrf(lapack, 300, 100, same_columns=True)
     geqrf(lapack, 300, 100, scale=float(limits.max * limits.eps) / 4)
     geqrf(lapack, 300, 100, scale=float(limits.tiny / limits.eps) * 4)
-    for shape in [(150, 8), (10000, 70), (1000000, 4)]:
+    for shape in [(150, 8), (3000, 20), (10000, 70), (1000000, 4)]:
         geqrf_at_the_ends_of_the_range(lapack, *shape)
     for shape in [(1, 1, 1), (40, 30, 0), (300, 300, 77), (600, 560, 550)]:
         orgqr(lapack, *shape)

@@ -67,7 +67,7 @@ def agree(name, ours, theirs, is_stack):
     for mine, other in ((ours[at], theirs[at]) for at in values):
         for one, wanted in zip(mine, other, strict=True) if is_stack else [(mine, other)]:
             size = abs(np.nan_to_num(wanted, posinf=0, neginf=0)).max()
-            assert np.allclose(one, wanted, rtol=1e-9, atol=1e-9 * size, equal_nan=True), name
+            assert np.allclose(one, wanted, rtol=1e-9, atol=1e-9 * size, equal_nan=True), (name, one, wanted)
 
 
 def bad_members_among_good_ones(dtype, n):
@@ -181,7 +181,7 @@ def digits(dtype, n, spreads):
     theirs = zip(*(errors(multiple) for multiple in digits.MULTIPLES), strict=True)
     for (error, size), others in zip(ours, theirs, strict=True):
         allowed = np.maximum(np.max([each for each, _ in others], axis=0), lapack.epsilon * abs(size))
-        assert (error / allowed).max() <= digits.THRESHOLD, (error / allowed).max()
+        assert (error / allowed).max() <= digits.THRESHOLD, (error / allowed, size)
 
 
 def thin_svd(a):

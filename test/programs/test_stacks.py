@@ -38,6 +38,16 @@ def test_stacks_run_on_the_device_as_stacks(dtype):
     assert outcome.report["numpy_obstacle"] is None
 
 
+@pytest.mark.parametrize("dtype", "dD")
+def test_lu_takes_whole_strips_and_what_is_left(dtype):
+    code = f"""
+for n in 15, 16, 17, 32, 49, 100:
+    a = matrices(5, n, n, "{dtype}")
+    solve(a, a[..., :1]), solve(a, a[..., :3]), inv(a), det(5, n, "{dtype}")
+"""
+    assert all_on_the_device(check(STACKS + code)) == {"numpy.solve", "numpy.inv", "numpy.det", "numpy.slogdet"}
+
+
 @types
 def test_single_matrices_reach_no_routine_of_the_blas_or_lapack(dtype):
     code = f"""
@@ -140,7 +150,8 @@ for turn in range(5):
 
 def test_threads_and_a_forked_child():
     code = """
-import os
+import os, warnings
+warnings.filterwarnings("ignore", "This process .* is multi-threaded")
 from concurrent.futures import ThreadPoolExecutor
 stacks = [matrices(600, 8, 8, "d") for _ in range(4)]
 list(ThreadPoolExecutor(4).map(lambda a: (inv(a), svd(a), matmul(a, a)), stacks))

@@ -12,10 +12,14 @@ from support import ON_DEVICE, SOURCE, run
 # The routine, its checked call, the program, and a change to its source.
 MISCOMPILATIONS = [
     ("dgemm", "check(lapack, *arguments)", "gemm", "+= column * element", "-= column * element"),
-    ("dgetrf", "getrf(lapack, 40, 40)", "lu_panel", "divide(lead, pivot)", "lead"),
+    ("dgetrf", "getrf(lapack, 40, 40)", "held_lu", "held[u][c] -= multiply", "held[u][c] += multiply"),
+    ("dgetrf", "getrf(lapack, 5000, 4)", "lu_panel", "divide(lead, pivot)", "lead"),
     ("dpotrf", "potrf(lapack, 40, 'L')", "cholesky_panel", "rest / root", "rest"),
-    ("dgeqrf", "geqrf(lapack, 40, 40)", "qr_panel", "held[u] - multiply", "held[u] + multiply"),
-    ("dsyevd", "syev(lapack, 40)", "two_sided", "* scale / length", "* scale"),
+    ("dgeqrf", "geqrf(lapack, 3000, 4)", "tall_held_qr", "held[u][c] -= multiply", "held[u][c] += multiply"),
+    ("dgeqrf", "geqrf(lapack, 5000, 4)", "qr_panel", "held[u] - multiply", "held[u] + multiply"),
+    ("dsyevd", "syev(lapack, 40)", "held", "* scale / length", "* scale"),
+    ("dgesdd", "svd(lapack, 40, 40)", "held", "x[u] - product", "x[u] + product"),
+    ("dsyevd", "syev(lapack, 80)", "two_sided", "y + real_part(gamma)", "y - real_part(gamma)"),
     ("dsysv", "sysv(lapack, 40, 2)", "indefinite", "divide(row.first, pivot)", "row.first"),
 ]
 PORTABLE = {"XDG_CONFIG_HOME": SOURCE / "test/configs/portable"}  # The main loop that is changed above.
@@ -25,10 +29,10 @@ def miscompiling(sound, unsound):
     return f"control.sound_code, control.unsound_code = b'{sound}', b'{unsound}'\n"
 
 
-@pytest.mark.parametrize("case", MISCOMPILATIONS, ids=lambda case: case[0])
+@pytest.mark.parametrize("case", MISCOMPILATIONS, ids=lambda case: f"{case[0]}-{case[2]}")
 def test_the_cpu_takes_every_call(case, tmp_path):
     routine, call, program, *change = case
-    code = "from lapack.spectra import syev; from lapack.indefinite import sysv\n"
+    code = "from lapack.spectra import syev, svd; from lapack.indefinite import sysv\n"
     code += "from stress.cases import CASES; check, *arguments = CASES['gemm']\n"
     code += miscompiling(*change) + f"{call}, {call}"
     outcome = script(code, XDG_CACHE_HOME=tmp_path, **DRIVERS_CACHE, **PORTABLE)

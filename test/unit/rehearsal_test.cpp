@@ -36,7 +36,7 @@ TEST(Rehearsal, FindsTheKernelsForVectorsOnlyWithASingleRightSide) {
     return Lu{unbacked(256, 256), unbacked(256, 1, Element::i32), unbacked(256, cols)};
   };
   EXPECT_THAT(rehearsed(solving(1)),
-              IsSupersetOf({Program::lu_panel, Program::swap_rows, Program::gemv_fast}));
+              IsSupersetOf({Program::held_lu, Program::swap_rows, Program::gemv_fast}));
   EXPECT_THAT(rehearsed(solving(2)), Not(Contains(Program::gemv_fast)));
 }
 

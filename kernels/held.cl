@@ -1,0 +1,46 @@
+// What the kernels share that hold whole columns in a work-group's registers. A work-item has every
+// GROUP_SIZE-th row, of which this is its u-th. So a pivot or a norm takes no other work-group, and a launch
+// settles hundreds of columns.
+
+#define LANE ((int)get_local_id(0))
+#define FOR_OWN(k, end) for (int k = LANE; k < (end); k += GROUP_SIZE)
+#define FOR_COLS(c) UNROLLED for (int c = 0; c < ITEM_COLS; ++c)
+#define AT(view, i, j) view##_data[address(view, i, j)]
+
+#if GROUP_SIZE == 1
+#define FOR_ROWS(i, begin, end) for (int i = (begin), u = i; i < (end); u = ++i)
+#else
+#define FOR_ROWS(i, begin, end) \
+  UNROLLED for (int u = 0, i = LANE; u < ITEM_ROWS; ++u, i += GROUP_SIZE) if (i >= (begin) && i < (end))
+#endif
+
+typedef Value Vector[ITEM_ROWS];
+typedef Value Row[ITEM_COLS];
+
+#define SUM_LANES (GROUP_SIZE < 16 ? GROUP_SIZE : 16)
+#define MOST_SUMS (ITEM_COLS < 4 ? 4 : ITEM_COLS)
+
+// Several sums over a work-group, taken at once.
+typedef struct {
+  Value shares[MOST_SUMS][GROUP_SIZE];
+  Value parts[MOST_SUMS][SUM_LANES + 1];
+  Value totals[MOST_SUMS];
+} Sums;
+
+INLINE Value sum_of(local const Value* values, int stride, int count) {
+  Value sums[4] = {ZERO, ZERO, ZERO, ZERO};
+  UNROLLED for (int k = 0; k < count; ++k) sums[k % 4] += values[k * stride];
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+// From each work-item's share of the first `count`, to their totals.
+INLINE void add_up(local Sums* sums, int count) {
+  barrier(CLK_LOCAL_MEM_FENCE);
+  FOR_OWN(k, count * SUM_LANES) {
+    sums->parts[k / SUM_LANES][k % SUM_LANES] =
+        sum_of(&sums->shares[k / SUM_LANES][k % SUM_LANES], SUM_LANES, GROUP_SIZE / SUM_LANES);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  FOR_OWN(c, count) sums->totals[c] = sum_of(sums->parts[c], 1, SUM_LANES);
+  barrier(CLK_LOCAL_MEM_FENCE);
+}
