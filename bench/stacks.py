@@ -13,24 +13,25 @@ from pathlib import Path
 PROGRAM = Path(__file__).parent / "programs/stack_calls.py"
 
 
-def cells(launcher: list[str], library: str, scale: float, repeats: int) -> dict[str, float]:
-    lines = subprocess.check_output([*launcher, sys.executable, PROGRAM, library, str(scale), str(repeats)], text=True)
+def cells(launcher: list[str], *script: object) -> dict[str, float]:
+    """From the lines that it prints, each a name and its seconds."""
+    lines = subprocess.check_output([*launcher, sys.executable, *map(str, script)], text=True)
     return {name: float(seconds) for name, seconds in (line.split(": ") for line in lines.splitlines())}
 
 
 def main(prefix: str, scale: str = "1") -> None:
     offblas = [f"{prefix}/bin/offblas", "run", "--"]
-    ours = cells(offblas, "numpy", float(scale), 3)
-    plain = {name: 8 * seconds for name, seconds in cells([], "numpy", float(scale) / 8, 1).items()}
-    peers = {name: cells([], name, float(scale), 3) for name in ("cupy", "torch") if find_spec(name)}
+    ours = cells(offblas, PROGRAM, "numpy", float(scale), 3)
+    plain = {name: 8 * seconds for name, seconds in cells([], PROGRAM, "numpy", float(scale) / 8, 1).items()}
+    peers = {name: cells([], PROGRAM, name, float(scale), 3) for name in ("cupy", "torch") if find_spec(name)}
     print(f"{'seconds':20}", *(f"{name:>8}" for name in ("plain", "offblas", *peers)))
     for name in ours:
-        print(f"{name:20}", *(f"{column[name]:8.3f}" for column in (plain, ours, *peers.values())))
+        print(f"{name:20}", *(f"{column[name]:8.4f}" for column in (plain, ours, *peers.values())))
     if peers:
         gains = [min(peer[name] for peer in peers.values()) / ours[name] for name in ours if "complex" not in name]
         print(f"over the better peer: {math.prod(gains) ** (1 / len(gains)):.2f}x, and at least {min(gains):.2f}x")
 
-    turns = [[cells(launcher, "tiny", 0, 0) for launcher in ([], offblas)] for _ in range(25)]
+    turns = [[cells(launcher, PROGRAM, "tiny", 0, 0) for launcher in ([], offblas)] for _ in range(15)]
     for name in turns[0][0]:
         without, within = (min(turn[way][name] for turn in turns) for way in (0, 1))
         print(f"{name:20} {without * 1e6:10.3f} us plain, {(within - without) * 1e6:+.3f} us with offblas")

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/blas/outline.hpp"
+#include "core/lapack/held_rows.hpp"
 #include "database/main_loop.hpp"
 #include "kernels/sources.hpp"
 
@@ -25,7 +26,8 @@ std::vector<std::string_view> files_of(Program program, const Tuning& tuning) {
 Tuning adapted(const Entry& entry, Program program, Types types, const Limits& limits) {
   Tuning tuning = entry.tuning;
   if (entry.family == Family::held) {
-    tuning.parameters["item_rows"] = static_cast<int>(rows_held_by(program)) / tuning["group_size"];
+    tuning.parameters["item_rows"] =
+        static_cast<int>(held_rows(types.input, is_tall(program))) / tuning["group_size"];
     tuning.parameters["item_cols"] /= is_tall(program) ? 2 : 1;
   }
   if (!has_a_main_loop(entry.family)) return tuning;

@@ -57,9 +57,6 @@ constexpr bool is_tall(Program program) {
   return program == Program::tall_held_lu || program == Program::tall_held_qr;
 }
 
-// By a work-group of one of Family::held's programs, whatever its size.
-constexpr Index rows_held_by(Program program) { return is_tall(program) ? 4096 : 2048; }
-
 using TypedProgram = std::pair<Program, Types>;
 using Programs = std::vector<TypedProgram>;
 

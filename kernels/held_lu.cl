@@ -6,6 +6,32 @@
 
 typedef int Places[ITEM_ROWS];
 
+// Dividing a column by one number. Each division of a work-item would wait for the last, where products do
+// not.
+typedef struct {
+  Value turn;  // Makes it real, and keeps its reciprocal within the range.
+  Real real, reciprocal;
+} Divisor;
+
+INLINE Divisor divisor_for(Value value) {
+  const Real far = BY_PRECISION(0x1p60f, 0x1p500);
+  Value turn = ONE;
+#if COMPLEX
+  turn = fabs(value.x) < fabs(value.y) ? (Value)(value.x / value.y, -1) : (Value)(1, -value.y / value.x);
+#endif
+  turn *= magnitude(value) < 1 / far ? far : magnitude(value) > far ? 1 / far : 1;
+  const Real real = real_part(multiply_unfused(value, turn));
+  return (Divisor){turn, real, 1 / real};
+}
+
+// With its remainder put back, a quotient is exact if it can be. So equal rows still cancel.
+INLINE Value quotient(Value value, Divisor divisor) {
+  const Value turned = multiply_unfused(value, divisor.turn);
+  const Value near = turned * divisor.reciprocal;
+  const Value remainder = fma(-near, (Value)(divisor.real), turned);
+  return isinf(divisor.real) ? near : fma(remainder, (Value)(divisor.reciprocal), near);
+}
+
 // Gives place j to the row that had place p, and shows that row to the work-group.
 INLINE void exchange(Row* held, Places places, int rows, int j, int p, local Value* pivot_row) {
   FOR_ROWS(i, 0, rows) {
@@ -49,9 +75,9 @@ factor(global Value* a_data, View a, int first_group, MAIL_PARAMETERS, global in
     const int p = clamp(best_of_group(own, all).row, j, rows - 1);  // Places are junk after a stall.
     exchange(held, places, rows, j, p, pivot_row);
     const Value pivot = pivot_row[0];
+    const Divisor divisor = divisor_for(is_zero(pivot) ? ONE : pivot);
     FOR_ROWS(i, 0, rows) {
-      const Value multiplier =
-          is_zero(pivot) ? held[u][0] : divide(places[u] > j ? held[u][0] : pivot, pivot);
+      const Value multiplier = quotient(held[u][0], divisor);
       post(mail, j, i, p + 1, multiplier);
       FOR_COLS(c) if (c > 0) held[u][c - 1] = held[u][c] - multiply_unfused(multiplier, pivot_row[c]);
     }

@@ -51,13 +51,14 @@ INLINE void sweep_some(Copy m, int lead, int first, Vector older, Vector newer, 
   UNROLLED for (int c = 0; c < COLS_AT_ONCE; ++c) {
     const int col = (first + c) * GROUPS + GROUP;
     local const Value* weights = shared->weights[min(first + c, MOST_OWN_COLS - 1)];
-    Value product = ZERO;
+    Value product = ZERO, leading = ZERO;
     FOR_ROWS(i, lead, col < m.cols ? m.rows : 0) {
       const Value value = held[c][u] - multiply(older[u], weights[0]) - multiply(newer[u], weights[1]);
       m.data[col * m.rows + i] = value;
       product += multiply(conjugate(value), v[u]);
-      if (i == lead) post(mail, stamp % 2 * 2, col, stamp, conjugate(value));
+      leading = i == lead ? value : leading;
     }
+    if (LANE == lead % GROUP_SIZE && col < m.cols) post(mail, stamp % 2 * 2, col, stamp, conjugate(leading));
     shared->sums.shares[shares + c][LANE] = product;
   }
 }

@@ -92,20 +92,16 @@ INLINE void reverse(local Real* list, int count) {
   }
 }
 
-// Sweeps keep the digits of a band's small end only if they begin at its large one. Returns whether it has
-// reversed the band for that.
+// Sweeps keep the digits of a band's small end only if they begin at its large one. This tells them apart as
+// LAPACK does, so the same values keep theirs. Returns whether it has reversed the band.
 INLINE bool put_large_end_first(Band band) {
   const int n = band.order;
   MEET();
-  Real excess = 0;
-  for (int i = 0; i < n / 2; ++i) {
-    excess += fabs(band.diagonal[n - 1 - i]) - fabs(band.diagonal[i]);
-    excess += fabs(band.beside[n - 2 - i]) - fabs(band.beside[i]);
-  }
+  const bool is_rising = fabs(band.diagonal[n - 1]) > fabs(band.diagonal[0]);
   MEET();
-  reverse(band.diagonal, excess > 0 ? n : 0);
-  reverse(band.beside, excess > 0 ? n - 1 : 0);
-  return excess > 0;
+  reverse(band.diagonal, is_rising ? n : 0);
+  reverse(band.beside, is_rising ? n - 1 : 0);
+  return is_rising;
 }
 
 // The vectors of the band, by columns. There may be none.

@@ -26,10 +26,18 @@ def from_host_arrays(call: Callable[..., Any], *operands: Any) -> list[Any]:
 
 
 def report(name: str, call: Callable[..., Any], *operands: Any) -> None:
-    once = timeit.timeit(partial(from_host_arrays, call, *operands), number=1)
-    # A call of many seconds is mostly its own work, and GPU time is dear.
-    more = timeit.repeat(partial(from_host_arrays, call, *operands), number=1, repeat=repeats - 1 if once < 3 else 0)
-    print(f"{name}: {min([once, *more])}", flush=True)
+    """The peers take large SVDs one by one, for many seconds. So they get an eighth of those, scaled up."""
+    parts = 8 if library != "numpy" and name in ("svd 128", "svd 512") else 1
+    some = [each[: len(each) // parts] for each in operands]
+    once = partial(timeit.timeit, partial(from_host_arrays, call, *some), number=1)
+    try:
+        times = [once()]
+        times += [once() for _ in range(repeats - 1 if times[0] < 1 else min(1, repeats - 1))]
+    except RuntimeError:
+        if library == "numpy":
+            raise
+        times = [float("inf")]  # It refuses so many.
+    print(f"{name}: {min(times) * len(operands[0]) / len(some[0])}", flush=True)
 
 
 def stack(count: int, n: int) -> Any:

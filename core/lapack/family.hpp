@@ -5,6 +5,7 @@
 #include <concepts>
 
 #include "core/cost.hpp"
+#include "core/lapack/held_rows.hpp"
 
 namespace offblas {
 
@@ -77,12 +78,13 @@ constexpr double order_of(const View& view) { return std::min(rows_in(view), col
 
 // The time of one step for each column, which is less once work-groups can hold the columns that are left.
 struct StepSeconds {
-  double held_rows;
   double held;
   double shared;
+  bool may_be_tall = true;
 
   constexpr double of(const View& a) const {
-    const double held_steps = std::clamp(held_rows - rows_in(a) + order_of(a), 0.0, order_of(a));
+    const Index too_long = std::max(a.rows() - held_rows(a.element(), may_be_tall), Index{0});
+    const double held_steps = std::max(order_of(a) - static_cast<double>(too_long), 0.0);
     return held * held_steps + shared * (order_of(a) - held_steps);
   }
 };

@@ -18,7 +18,7 @@ struct Lu {
   }
 
   constexpr Cost cost() const {
-    return {elimination(a) + cost_of_solving(a, b).multiply_adds, 0.7, StepSeconds{4096, 1.5e-6, 6e-6}.of(a)};
+    return {elimination(a) + cost_of_solving(a, b).multiply_adds, 0.7, StepSeconds{2e-6, 6e-6}.of(a)};
   }
 
   constexpr Strands strands() const { return {a, b}; }

@@ -20,7 +20,7 @@ PanelMethod::PanelMethod(Context& context, Kind kind, Element element, Index row
   const bool is_lu = kind == Kind::lu;
   for (const Program program :
        {is_lu ? Program::held_lu : Program::held_qr, is_lu ? Program::tall_held_lu : Program::tall_held_qr}) {
-    if (rows > rows_held_by(program) || !queue.may_choose(program)) continue;
+    if (rows > held_rows(element, is_tall(program)) || !queue.may_choose(program)) continue;
     kernels_ = &queue.kernels(program, {element, element});
     const Index each = kernels_->tuning()["item_cols"];
     const Index groups = std::min(device.groups_cooperate() ? device.info().compute_units : groups_in_turn,

@@ -74,7 +74,8 @@ class Rest {
                     : 1) {}
 
   bool is_small() const {
-    const Index most_rows = std::clamp(cached_own_cols * groups_, lone_own_cols, rows_held_by(program));
+    const Index most_rows =
+        std::clamp(cached_own_cols * groups_, lone_own_cols, held_rows(a_.element(), false));
     return a_.rows() <= most_rows && queue_.may_choose(program) &&
            std::max(a_.window.area() * size_of(a_.element()), bytes_of_mail()) <= queue_.scratch_limit();
   }

@@ -34,12 +34,14 @@ struct MemberCost {
   double multiply_adds;
   double cpu_seconds_per_element;  // About half of what NumPy takes with OpenBLAS, from order 8 up to 512.
   double chain_seconds;            // In steps that each wait for the last.
+  double reuse = 1;                // How many times faster they are than if each read its element anew.
 };
 
 constexpr MemberCost member_cost(const Stack& op) {
   constexpr double seconds_per_term = 2e-7;
   constexpr double seconds_per_step = 2e-6;
   constexpr double seconds_per_rotation = 3e-7;
+  constexpr double reuse_in_strips = 4;
   const View matrix = matrix_of(op);
   const auto elements = static_cast<double>(matrix.window.area());
   const auto n = static_cast<double>(std::min(matrix.rows(), matrix.cols()));
@@ -53,8 +55,8 @@ constexpr MemberCost member_cost(const Stack& op) {
       return {results * depth, 2e-9, depth * seconds_per_term};
     }
     case Stack::Kind::solve:
-      return {elements * (n / 3 + 2) + results * n, 6e-9 + 4e-9 * results / elements, steps};
-    case Stack::Kind::determinant: return {elements * (n / 3 + 2), 5e-9, steps};
+      return {elements * (n / 3 + 2) + results * n, 6e-9 + 4e-9 * results / elements, steps, reuse_in_strips};
+    case Stack::Kind::determinant: return {elements * (n / 3 + 2), 5e-9, steps, reuse_in_strips};
     case Stack::Kind::cholesky: return {elements * (n / 6 + 2), 4e-9, steps};
     case Stack::Kind::qr: return {elements * (n + 4), 8e-9, 2 * steps};
     case Stack::Kind::form_q: return {results * (n + 4), 6e-9, steps};

@@ -91,6 +91,7 @@ struct Board {
   Futex<Owner> owner;
   Futex<Stage> stage;
   std::atomic<int> large_calls;  // Threads that are in one, in all the processes that could take this spare.
+  std::atomic<double> seconds_spent;           // By a spare, between such calls.
   std::atomic<std::uint64_t> starting_device;  // Its bit.
   Letter greeting;
   std::atomic<int> sharers;  // The ranks that have the device open, with this one.

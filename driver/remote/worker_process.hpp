@@ -56,9 +56,10 @@ class NoticeToSpare {
     if (board_) board().large_calls += change;
   }
 
-  // And is still to be had.
-  bool has_greeted() const {
-    return board_ && board().stage == Board::Stage::greeted && board().owner == Board::Owner::nobody;
+  // What is left of a start that takes so long, thanks to a spare that is still to be had.
+  double seconds_left(double start_seconds) const {
+    if (!board_ || board().owner != Board::Owner::nobody) return start_seconds;
+    return board().stage == Board::Stage::greeted ? 0 : start_seconds - board().seconds_spent;
   }
 
  private:

@@ -212,8 +212,7 @@ void Supervisor::note(const Session& open, const Failure& failure) {
 double Supervisor::seconds_until_open() const {
   const std::lock_guard lock(mutex_);
   if (session_ != nullptr) return 0;
-  double starting = experience_.seconds_to_start();
-  if (spare_.has_greeted()) starting = 0;
+  double starting = spare_.seconds_left(experience_.seconds_to_start());
   if (start_)
     starting -= std::chrono::duration<double>(std::chrono::steady_clock::now() - start_->beginning).count();
   return std::max(starting, 0.0) + seconds_to_open_a_session;

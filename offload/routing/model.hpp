@@ -29,7 +29,7 @@ struct Effort {
 // A good GPU has about a thousand work-groups under way. Each sweeps its member again and again.
 inline Effort effort_of(const Stack& op) {
   constexpr double groups_at_once = 1024;
-  constexpr double multiply_adds_of_a_group = 4e9;  // In a second.
+  constexpr double reads_of_a_group = 4e9;  // In a second.
   const MemberCost cost = member_cost(op);
   const View matrix = matrix_of(op);
   const auto members = static_cast<double>(members_of(op));
@@ -37,9 +37,10 @@ inline Effort effort_of(const Stack& op) {
   effort.cpu_overhead_seconds =
       members * static_cast<double>(matrix.window.area()) * cost.cpu_seconds_per_element;
   if (op.kind == Stack::Kind::product) return effort;
-  effort.chain_seconds = std::max(1.0, members / groups_at_once) * cost.chain_seconds +
-                         cost.multiply_adds / multiply_adds_of_a_group;
-  effort.swept_bytes = members * cost.multiply_adds * static_cast<double>(size_of(matrix.element()));
+  const double reads = cost.multiply_adds / cost.reuse;
+  effort.chain_seconds =
+      std::max(1.0, members / groups_at_once) * cost.chain_seconds + reads / reads_of_a_group;
+  effort.swept_bytes = members * reads * static_cast<double>(size_of(matrix.element()));
   return effort;
 }
 

@@ -14,7 +14,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds look_interval(2);
-constexpr std::chrono::milliseconds window(30);  // The kernel counts in hundredths of a second.
+constexpr std::chrono::milliseconds spin_of_a_blas(100);  // Its threads keep their cores between calls.
+constexpr std::chrono::milliseconds window(30);           // The kernel counts in hundredths of a second.
 
 Futex<int> is_crowded{};
 std::array<std::atomic<pid_t>, 2> volunteers{};  // The one that starts the driver, and the one that loads.
@@ -66,9 +67,15 @@ void halt_in_large_calls(bool halts) {
 
 double seconds_halted() { return std::chrono::duration<double>(time_halted.load()).count(); }
 
-void watch_large_calls(const Board& board, const std::function<bool()>& is_needed) {
+void watch_large_calls(Board& board, const std::function<bool()>& is_needed) {
   std::signal(SIGRTMIN, halt);
-  for (; is_needed(); std::this_thread::sleep_for(look_interval)) announce(board.large_calls > 0);
+  for (Clock::time_point calm_from; is_needed();) {
+    const auto now = Clock::now();
+    if (board.large_calls > 0) calm_from = now + spin_of_a_blas;
+    announce(now < calm_from);
+    std::this_thread::sleep_for(look_interval);
+    if (now >= calm_from) board.seconds_spent += std::chrono::duration<double>(Clock::now() - now).count();
+  }
   announce(false);
 }
 

@@ -16,7 +16,7 @@ double seconds_halted();
 
 // Halts and releases those threads until `is_needed` gives false. A halted thread may hold any lock, so that
 // must take none.
-void watch_large_calls(const Board& board, const std::function<bool()>& is_needed);
+void watch_large_calls(Board& board, const std::function<bool()>& is_needed);
 
 // Of those that the process may run on.
 class IdleCores {

@@ -84,7 +84,7 @@ void end_with_the_launcher(Board& board) {
   end_unless_taken(board);
 }
 
-void keep_out_of_the_way(const Board& board) {
+void keep_out_of_the_way(Board& board) {
   watch_large_calls(board, [&] {
     return board.owner != Owner::program && (board.stage != Board::Stage::greeted || is_warming_up());
   });
@@ -139,7 +139,7 @@ std::unique_ptr<OpenclDriver> open_device(Board& board, const Survey& survey, co
   std::thread(end_with_the_program, std::ref(board)).detach();
   if (board.owner == Owner::nobody) {
     std::thread(end_with_the_launcher, std::ref(board)).detach();
-    std::thread(keep_out_of_the_way, std::cref(board)).detach();
+    std::thread(keep_out_of_the_way, std::ref(board)).detach();
     halt_in_large_calls(true);
   }
 

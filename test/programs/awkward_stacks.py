@@ -36,7 +36,7 @@ FAULTS = {
     "zero": lambda a: np.zeros_like(a),
     "negative": lambda a: -a,
     "nan": lambda a: with_element(a, np.nan),
-    "huge": lambda a: a * 1e300,
+    "huge": lambda a: (a + np.triu(a, 1)) * 1e300,  # A Hermitian determinant's phase would be rounding.
     "tiny": lambda a: a * 1e-300,
     "graded": lambda a: a * np.outer(*[1e3 ** -np.arange(len(a))] * 2),
 }
@@ -67,7 +67,7 @@ def agree(name, ours, theirs, is_stack):
     for mine, other in ((ours[at], theirs[at]) for at in values):
         for one, wanted in zip(mine, other, strict=True) if is_stack else [(mine, other)]:
             size = abs(np.nan_to_num(wanted, posinf=0, neginf=0)).max()
-            assert np.allclose(one, wanted, rtol=1e-9, atol=1e-9 * size, equal_nan=True), (name, one, wanted)
+            assert np.allclose(one, wanted, rtol=1e-9, atol=1e-9 * size, equal_nan=True), name
 
 
 def bad_members_among_good_ones(dtype, n):
@@ -162,6 +162,8 @@ def digits(dtype, n, spreads):
         for grading in digits.GRADINGS
         for draw in digits.HERMITIAN.values()
     ]
+    rising = digits.scales(lapack, "rising", n, 2.5)
+    hermitian += [digits.both_sides(digits.definite(lapack, n), rising) for _ in range(150 if n < 25 else 0)]
     general = [a for bits in spreads for a, *_ in digits.general_matrices(lapack, n, bits, digits.GRADINGS)]
     general += [np.eye(n) + 2 * np.eye(n, k=1)] * 2  # Its least value is near 2^-n.
     stacks = [(np.linalg.eigh, hermitian, [(*exact.eigh(a), None) for a in hermitian])]
@@ -181,7 +183,7 @@ def digits(dtype, n, spreads):
     theirs = zip(*(errors(multiple) for multiple in digits.MULTIPLES), strict=True)
     for (error, size), others in zip(ours, theirs, strict=True):
         allowed = np.maximum(np.max([each for each, _ in others], axis=0), lapack.epsilon * abs(size))
-        assert (error / allowed).max() <= digits.THRESHOLD, (error / allowed, size)
+        assert (error / allowed).max() <= digits.THRESHOLD, (error / allowed).max()
 
 
 def thin_svd(a):
