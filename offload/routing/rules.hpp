@@ -10,7 +10,7 @@ struct Rules {
   double spin_seconds = 0.1;
   double price_of_a_spell = 0.05;  // What the device is taken to lose meanwhile.
 
-  double least_trial_seconds = 3e-3;  // Our own threads spin too, for less.
+  double least_trial_seconds = 6e-3;  // So that one time slice lost, or our own threads' spinning, is not all.
   double weight_of_a_sample = 0.25;
   double most_slowdown = 1.5;  // Beyond this, a call counts as stalled.
 

@@ -7,21 +7,21 @@ from support import SOURCE, under_oclgrind
 
 def test_the_factorisations_have_no_races():
     """As a GPU, the simulator gets the wide work-groups."""
-    code = "gesv(lapack, 3, 9); getrf(lapack, 130, 4); geqrf(lapack, 130, 4)\n"
-    code += "orgqr(lapack, 9, 5, 3); potrf(lapack, 34, 'U')"
+    code = "gesv(lapack, 3, 9); orgqr(lapack, 9, 5, 3); potrf(lapack, 34, 'U')\n"
+    code += "for shape in (270, 6), (4100, 2): getrf(lapack, *shape), geqrf(lapack, *shape)"
     assert len(check(code, "c", runner=under_oclgrind).on_device()) == 5
 
 
 @pytest.mark.parametrize(
     ("precision", "n", "settings"),
-    [("c", 18, {"XDG_CONFIG_HOME": SOURCE / "test/configs/small_groups"}), ("d", 130, {})],
+    [("c", 68, {"XDG_CONFIG_HOME": SOURCE / "test/configs/small_groups"}), ("d", 130, {})],
     ids=["small_groups", "a_gpus_groups"],
 )
 def test_the_spectra_have_no_races(precision, n, settings):
     """Each size passes a work-group, a tile and a panel."""
     code = f"""
 from lapack.spectra import *
-syev(lapack, {n}, driver="vx", numbers=(0, 2)), svd(lapack, {n // 2}, {n // 2 + 1}, jobs="NN"), lstsq(lapack, 5, 4)
+syev(lapack, {n}, driver="vx", numbers=(0, 2)), svd(lapack, 66, 67, jobs="NN"), lstsq(lapack, 5, 4)
 """
     assert len(check(code, precision, runner=under_oclgrind, **settings).on_device()) == 3
 
