@@ -43,7 +43,8 @@ enum class Program : std::uint8_t {
   held_qr,
   tall_held_lu,  // These two hold fewer columns, of more rows.
   tall_held_qr,
-  held_reduction,
+  held_tridiagonal,
+  held_bidiagonal,
   stack_product,
   stack_solve,
   stack_qr,
@@ -67,7 +68,7 @@ struct Recipe {
   Program program;
   std::string_view name;
   Family family;                          // Whose parameters it is built with.
-  std::array<std::string_view, 5> files;  // A main loop adds its own.
+  std::array<std::string_view, 6> files;  // A main loop adds its own.
 };
 
 inline constexpr auto recipes = std::to_array<Recipe>({
@@ -89,14 +90,14 @@ inline constexpr auto recipes = std::to_array<Recipe>({
      "emulated_gemm",
      Family::emulated_gemm,
      {"moduli.cl", "gemm_residual.cl", "gemm_tile.cl"}},
-    {Program::residues,
-     "residues",
-     Family::pad,
-     {"tile.cl", "moduli.cl", "to_residues.cl", "from_residues.cl"}},
     {Program::copy, "copy", Family::copy, {"run.cl", "copy.cl"}},
     {Program::transpose, "transpose", Family::transpose, {"tile.cl", "transpose.cl"}},
     {Program::pad, "pad", Family::pad, {"tile.cl", "pad.cl"}},
     {Program::pad_narrow, "pad_narrow", Family::pad, {"tile.cl", "pad.cl"}},
+    {Program::residues,
+     "residues",
+     Family::pad,
+     {"tile.cl", "moduli.cl", "to_residues.cl", "from_residues.cl"}},
     {Program::invert, "invert", Family::invert, {"invert.cl"}},
     {Program::sum_slices, "sum_slices", Family::copy, {"sum_slices.cl"}},
     {Program::by_definition, "by_definition", Family::copy, {"by_definition.cl"}},
@@ -129,10 +130,14 @@ inline constexpr auto recipes = std::to_array<Recipe>({
      "tall_held_qr",
      Family::held,
      {"status.cl", "held.cl", "mail.cl", "reflector.cl", "held_qr.cl"}},
-    {Program::held_reduction,
-     "held",
+    {Program::held_tridiagonal,
+     "held_tridiagonal",
      Family::held,
-     {"status.cl", "held.cl", "mail.cl", "reflector.cl", "held_reduction.cl"}},
+     {"status.cl", "held.cl", "mail.cl", "reflector.cl", "held_sweep.cl", "held_tridiagonal.cl"}},
+    {Program::held_bidiagonal,
+     "held_bidiagonal",
+     Family::held,
+     {"status.cl", "held.cl", "mail.cl", "reflector.cl", "held_sweep.cl", "held_bidiagonal.cl"}},
     {Program::stack_product, "stack_product", Family::copy, {"stack.cl", "stack_product.cl"}},
     {Program::stack_solve, "stack_solve", Family::copy, {"stack.cl", "stack_solve.cl"}},
     {Program::stack_qr, "stack_qr", Family::copy, {"stack.cl", "stack_reflectors.cl", "stack_qr.cl"}},
@@ -150,8 +155,9 @@ constexpr const Recipe& recipe_of(Program program) {
   return *std::ranges::find(recipes, program, &Recipe::program);
 }
 
+// The first of its programs.
 constexpr Program main_program(Family family) {
-  return std::ranges::find(recipes, name_of(family), &Recipe::name)->program;
+  return std::ranges::find(recipes, family, &Recipe::family)->program;
 }
 
 }  // namespace offblas

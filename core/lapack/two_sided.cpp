@@ -1,5 +1,5 @@
 // A panel of steps, as kernels/two_sided.cl describes them, and then one product for the rest of the matrix.
-// Once the rest is small, kernels/held_reduction.cl takes it whole.
+// Once the rest is small, kernels/held_sweep.cl takes it whole.
 #include "core/lapack/two_sided.hpp"
 
 #include "core/lapack/held.hpp"
@@ -66,6 +66,7 @@ class Rest {
  public:
   Rest(Context& context, const View& a, Index first)
       : context_(context),
+        program_(a.structure.mirror == Mirror::none ? Program::held_bidiagonal : Program::held_tridiagonal),
         queue_(context.queue),
         a_(block(a, {first, a.rows()}, {first, a.cols()})),
         first_(first),
@@ -76,22 +77,18 @@ class Rest {
   bool is_small() const {
     const Index most_rows =
         std::clamp(cached_own_cols * groups_, lone_own_cols, held_rows(a_.element(), false));
-    return a_.rows() <= most_rows && queue_.may_choose(program) &&
+    return a_.rows() <= most_rows && queue_.may_choose(program_) &&
            std::max(a_.window.area() * size_of(a_.element()), bytes_of_mail()) <= queue_.scratch_limit();
   }
 
-  void tridiagonalise(const View& steps) const {
-    launch("tridiagonalise", a_, own(steps), copy(Scratch::left, a_));
-  }
+  void tridiagonalise(const View& steps) const { launch(a_, own(steps), copy(Scratch::left, a_)); }
 
   void bidiagonalise(const std::array<View, 2>& steps) const {
-    launch("bidiagonalise", a_, adjoint(a_), own(steps[0]), own(steps[1]), copy(Scratch::left, a_),
+    launch(a_, adjoint(a_), own(steps[0]), own(steps[1]), copy(Scratch::left, a_),
            copy(Scratch::right, adjoint(a_)));
   }
 
  private:
-  static constexpr Program program = Program::held_reduction;
-
   // Of a work-group. With more than the second, the copies would leave the cache, and panels move less. A
   // group that has the whole matrix beats their launches up to the third, which the kernel has room for.
   static constexpr Index least_own_cols = 4;
@@ -107,13 +104,14 @@ class Rest {
     return buffer;
   }
 
-  void launch(const char* kernel, const auto&... arguments) const {
-    Kernels& kernels = queue_.kernels(program, {a_.element(), a_.element()});
-    queue_.launch(kernels[kernel], groups_, arguments..., empty_mail(queue_, kernels, bytes_of_mail()),
+  void launch(const auto&... arguments) const {
+    Kernels& kernels = queue_.kernels(program_, {a_.element(), a_.element()});
+    queue_.launch(kernels["reduce"], groups_, arguments..., empty_mail(queue_, kernels, bytes_of_mail()),
                   narrowed(a_.rows()), context_.status);
   }
 
   Context& context_;
+  Program program_;
   Queue& queue_;
   View a_;
   Index first_;

@@ -33,6 +33,7 @@ KnownTask::KnownTask(Program program, Element element, Index size)
       is_hermitian_(!is_lu(program) && !is_qr(program)),
       a_(is_qr(program) ? matrix(2 * size, size / 2, element) : matrix(size, size, element)),
       b_(matrix(a_.rows(), right_sides, element)),
+      values_(matrix(size, 1, real_part_of(element))),
       task_(Cholesky{with_real_diagonal(lower(a_)), b_}),
       original_(a_.window.area()) {
   if (is_lu(program)) {
@@ -42,8 +43,10 @@ KnownTask::KnownTask(Program program, Element element, Index size)
   } else if (program == Program::indefinite) {
     task_ = Indefinite{hermitian(lower(a_)), with_real_diagonal(lower(a_)), matrix(size, 1, Element::i32), b_,
                        b_};
+  } else if (program == Program::held_bidiagonal) {
+    task_ = Svd{a_, values_, a_};
   } else if (program != Program::cholesky_panel) {
-    task_ = Eigen{hermitian(lower(a_)), matrix(size, 1, real_part_of(element)), a_};
+    task_ = Eigen{hermitian(lower(a_)), values_, a_};
   }
 }
 
@@ -86,17 +89,17 @@ std::optional<Failure> KnownTask::run(Pipeline& pipeline) const {
 }
 
 // A solution is all ones, and R's columns are as long as A's. The sum of the eigenvectors has a known length,
-// and a known product with A.
+// and a known product with A, whose singular vectors they are too.
 std::vector<Complex64> KnownTask::errors() const {
   const Index n = a_.cols();
   std::vector<Complex64> errors(n);
-  if (const auto* eigen = std::get_if<Eigen>(&task_)) {
+  if (std::holds_alternative<Eigen>(task_) || std::holds_alternative<Svd>(task_)) {
     errors.emplace_back(-1);
     for (Index row = 0; row < n; ++row) {
       Complex64 sum;
       for (Index col = 0; col < n; ++col) {
         sum += at(a_, row, col);
-        errors[row] -= at(a_, row, col) * at(eigen->values, col) / large_element(a_);
+        errors[row] -= at(a_, row, col) * at(values_, col) / large_element(a_);
       }
       for (Index other = 0; other < n; ++other)
         errors[other] += original(other, row) * sum / large_element(a_);

@@ -29,6 +29,7 @@ class KnownTask {
   bool is_hermitian_;
   View a_;
   View b_;
+  View values_;
   Task task_;
   std::vector<Complex64> original_;
 };

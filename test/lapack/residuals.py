@@ -230,8 +230,12 @@ def ormqr(lapack, m, n, k, side, is_adjoint):
     lapack.expect_small(results[0] - results[1], size, c)
 
 
+# Part way through, their panels become short enough to be held in another way.
+TALL = [(2100, 90), (4130, 90)]
+
+
 def lu(lapack):
-    for shape in [(1, 1), (2, 1), (1, 5), (17, 17), (129, 129), (700, 257), (130, 601), (2100, 90), (4130, 90), (9000, 70)]:
+    for shape in [(1, 1), (2, 1), (1, 5), (17, 17), (129, 129), (700, 257), (130, 601), *TALL, (9000, 70)]:
         getrf(lapack, *shape)
     getrf(lapack, 300, 300, 0.1 / lapack.epsilon)
     gesv(lapack, 641, 1)
@@ -277,7 +281,7 @@ def triangles(lapack):
 
 
 def qr(lapack):
-    for shape in [(1, 1), (5, 1), (1, 5), (65, 65), (620, 577), (130, 401), (2100, 90), (4130, 90), (9000, 40)]:
+    for shape in [(1, 1), (5, 1), (1, 5), (65, 65), (620, 577), (130, 401), *TALL, (9000, 40)]:
         geqrf(lapack, *shape)
     limits = np.finfo(lapack.dtype)
     geqrf(lapack, 300, 200, 1 / lapack.epsilon)
