@@ -35,7 +35,8 @@ void write_down(Work work, const Cpu& cpu, double seconds) {
   fmt::print(state.log, "{} {} {} {} {:.4g} {:.4g} {:.3g} {:.3g} {} {:.3g};{:.4g};{};{:.6f};{:.6f}\n",
              cpu.routine, load.shape % 1'000'000'007, static_cast<int>(load.types.input), cpu.threads,
              load.flops, load.bytes, load.chain_seconds, load.swept_bytes, load.cpu_efficiency,
-             load.cpu_overhead_seconds, repeated_bytes, state.callers.load(), end - seconds, end);
+             load.cpu_overhead_seconds, repeated_bytes, std::max(state.callers.load(), cpu.team),
+             end - seconds, end);
 }
 
 // A product that is just large enough for all of the library's threads keeps them spinning.

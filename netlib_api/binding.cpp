@@ -143,6 +143,7 @@ Binding resolve(Symbol& symbol, const void* caller) {
   binding.next_checks = binding.next != nullptr && !replaces_libblas;
   find_gemm(binding, binding.flavour);
   binding.thread_count = thread_count_of(binding.library);
+  binding.team_size = reinterpret_cast<int (*)()>(binding.library.find("omp_get_num_threads"));
   binding.routine = symbol.routine.data();
   binding.report_key = key_of(binding.routine);
   binding.forwards_at_once = binding.next != nullptr && !this_process().wants_report() && !binding.converts;

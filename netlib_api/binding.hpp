@@ -47,6 +47,7 @@ struct Binding {
   std::array<void*, 4> gemm{};
   bool gemm_is_wide = false;
   int (*thread_count)() = nullptr;  // If the library has one.
+  int (*team_size)() = nullptr;     // OpenMP's, if the library uses that.
 
   const char* routine = nullptr;
   std::uint64_t report_key = 0;

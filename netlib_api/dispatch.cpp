@@ -26,10 +26,13 @@ Cpu cpu_of(const Binding& binding, const Stopwatch& stopwatch) {
     run_on_cpu(*static_cast<const Binding*>(cpu.context), rest);
   };
   const bool is_reported = this_process().wants_report() || this_process().latest != nullptr;
+  const int threads = binding.thread_count != nullptr ? std::max(binding.thread_count(), 0) : 0;
+  const int team = binding.team_size != nullptr ? binding.team_size() : 1;
   return {.routine = binding.routine,
           .function = binding.next,
           .gemm = binding.gemm[1],
-          .threads = binding.thread_count != nullptr ? std::max(binding.thread_count(), 0) : 0,
+          .threads = team > 1 ? 1 : threads,  // Whatever it says, it does not nest.
+          .team = team,
           .run = run,
           .context = &binding,
           .gains = stopwatch.gains(),

@@ -42,6 +42,7 @@ constexpr MemberCost member_cost(const Stack& op) {
   constexpr double seconds_per_step = 2e-6;
   constexpr double seconds_per_rotation = 3e-7;
   constexpr double reuse_in_strips = 4;
+  constexpr double reuse_in_pairs = 2;  // Of a rotation, or an update of rank two.
   const View matrix = matrix_of(op);
   const auto elements = static_cast<double>(matrix.window.area());
   const auto n = static_cast<double>(std::min(matrix.rows(), matrix.cols()));
@@ -61,7 +62,8 @@ constexpr MemberCost member_cost(const Stack& op) {
     case Stack::Kind::qr: return {elements * (n + 4), 8e-9, 2 * steps};
     case Stack::Kind::form_q: return {results * (n + 4), 6e-9, steps};
     case Stack::Kind::eigen:
-      return {elements * (n + 40) + 4 * results * n, has_vectors ? 60e-9 : 20e-9, 3 * steps + rotations};
+      return {elements * (n + 40) + 4 * results * n, has_vectors ? 60e-9 : 20e-9, 3 * steps + rotations,
+              reuse_in_pairs};
     case Stack::Kind::svd: break;
   }
   return {elements * (2 * n + 40) + 2 * results * n + (has_vectors ? 6 * n * n * n : 0),

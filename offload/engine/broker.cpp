@@ -74,14 +74,15 @@ int Broker::leave(const Cpu& call) {
   return std::max(others + 1, 1);
 }
 
-// A thread that is bound to one core may still have a library that uses them all.
-Situation Broker::situation_of(Types types, int cpu_threads) {
+// A thread that is bound to one core may still have a library that uses them all. The rest of a team count as
+// callers, since they have their cores whether or not they are in a call.
+Situation Broker::situation_of(Types types, const Cpu& cpu) {
   return {.rates = experience_.rates(types),
           .backlog_seconds = backlog_seconds_,
           .seconds_since_cpu = seconds_since(last_cpu_call_),
-          .callers = std::max(callers_.load(), 1),
-          .cores = std::max(cores_, cpu_threads),
-          .cpu_threads = cpu_threads};
+          .callers = std::max({callers_.load(), cpu.team, 1}),
+          .cores = std::max({cores_, cpu.threads, cpu.team}),
+          .cpu_threads = cpu.threads};
 }
 
 Plan Broker::plan_for(const Call& call, const Situation& situation) {
@@ -166,7 +167,7 @@ Route Broker::follow_plan(Work work, const Cpu& cpu, const Workload& load, Ticke
   if (!plan.gets_ready) return route;
   update_beliefs(0, [&] { observe_wait(beliefs_, seconds_since(beginning)); });
   if (route != Route::device) return route;
-  situation = situation_of(load.types, cpu.threads);  // Getting ready may have shown the device's rates.
+  situation = situation_of(load.types, cpu);  // Getting ready may have shown the device's rates.
   plan = plan_for(call, situation);
   return plan.side == Target::device ? Route::device : Route::cpu_is_faster;
 }
@@ -174,7 +175,7 @@ Route Broker::follow_plan(Work work, const Cpu& cpu, const Workload& load, Ticke
 Route Broker::route(Work work, const Cpu& cpu, Workload& load, Ticket& ticket) {
   const auto open = supervisor_.session();
   if (open != nullptr && !supports(open->proxy().info(), load.types)) return Route::no_fp64;
-  ticket = {namer_.describe(load, cpu), situation_of(load.types, cpu.threads)};
+  ticket = {namer_.describe(load, cpu), situation_of(load.types, cpu)};
   if (open == nullptr)
     ticket.situation.seconds_until_ready = expects_a_device_ ? seconds_to_open_a_session : start_seconds;
   survey_inputs(load.inputs, ticket, open.get());

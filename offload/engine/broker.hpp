@@ -22,7 +22,7 @@ class Broker {
  private:
   void enter(const Cpu& call);
   int leave(const Cpu& call);
-  Situation situation_of(Types types, int cpu_threads);
+  Situation situation_of(Types types, const Cpu& cpu);
   Plan plan_for(const Call& call, const Situation& situation);
   void survey_inputs(Inputs& inputs, Ticket& ticket, const Session* open);
   Route force(Work work, const Cpu& cpu, Workload& load);

@@ -28,6 +28,7 @@ struct Cpu {
   const void* function;  // The library's own for the routine, or null,
   const void* gemm;      // and that of the BLAS beneath it.
   int threads;           // Zero if the library does not say.
+  int team;              // The threads of the OpenMP region that the caller is in.
   void (*run)(const Cpu&, const Operation&);
   const void* context;
   Gains* gains;               // Null if there is no memory for counts.
@@ -63,6 +64,6 @@ struct Front {
 // The engine's one exported function. The argument must last as long as the process. A running
 // program can outlive an upgrade, so the number in the name goes up with every change to this interface.
 using OpenEngine = const Engine*(const Front&) noexcept;
-#define OFFBLAS_OPEN_ENGINE "offblas_open_engine_9_" OFFBLAS_VERSION_TAG
+#define OFFBLAS_OPEN_ENGINE "offblas_open_engine_10_" OFFBLAS_VERSION_TAG
 
 }  // namespace offblas

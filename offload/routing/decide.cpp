@@ -58,8 +58,7 @@ double choose_side(Plan& plan, const Costs& costs, bool tries_the_cpu, const Sit
 // A driver that works beside a BLAS on every core slows both by more than a wait would take.
 void plan_getting_ready(Plan& plan, double gain, const Situation& situation, const Beliefs& beliefs) {
   const double price = situation.seconds_until_ready;
-  const double credit = beliefs.rules.weight_of_losses * beliefs.seconds_forgone;
-  plan.gets_ready = repays(price, gain, credit);
+  plan.gets_ready = repays(price, gain, beliefs.seconds_forgone);
   if (plan.gets_ready && (gain >= price || !situation.has_a_spare_core()))
     plan.wait_seconds = std::max(gain, beliefs.rules.most_slowdown * price);
   plan.seconds_forgone = gain;

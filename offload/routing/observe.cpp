@@ -130,7 +130,7 @@ void observe_probe(Beliefs& beliefs, const Call& call, double flops_per_second) 
 }
 
 void observe_wait(Beliefs& beliefs, double seconds) {
-  beliefs.seconds_forgone = std::max(beliefs.seconds_forgone - seconds / beliefs.rules.weight_of_losses, 0.0);
+  beliefs.seconds_forgone = std::max(beliefs.seconds_forgone - seconds, 0.0);
 }
 
 }  // namespace offblas

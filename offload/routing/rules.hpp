@@ -10,17 +10,14 @@ struct Rules {
   double spin_seconds = 0.1;
   double price_of_a_spell = 0.05;  // What the device is taken to lose meanwhile.
 
-  double least_trial_seconds = 6e-3;  // So that one time slice lost, or our own threads' spinning, is not all.
+  double least_trial_seconds =
+      6e-3;  // So that one time slice lost, or our own threads' spinning, is not all.
   double weight_of_a_sample = 0.25;
   double most_slowdown = 1.5;  // Beyond this, a call counts as stalled.
 
   // The side that has lost is tried again once the other has run for so many times the price of a trial.
   double patience = 100;
   double patience_with_the_cpu = 20;  // If that has once been the faster.
-
-  // A wait for the device is sure to cost, and the program may end before it gains. So past losses count
-  // less.
-  double weight_of_losses = 0.75;
 
   // As a share of the call. A program that rewrites a resident operand pays dearly.
   double least_resident_gain = 0.25;

@@ -46,6 +46,15 @@ TEST(Decide, ProbesOnceAndOnlyWhereThatCouldChangeALargeCall) {
   EXPECT_FALSE(decide(product(2000), unready(0.4), beliefs).probes);
 }
 
+TEST(Decide, LeavesAWholeTeamOnItsOwnCores) {
+  constexpr Situation team{.seconds_since_cpu = 9, .callers = 16, .cores = 16, .cpu_threads = 1};
+  Situation alone = team;
+  alone.callers = 1;
+  const Beliefs beliefs = after(product(320), 1.5e-3, team);
+  EXPECT_EQ(decide(product(320), alone, beliefs).side, Target::device);
+  EXPECT_EQ(decide(product(320), team, beliefs).side, Target::cpu);
+}
+
 TEST(Decide, JudgesOtherSizesOnTheLowSide) {
   const Beliefs beliefs = after(product(1000), 0.08);
   EXPECT_DOUBLE_EQ(costs_of(product(2000), 0, ready, beliefs).cpu, 4 * 0.08);

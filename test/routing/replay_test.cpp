@@ -73,7 +73,6 @@ TEST(Replay, SomeTraceFailsWithoutEachConstant) {
                                              {.most_slowdown = endless},
                                              {.patience = endless},
                                              {.patience_with_the_cpu = Rules().patience},
-                                             {.weight_of_losses = 1},
                                              {.most_flops_of_a_core = endless},
                                              {.least_probed_flops = endless}});
   static_assert(sizeof(Rules) == (std::tuple_size_v<decltype(without)> + 1) * sizeof(double));

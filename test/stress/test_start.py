@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from stress.slow_blas import PRODUCT, make_the_cpu_seem_slower, measurements, settings_in
+from stress.slow_blas import SOURCE as SOURCE_OF_THE_BLAS
 from stress.test_device_faults import script
 from support import LIBBLAS, PRELOAD, REFERENCE, SOURCE, python, run
 
@@ -98,6 +99,27 @@ def test_measurements_that_cannot_be_read_are_taken_again(text, settings, tmp_pa
         (tmp_path / "offblas" / name).write_text(text)
     outcome = script(PRODUCT + UNKNOWN + "until(lambda: product(1))", **settings)
     assert (outcome.calls("dgemm")[0], outcome.stderr) == (1, "")
+
+
+def test_a_library_has_other_speeds_inside_an_openmp_region(settings, tmp_path):
+    source = (
+        SOURCE_OF_THE_BLAS
+        + """
+int openblas_get_num_threads(void) { return 2; }
+void in_a_team(int size, void (*work)(void)) {
+#pragma omp parallel num_threads(size)
+#pragma omp master
+  work();
+}"""
+    )
+    library = settings["OFFBLAS_CPU_BLAS"]
+    run("cc", "-x", "c", "-", "-fopenmp", "-shared", "-fPIC", "-o", library, stdin=source)
+    work = "ctypes.CFUNCTYPE(None)(lambda: [product(0.2) for _ in range(2)] and None)"
+    kinds = []
+    for size in 1, 1, 2:
+        script(PRODUCT + f"ctypes.CDLL('{library}').in_a_team({size}, {work})", **settings)
+        kinds.append(len(json.loads((tmp_path / "offblas/cpu_times.json").read_text())["times"]))
+    assert kinds == [1, 1, 2]
 
 
 def test_the_inner_calls_of_a_declined_call_stay_on_the_cpu_and_those_of_one_that_does_not_fit_do_not(tmp_path):
