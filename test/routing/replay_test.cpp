@@ -43,7 +43,7 @@ std::vector<Case> made_up_cases() {
   const Trace tiny = trace("tiny", "kind dgemm 1 3 16 3e7 1e6 0 0 1 0  call 0 1 0 10 150 200 200");
   const Trace slow = trace("slow", "kind dgemm 1 3 0 2e10 1e8 0 0 1 0  call 0 1 0 0 6000000 10000 10000");
   const Trace huge = trace("huge", "kind dgemm 1 3 16 1e12 2e9 0 0 1 0  call 0 2 0 0 2000000 70000 90000");
-  return {{narrow, {.name = "held up for a while", .busy_factor = 2.5}, 9},
+  return {{narrow, {.name = "held up for a while", .busy_factor = 2.5}, 6},
           {narrow, {.name = "held up from the start", .busy_third = 0, .busy_factor = 2.5}, 90},
           {tiny, {.name = "slowed by our threads", .busy_factor = 2}, 9},
           {slow, {.name = "one call of a slow library", .start_seconds = 0.4, .cpu_flops = 3e9}, 0.01},
