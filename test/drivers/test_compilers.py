@@ -41,9 +41,15 @@ def test_nvidia(capability, tmp_path):
 
 @pytest.mark.parametrize(("processor", "architecture"), [("gfx90a", "cdna"), ("gfx1100", "rdna")])
 def test_amd(processor, architecture, tmp_path):
-    """Debian's library of built-in functions is older than gfx1100, so there they stay calls."""
-    library = "-nogpulib" if processor == "gfx1100" else "--rocm-path=/usr/lib/x86_64-linux-gnu"
-    target = ["--target=amdgcn-amd-amdhsa", f"-mcpu={processor}", library]
+    """Debian's library of built-in functions is older than gfx1100, which gets that of its predecessor."""
+    root = "/usr/lib/x86_64-linux-gnu"
+    target = ["--target=amdgcn-amd-amdhsa", f"-mcpu={processor}", f"--rocm-path={root}"]
+    if processor == "gfx1100":
+        switches = ["daz_opt_off", "unsafe_math_off", "finite_only_off", "correctly_rounded_sqrt_on"]
+        switches += ["wavefrontsize64_off", "isa_version_1030", "abi_version_400"]
+        target.append("-nogpulib")
+        for part in ["opencl", "ocml", "ockl", *(f"oclc_{switch}" for switch in switches)]:
+            target += ["-Xclang", "-mlink-builtin-bitcode", "-Xclang", f"{root}/amdgcn/bitcode/{part}.bc"]
     compile_each("AMD", architecture, tmp_path, lambda source: run(*CLANG, *target, "-c", source, cwd=tmp_path))
 
 

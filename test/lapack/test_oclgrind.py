@@ -14,14 +14,14 @@ def test_the_factorisations_have_no_races():
 
 @pytest.mark.parametrize(
     ("precision", "n", "settings"),
-    [("c", 68, {"XDG_CONFIG_HOME": SOURCE / "test/configs/small_groups"}), ("d", 130, {})],
+    [("c", 68, {"XDG_CONFIG_HOME": SOURCE / "test/configs/small_groups", "OFFBLAS_MEMORY": "1M"}), ("d", 130, {})],
     ids=["small_groups", "a_gpus_groups"],
 )
 def test_the_spectra_have_no_races(precision, n, settings):
-    """Each size passes a work-group, a tile and a panel."""
+    """Each size passes a work-group, a tile and a panel. With little memory, less of a matrix is held."""
     code = f"""
 from lapack.spectra import *
-syev(lapack, {n}, driver="vx", numbers=(0, 2)), svd(lapack, 66, 67, jobs="NN"), lstsq(lapack, 5, 4)
+syev(lapack, {n}, driver="vx", numbers=(0, 2)), svd(lapack, 18, 19, jobs="NN"), lstsq(lapack, 5, 4)
 """
     assert len(check(code, precision, runner=under_oclgrind, **settings).on_device()) == 3
 
