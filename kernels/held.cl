@@ -7,8 +7,11 @@
 #define FOR_COLS(c) UNROLLED for (int c = 0; c < ITEM_COLS; ++c)
 #define AT(view, i, j) view##_data[address(view, i, j)]
 
-#if GROUP_SIZE == 1
-#define FOR_ROWS(i, begin, end) for (int i = (begin), u = i; i < (end); u = ++i)
+// No registers hold more rows than this, so unrolling would only take the compiler's time.
+#if ITEM_ROWS > 16
+#define FOR_ROWS(i, begin, end)                                                                  \
+  for (int u = (begin) / GROUP_SIZE, i = u * GROUP_SIZE + LANE; i < (end); ++u, i += GROUP_SIZE) \
+    if (i >= (begin))
 #else
 #define FOR_ROWS(i, begin, end) \
   UNROLLED for (int u = 0, i = LANE; u < ITEM_ROWS; ++u, i += GROUP_SIZE) if (i >= (begin) && i < (end))
