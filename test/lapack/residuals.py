@@ -230,6 +230,18 @@ def ormqr(lapack, m, n, k, side, is_adjoint):
     lapack.expect_small(results[0] - results[1], size, c)
 
 
+def lu_is_the_same_at_any_scale(lapack):
+    """At the largest, the reciprocal of a pivot would be subnormal."""
+    a = (lapack.matrix(20, 20) + 12 * np.eye(20)[::-1]).astype(lapack.dtype)
+    factors, pivots, _ = factored(lapack, a)
+    limits = np.finfo(lapack.dtype)
+    for scale in 2.0 ** (limits.minexp + 60), 2.0 ** (limits.maxexp - 5):
+        scaled, same_pivots, info = factored(lapack, a * scale)
+        assert (info, *same_pivots) == (0, *pivots)
+        assert (np.tril(scaled, -1) == np.tril(factors, -1)).all()
+        assert (np.triu(scaled) == np.triu(factors) * scale).all()
+
+
 # Part way through, their panels become short enough to be held in another way.
 TALL = [(2100, 90), (4130, 90)]
 
@@ -246,6 +258,7 @@ def lu(lapack):
         getrs(lapack, 385, 1, trans)
         getrs(lapack, 257, 140, trans)
     singular_matrices_are_flagged(lapack)
+    lu_is_the_same_at_any_scale(lapack)
     getri(lapack, 1)
     getri(lapack, 321, 0.1 / lapack.epsilon)
 
