@@ -8,7 +8,7 @@
 namespace offblas {
 
 // A running program can outlive an upgrade, so the number goes up with every change to this file.
-inline constexpr const char* protocol_name = "offblas-3-" OFFBLAS_VERSION;
+inline constexpr const char* protocol_name = "offblas-4-" OFFBLAS_VERSION;
 
 inline constexpr int workers_descriptor = 3;
 
