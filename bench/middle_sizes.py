@@ -4,6 +4,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+from everyday import launchers
 from stacks import cells
 
 PROGRAM = Path(__file__).parent / "programs/middle_calls.py"
@@ -12,7 +13,7 @@ PROGRAM = Path(__file__).parent / "programs/middle_calls.py"
 def main(prefix: str) -> None:
     columns = {
         "plain": cells([], PROGRAM, "numpy"),
-        "offblas": cells([f"{prefix}/bin/offblas", "run", "--"], PROGRAM, "numpy"),
+        "offblas": cells(launchers(Path(prefix))["run"], PROGRAM, "numpy"),
     }
     if find_spec("cupy"):
         columns["cupy"] = cells([], PROGRAM, "cupy")

@@ -10,6 +10,8 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+from everyday import launchers
+
 PROGRAM = Path(__file__).parent / "programs/stack_calls.py"
 
 
@@ -20,7 +22,7 @@ def cells(launcher: list[str], *script: object) -> dict[str, float]:
 
 
 def main(prefix: str, scale: str = "1") -> None:
-    offblas = [f"{prefix}/bin/offblas", "run", "--"]
+    offblas = launchers(Path(prefix))["run"]
     ours = cells(offblas, PROGRAM, "numpy", float(scale), 3)
     plain = {name: 8 * seconds for name, seconds in cells([], PROGRAM, "numpy", float(scale) / 8, 1).items()}
     peers = {name: cells([], PROGRAM, name, float(scale), 3) for name in ("cupy", "torch") if find_spec(name)}
@@ -31,7 +33,7 @@ def main(prefix: str, scale: str = "1") -> None:
         gains = [min(peer[name] for peer in peers.values()) / ours[name] for name in ours if "complex" not in name]
         print(f"over the better peer: {math.prod(gains) ** (1 / len(gains)):.2f}x, and at least {min(gains):.2f}x")
 
-    turns = [[cells(launcher, PROGRAM, "tiny", 0, 0) for launcher in ([], offblas)] for _ in range(15)]
+    turns = [[cells(launcher, PROGRAM, "tiny", 0, 0) for launcher in ([], offblas)] for _ in range(25)]
     for name in turns[0][0]:
         without, within = (min(turn[way][name] for turn in turns) for way in (0, 1))
         print(f"{name:20} {without * 1e6:10.3f} us plain, {(within - without) * 1e6:+.3f} us with offblas")

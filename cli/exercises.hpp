@@ -26,7 +26,7 @@ class Exercises {
   std::deque<ResidentProblem> timed_;    // Checked in samples.
   CacheCounts counts_;
   std::optional<Pipeline> pipeline_;
-  std::deque<KnownTask> checked_tasks_;
+  std::deque<KnownTask> checked_tasks_;  // These two are for LAPACK's families, in place of those.
   std::deque<KnownTask> timed_tasks_;
 };
 

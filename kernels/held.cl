@@ -47,3 +47,8 @@ INLINE void add_up(local Sums* sums, int count) {
   FOR_OWN(c, count) sums->totals[c] = sum_of(sums->parts[c], 1, SUM_LANES);
   barrier(CLK_LOCAL_MEM_FENCE);
 }
+
+// Of the kernels that factor a panel, which core/lapack/panel.cpp launches alike.
+#define FACTOR_PARAMETERS(List)                                                                      \
+  global Value *a_data, View a, int first_group, MAIL_PARAMETERS, global List *list_data, View list, \
+      int list_words, int origin

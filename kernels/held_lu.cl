@@ -42,9 +42,7 @@ INLINE void exchange(Row* held, Places places, int rows, int j, int p, local Val
 }
 
 // The stamp of a column of multipliers is its pivot, from 1.
-KERNEL(GROUP_SIZE)
-factor(global Value* a_data, View a, int first_group, MAIL_PARAMETERS, global int* list_data, View list,
-       int list_words, int origin) {
+KERNEL(GROUP_SIZE) factor(FACTOR_PARAMETERS(int)) {
   local Candidate all[GROUP_SIZE];
   local Row pivot_rows[2];
   const Mail mail = THE_MAIL;

@@ -25,7 +25,7 @@ INLINE Reflector make_reflector(Row* held, int rows, int j, local Sums* sums, lo
     raised += square_of(held[u][0] * RESCUE_FACTOR);
     lowered += square_of(held[u][0] * (1 / RESCUE_FACTOR));
   }
-  FOR_ROWS(i, j, j + 1)* alpha = held[u][0];
+  FOR_ROWS(i, j, j + 1) { *alpha = held[u][0]; }
   sums->shares[0][LANE] = plain;
   sums->shares[1][LANE] = raised;
   sums->shares[2][LANE] = lowered;
@@ -37,7 +37,10 @@ INLINE Reflector make_reflector(Row* held, int rows, int j, local Sums* sums, lo
 INLINE void reflect(Row* held, int rows, int j, Vector v, local Sums* sums, local Value* tau) {
   Row products;
   FOR_COLS(c) products[c] = ZERO;
-  FOR_ROWS(i, j, j + 1)* tau = v[u], v[u] = ONE;
+  FOR_ROWS(i, j, j + 1) {
+    *tau = v[u];
+    v[u] = ONE;
+  }
   FOR_ROWS(i, j, rows) FOR_COLS(c) products[c] += multiply(conjugate(v[u]), held[u][c]);
   FOR_COLS(c) sums->shares[c][LANE] = products[c];
   add_up(sums, ITEM_COLS);
@@ -45,9 +48,7 @@ INLINE void reflect(Row* held, int rows, int j, Vector v, local Sums* sums, loca
   FOR_ROWS(i, j, is_zero(*tau) ? 0 : rows) FOR_COLS(c) held[u][c] -= multiply(v[u], products[c]);
 }
 
-KERNEL(GROUP_SIZE)
-factor(global Value* a_data, View a, int first_group, MAIL_PARAMETERS, global Value* list_data, View list,
-       int list_words, int origin) {
+KERNEL(GROUP_SIZE) factor(FACTOR_PARAMETERS(Value)) {
   local Sums sums;
   local Value alpha;
   local Value taus[2];

@@ -10,11 +10,6 @@
 #define COLS_AT_ONCE (ITEM_COLS / 2)
 #define MOST_OWN_COLS 64  // As in core/lapack/two_sided.cpp.
 
-// The columns of `steps`, as in two_sided.cl.
-#define TAU 0
-#define BETA 1
-#define DIAGONAL 2
-
 typedef struct {
   global Value* data;
   int rows, cols;

@@ -31,3 +31,9 @@ INLINE Reflector reflector_of_any_size(Value alpha, Real squares, int exponent) 
   const Reflector h = plain_reflector(shifted(alpha, -common), ldexp(squares, 2 * (exponent - common)));
   return (Reflector){h.tau, h.reciprocal, ldexp(h.beta, common), common};
 }
+
+// The columns of a reduction's `steps`, which has a row for each. core/lapack/two_sided.cpp has them too.
+#define TAU 0
+#define BETA 1
+#define DIAGONAL 2
+#define ALPHA 3

@@ -19,12 +19,6 @@
 #define FOR_DEPTH_SHARE(c) \
   UNROLLED for (int u = 0, c = get_local_id(0) / ROW_LANES; u < DEPTH_SHARE; ++u, c += COL_LANES)
 
-// The columns of `steps`, which has a row for each.
-#define TAU 0
-#define BETA 1
-#define DIAGONAL 2
-#define ALPHA 3
-
 // Each work-group has a column of `offers`: its share of P^H x, of x^H x after that, and of gamma last.
 #define GAMMA PANEL_DEPTH
 

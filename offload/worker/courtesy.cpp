@@ -8,14 +8,19 @@
 #include <sstream>
 #include <thread>
 
+#include "offload/routing/rules.hpp"
+
 namespace offblas {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds look_interval(2);
-constexpr std::chrono::milliseconds spin_of_a_blas(100);  // Its threads keep their cores between calls.
-constexpr std::chrono::milliseconds window(30);           // The kernel counts in hundredths of a second.
+constexpr std::chrono::milliseconds window(30);  // The kernel counts in hundredths of a second.
+
+// Its threads keep their cores between calls.
+constexpr auto spin_of_a_blas =
+    std::chrono::round<Clock::duration>(std::chrono::duration<double>(Rules().spin_seconds));
 
 Futex<int> is_crowded{};
 std::array<std::atomic<pid_t>, 2> volunteers{};  // The one that starts the driver, and the one that loads.
