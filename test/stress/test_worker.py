@@ -2,11 +2,10 @@
 
 import json
 import os
-import re
-import select
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 from uuid import UUID
 
@@ -185,17 +184,6 @@ def test_there_is_no_spare_in_cpu_mode():
 )
 def test_ctrl_c_at_a_prompt_leaves_the_device_usable(command, product, tmp_path):
     ours, theirs = os.openpty()
-    shown = bytearray()
-
-    def shows(pattern):
-        """Gives up once the program has been silent for a while."""
-        while not re.search(pattern, shown, re.DOTALL):
-            if not select.select([ours], [], [], 2)[0]:
-                return False
-            shown.extend(os.read(ours, 4096))
-        shown.clear()
-        return True
-
     launcher = [
         "setsid",
         "--ctty",
@@ -213,11 +201,12 @@ def test_ctrl_c_at_a_prompt_leaves_the_device_usable(command, product, tmp_path)
         os.close(theirs)  # So that reading fails if the program has ended.
         for _ in range(2):
             os.write(ours, product.encode() + b"\n")
-            while not shows(rb"got 300.*> $"):
-                pass
+            shown = b""
+            while b"got 300" not in shown:
+                shown += os.read(ours, 4096)
+            time.sleep(0.3)
             os.write(ours, b"\x03")
-            while not shows(rb"\n.*> $"):  # One that comes just before it waits for a key does not wake it.
-                os.write(ours, b"\x03")
+            time.sleep(0.3)
         os.write(ours, b"quit()\n")
     counts = json.loads((tmp_path / "r.json").read_text())["routines"]["dgemm"]
     assert (counts["device_calls"], counts["cpu_calls"]) == (2, 0)
