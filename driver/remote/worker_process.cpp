@@ -19,7 +19,7 @@ namespace {
 constexpr int least_spare_descriptor = 100;
 
 Descriptor new_file() {
-  Descriptor file(memfd_create("offblas-worker", MFD_CLOEXEC));
+  Descriptor file(memfd_create("offblas-worker", MFD_CLOEXEC | MFD_ALLOW_SEALING));
   extend_file(file.get(), board_bytes);
   return file;
 }

@@ -49,14 +49,19 @@ void leave_the_programs_ways() {
   prctl(PR_SET_TIMERSLACK, 1000);  // Naps are short.
 }
 
-// The program's children have the file open too, and would keep the rings' memory unless it is freed here.
+// The program's children have the file open too, and would keep the rings' memory. Our other threads may
+// still be filling a ring, so the file is cut for good: a hole would get its pages back.
+void free_rings() {
+  std::signal(SIGBUS, [](int) { end(); });
+  fcntl(workers_descriptor, F_ADD_SEALS, F_SEAL_GROW);
+  std::ignore = ftruncate(workers_descriptor, board_bytes);
+}
+
 [[noreturn]] void end_after_builds(const Board& board, bool frees_rings) {
   const auto limit = std::chrono::steady_clock::now() + grace_for_builds;
   while (board.is_building == 1 && std::chrono::steady_clock::now() < limit)
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  if (frees_rings)
-    fallocate(workers_descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, board_bytes,
-              INT64_MAX - board_bytes);
+  if (frees_rings) free_rings();
   end();
 }
 

@@ -2,10 +2,11 @@
 
 import json
 import os
+import re
+import select
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 from uuid import UUID
 
@@ -130,15 +131,20 @@ RINGS = """
 import time
 file = os.dup(int(os.environ["OFFBLAS_SPARE"].split()[0]))
 def await_rings(are_there):
-    while (os.fstat(file).st_blocks > 2048) != are_there: time.sleep(0.01)
-    print("done")
+    limit = time.monotonic() + 60
+    while (os.fstat(file).st_blocks > 2048) != are_there:
+        assert time.monotonic() < limit, os.fstat(file)
+        time.sleep(0.0002)
+    print("done", flush=True)
 """
 
 
 def test_a_spare_that_ends_untaken_leaves_no_rings_in_the_file_that_programs_inherit():
-    code = PRELUDE + RINGS + "await_rings(True); sys.stdout.flush()\nif os.fork() == 0: await_rings(False)"
-    command = [OFFBLAS, "run", *ON_DEVICE_FLAGS, "--", sys.executable, "-c", code]
-    assert subprocess.check_output(command, text=True) == "done\n" * 2
+    """The program ends while the spare is still filling them."""
+    code = f"import os{RINGS}await_rings(True)\nif os.fork() == 0: await_rings(False)\nos._exit(0)"
+    command = [OFFBLAS, "run", *ON_DEVICE_FLAGS, "--", sys.executable, "-S", "-c", code]
+    for _ in range(10 * RUNS):
+        assert subprocess.check_output(command, text=True) == "done\n" * 2
 
 
 def test_nor_does_one_that_was_taken_and_has_died():
@@ -184,6 +190,17 @@ def test_there_is_no_spare_in_cpu_mode():
 )
 def test_ctrl_c_at_a_prompt_leaves_the_device_usable(command, product, tmp_path):
     ours, theirs = os.openpty()
+    shown = bytearray()
+
+    def shows(pattern):
+        """Gives up once the program has been silent for a while."""
+        while not re.search(pattern, shown, re.DOTALL):
+            if not select.select([ours], [], [], 2)[0]:
+                return False
+            shown.extend(os.read(ours, 4096))
+        shown.clear()
+        return True
+
     launcher = [
         "setsid",
         "--ctty",
@@ -201,12 +218,11 @@ def test_ctrl_c_at_a_prompt_leaves_the_device_usable(command, product, tmp_path)
         os.close(theirs)  # So that reading fails if the program has ended.
         for _ in range(2):
             os.write(ours, product.encode() + b"\n")
-            shown = b""
-            while b"got 300" not in shown:
-                shown += os.read(ours, 4096)
-            time.sleep(0.3)
+            while not shows(rb"got 300.*> $"):
+                pass
             os.write(ours, b"\x03")
-            time.sleep(0.3)
+            while not shows(rb"\n.*> $"):  # One that comes just before it waits for a key does not wake it.
+                os.write(ours, b"\x03")
         os.write(ours, b"quit()\n")
     counts = json.loads((tmp_path / "r.json").read_text())["routines"]["dgemm"]
     assert (counts["device_calls"], counts["cpu_calls"]) == (2, 0)
