@@ -38,6 +38,10 @@ constexpr Element real_part_of(Element element) {
   return element == Element::c32 ? Element::f32 : element == Element::c64 ? Element::f64 : element;
 }
 
+constexpr Element complex_form_of(Element element) {
+  return is_double(element) ? Element::c64 : Element::c32;
+}
+
 // The type that sums of `element` are kept in.
 constexpr Element widened(Element element) { return is_narrow(element) ? Element::f32 : element; }
 

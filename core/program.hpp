@@ -45,6 +45,8 @@ enum class Program : std::uint8_t {
   tall_held_qr,
   held_tridiagonal,
   held_bidiagonal,
+  schur,
+  pivoted,
   stack_product,
   stack_solve,
   stack_qr,
@@ -53,6 +55,11 @@ enum class Program : std::uint8_t {
 };
 
 constexpr bool is_for_stacks(Program program) { return program >= Program::stack_product; }
+
+// They serve LAPACK, with no parameters of their own.
+constexpr bool is_untuned_lapack(Program program) {
+  return program == Program::schur || program == Program::pivoted;
+}
 
 constexpr bool is_tall(Program program) {
   return program == Program::tall_held_lu || program == Program::tall_held_qr;
@@ -138,6 +145,8 @@ inline constexpr auto recipes = std::to_array<Recipe>({
      "held_bidiagonal",
      Family::held,
      {"status.cl", "held.cl", "mail.cl", "reflector.cl", "held_sweep.cl", "held_bidiagonal.cl"}},
+    {Program::schur, "schur", Family::copy, {"reflector.cl", "bulges.cl", "eigenvectors.cl"}},
+    {Program::pivoted, "pivoted", Family::copy, {"reflector.cl", "pivoted.cl"}},
     {Program::stack_product, "stack_product", Family::copy, {"stack.cl", "stack_product.cl"}},
     {Program::stack_solve, "stack_solve", Family::copy, {"stack.cl", "stack_solve.cl"}},
     {Program::stack_qr, "stack_qr", Family::copy, {"stack.cl", "stack_reflectors.cl", "stack_qr.cl"}},

@@ -24,7 +24,9 @@ TypedProgram program_numbered(size_t number) {
 std::string_view precisions_of(Program program) {
   if (program == Program::pad_narrow) return "h";
   if (program == Program::residues) return "dz";
-  if (program == Program::assign || program == Program::unpack || is_for_stacks(program)) return "sdcz";
+  if (program == Program::assign || program == Program::unpack || is_for_stacks(program) ||
+      is_untuned_lapack(program))
+    return "sdcz";
   return precisions_of(recipe_of(program).family);
 }
 

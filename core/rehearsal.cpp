@@ -22,6 +22,7 @@ class StandIn final : public IdleDriver, public Feed, public Host {
 
   void fetch(BufferId /*buffer*/, Index /*offset*/, std::span<std::byte> /*to*/) override {}
   void put(BufferId /*buffer*/, Index /*offset*/, std::span<const std::byte> /*from*/) override {}
+  void with_lapack(const Step& /*step*/) override {}
   void keep(const View& /*result*/) override {}
 };
 

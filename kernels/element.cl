@@ -32,8 +32,10 @@ INLINE long item_index(void) { return (long)get_group_id(0) * get_local_size(0) 
 #define BY_PRECISION(in_single, in_double) in_single
 #endif
 
+typedef JOIN(Real, 2) Complex;
+
 #if COMPLEX
-typedef JOIN(Real, 2) Value;
+typedef Complex Value;
 #else
 typedef Real Value;
 #endif
@@ -85,6 +87,20 @@ typedef Value Output;
 #define EPSILON BY_PRECISION(FLT_EPSILON, DBL_EPSILON)
 #define LEAST_NORMAL BY_PRECISION(FLT_MIN, DBL_MIN)
 
+INLINE Complex complex_product(Complex a, Complex b) {
+  return (Complex)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
+}
+
+// Smith's method: the squares of the textbook formula would overflow.
+INLINE Complex complex_quotient(Complex a, Complex b) {
+  if (fabs(b.x) < fabs(b.y)) {
+    a = (Complex)(a.y, -a.x);
+    b = (Complex)(b.y, -b.x);
+  }
+  const Real ratio = b.y / b.x;
+  return (Complex)(a.x + a.y * ratio, a.y - a.x * ratio) / (b.x + b.y * ratio);
+}
+
 #if COMPLEX
 #define ONE ((Value)(1, 0))
 INLINE Value conjugate(Value z) { return (Value)(z.x, -z.y); }
@@ -94,17 +110,8 @@ INLINE Value real_only(Value z) { return (Value)(z.x, 0); }
 INLINE Real magnitude(Value z) { return fabs(z.x) + fabs(z.y); }
 INLINE bool is_zero(Value z) { return z.x == 0 && z.y == 0; }
 INLINE bool is_finite(Value z) { return isfinite(z.x) && isfinite(z.y); }
-INLINE Value multiply(Value a, Value b) { return (Value)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
-
-// Smith's method: the squares of the textbook formula would overflow.
-INLINE Value divide(Value a, Value b) {
-  if (fabs(b.x) < fabs(b.y)) {
-    a = (Value)(a.y, -a.x);
-    b = (Value)(b.y, -b.x);
-  }
-  const Real ratio = b.y / b.x;
-  return (Value)(a.x + a.y * ratio, a.y - a.x * ratio) / (b.x + b.y * ratio);
-}
+INLINE Value multiply(Value a, Value b) { return complex_product(a, b); }
+INLINE Value divide(Value a, Value b) { return complex_quotient(a, b); }
 #else
 #define ONE ((Value)(1))
 INLINE Value conjugate(Value x) { return x; }

@@ -21,6 +21,11 @@ enum class Job { values = 1, vectors };
 enum class Selection { all = 1, by_value, by_number };
 enum class SvdJob { all = 1, some, overwrite, none };
 enum class Norm { one = 1, digit_one, infinity };
+enum class Balancing { none = 1, permute, scale, both };
+enum class Sense { none = 1, values, vectors, both };  // Of what condition numbers are wanted.
+enum class Sort { none = 1, selected };
+enum class SchurJob { values = 1, form };
+enum class Basis { none = 1, identity, given };
 
 struct Spelling {
   int first_code;
@@ -38,6 +43,11 @@ constexpr Spelling spelling_of(Job /*type*/) { return {1, "NV"}; }
 constexpr Spelling spelling_of(Selection /*type*/) { return {1, "AVI"}; }
 constexpr Spelling spelling_of(SvdJob /*type*/) { return {1, "ASON"}; }
 constexpr Spelling spelling_of(Norm /*type*/) { return {1, "O1I"}; }
+constexpr Spelling spelling_of(Balancing /*type*/) { return {1, "NPSB"}; }
+constexpr Spelling spelling_of(Sense /*type*/) { return {1, "NEVB"}; }
+constexpr Spelling spelling_of(Sort /*type*/) { return {1, "NS"}; }
+constexpr Spelling spelling_of(SchurJob /*type*/) { return {1, "ES"}; }
+constexpr Spelling spelling_of(Basis /*type*/) { return {1, "NIV"}; }
 
 // The arguments that failed their checks, a bit for each position in the Fortran call. Bit 0 is the layout.
 using Faults = std::uint32_t;

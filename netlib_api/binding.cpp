@@ -93,6 +93,7 @@ void find_lapack(Binding& binding, const Symbol& symbol, const void* caller) {
     binding.flavour = Flavour::plain;
     binding.library = installed_lapack();
   }
+  binding.lapack = binding.library;
   binding.next = binding.library.find(name(binding.flavour).data());
   binding.wide = is_wide(binding.library, binding.flavour);
   binding.converts = binding.flavour != symbol.flavour && binding.wide != has_wide_integers(symbol.flavour);
@@ -113,6 +114,7 @@ void find_numpys(Binding& binding, const void* own_loop) {
     binding.library = local_definer(own_loop, symbol_name("dgemm", Interface::fortran, flavour).data());
     if (binding.library) break;
   }
+  binding.lapack = local_definer(own_loop, symbol_name("dgeev", Interface::lapack, binding.flavour).data());
   if (chosen_library()) binding.library = chosen_library();
 }
 

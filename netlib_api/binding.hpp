@@ -49,6 +49,8 @@ struct Binding {
   int (*thread_count)() = nullptr;  // If the library has one.
   int (*team_size)() = nullptr;     // OpenMP's, if the library uses that.
 
+  Library lapack;  // For a task's steps on the host.
+
   const char* routine = nullptr;
   std::uint64_t report_key = 0;
   const Binding* older = nullptr;   // Of its symbol,

@@ -6,6 +6,7 @@
 #include "core/cost.hpp"
 #include "netlib_api/cpu_blas.hpp"
 #include "netlib_api/in_place.hpp"
+#include "netlib_api/lapack/own_library.hpp"
 #include "netlib_api/stopwatch.hpp"
 #include "offload/front/plain_loops.hpp"
 #include "offload/routing/terms.hpp"
@@ -35,6 +36,7 @@ Cpu cpu_of(const Binding& binding, const Stopwatch& stopwatch) {
           .team = team,
           .run = run,
           .context = &binding,
+          .lapack = own_lapack(binding),
           .gains = stopwatch.gains(),
           .wants_saving = stopwatch.gains() != nullptr && is_reported};
 }

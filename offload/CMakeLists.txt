@@ -11,8 +11,8 @@ add_library(
   offload STATIC
   engine/broker.cpp engine/cpu_speeds.cpp engine/executor.cpp engine/experience.cpp engine/job_thread.cpp
   engine/kernel_store.cpp engine/session.cpp engine/supervisor.cpp
-  run/block_run.cpp run/gauge.cpp run/known_stack.cpp run/known_task.cpp run/overlap.cpp run/pipeline.cpp run/placement.cpp
-  run/residency.cpp run/strand_run.cpp run/task_run.cpp run/tiling.cpp run/vetting.cpp run/whole_run.cpp run/workload.cpp)
+  run/block_run.cpp run/gauge.cpp run/known_stack.cpp run/known_steps.cpp run/known_task.cpp run/overlap.cpp run/pipeline.cpp
+  run/placement.cpp run/residency.cpp run/strand_run.cpp run/task_run.cpp run/tiling.cpp run/vetting.cpp run/whole_run.cpp run/workload.cpp)
 target_link_libraries(offload PUBLIC host_cache offload_common routing ${CMAKE_DL_LIBS})
 
 # The program may bring an older libstdc++ than ours, and the worker gets the program's search path.

@@ -31,4 +31,12 @@ void gather(Queue& queue, const View& to, const View& from, const View& order) {
   queue.launch_items(assign_kernel(queue, to, "gather"), to.window.area(), to, from, order);
 }
 
+void pick_rows(Queue& queue, const View& to, const View& from, const View& order) {
+  queue.launch_items(assign_kernel(queue, to, "pick_rows"), to.window.area(), to, from, order);
+}
+
+void reverse_rows(Queue& queue, const View& a) {
+  queue.launch_items(assign_kernel(queue, a, "reverse_rows"), divide_up(a.rows(), 2) * a.cols(), a);
+}
+
 }  // namespace offblas

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/blas/routines.hpp"
+#include "core/lapack/own_lapack.hpp"
 #include "core/lapack/task.hpp"
 #include "core/lapack/workspace.hpp"
 
@@ -42,6 +43,11 @@ class Host {
   virtual void fetch(BufferId buffer, Index offset, std::span<std::byte> to) = 0;
   virtual void put(BufferId buffer, Index offset, std::span<const std::byte> from) = 0;
 
+  // Takes a step with the program's own LAPACK, on the program's own thread. Throws Declined if that returns
+  // false. A rehearsal leaves it out.
+  using Step = std::function<bool(const OwnLapack&)>;
+  virtual void with_lapack(const Step& step) = 0;
+
   // This part of an output is to reach host memory at the end.
   virtual void keep(const View& result) = 0;
 
@@ -76,16 +82,40 @@ void assign(Queue& queue, const View& to, const View& from, const std::optional<
 // Column j of `to` becomes the column of a real matrix that element j of `order` names.
 void gather(Queue& queue, const View& to, const View& from, const View& order);
 
+// Row i of `to` becomes the row of `from` that element i of a real list names.
+void pick_rows(Queue& queue, const View& to, const View& from, const View& order);
+
+void reverse_rows(Queue& queue, const View& a);
+
 inline void solve(Queue& queue, const View& triangle, const View& b) {
   run(queue, Triangular{Triangular::Action::solve, one, triangle, b});
 }
 
-// These three give views that only the kernels of Program::assign, and reflectors, may have. The first is the
-// same block, with its own diagonal for that of its storage.
+// The same block, with its own diagonal for that of its storage.
 constexpr View rebased(View view) {
   Box& window = view.window;
   view.storage.offset = view.storage.index(window.rows.begin, window.cols.begin);
   window = {{0, window.rows.size()}, {0, window.cols.size()}};
+  return view;
+}
+
+// The memory that a view begins at, as a dense matrix of another shape.
+constexpr View reshaped(const View& whole, Index rows, Index cols) {
+  View view = rebased(whole);
+  view.storage.col_stride = rows;
+  view.window = {{0, rows}, {0, cols}};
+  return view;
+}
+
+// An upper triangle and so many diagonals below it, with zeros under those.
+constexpr View with_subdiagonals(View view, Index count) {
+  (view.transposed ? view.structure.above : view.structure.below) = count;
+  return view;
+}
+
+// These three give views that only the kernels of Program::assign may have. The first is all zeros.
+constexpr View zeros(View view) {
+  view.structure = {-1, -1};
   return view;
 }
 

@@ -29,10 +29,6 @@ void apply(Queue& queue, bool inverse, const View& triangle, const View& x) {
       Triangular{inverse ? Triangular::Action::solve : Triangular::Action::multiply, one, triangle, x});
 }
 
-void reverse_rows(Queue& queue, const View& a) {
-  queue.launch_items(assign_kernel(queue, a, "reverse_rows"), divide_up(a.rows(), 2) * a.cols(), a);
-}
-
 // C = M A M^H, where M is the inverse of L, or L^H.
 void make_standard(Context& context, const Eigen& task, const View& c) {
   assign(context.queue, task.factor, task.b);

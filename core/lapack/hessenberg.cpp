@@ -8,15 +8,16 @@ namespace offblas {
 namespace {
 
 struct HessenbergMemory {
-  HessenbergMemory(Workspace& workspace, Index n)
+  HessenbergMemory(Workspace& workspace, const Hessenberg& task)
       : scaling(workspace),
-        grading(workspace, n, n, narrow_spread),
-        copy(workspace.take(n, n)),
-        reduction(workspace, n, n) {}
+        copy(workspace.take(task.active.size(), task.active.size())),
+        grading(workspace, copy.rows(), copy.rows(),
+                task.is_for_a_spectrum ? spread_for_spectra(copy) : narrow_spread),
+        reduction(workspace, copy.rows(), copy.rows()) {}
 
   Scaling scaling;
-  Grading grading;
   View copy;
+  Grading grading;
   TwoSided reduction;
 };
 
@@ -35,13 +36,13 @@ Index bytes_to_reflect(const View& a, Range active) {
 
 Index Hessenberg::workspace_bytes() const {
   Workspace measure(a.element());
-  const HessenbergMemory memory(measure, active.size());
+  const HessenbergMemory memory(measure, *this);
   return measure.used_bytes() + bytes_to_reflect(a, active);
 }
 
 Index Hessenberg::run(Context& context, Host& host) const {
   Queue& queue = context.queue;
-  HessenbergMemory memory(context.workspace, active.size());
+  HessenbergMemory memory(context.workspace, *this);
   const int exponent = memory.grading.copy_if_even(queue, host, memory.copy, block(a, active, active));
   const View subdiagonal = memory.reduction.find_hessenberg_form(context, memory.copy);
   const Reflectors& q = memory.reduction.left();

@@ -9,8 +9,9 @@ namespace offblas {
 struct Hessenberg {
   View a;
   Range active;
-  View factors;
-  View tau;
+  View factors{};
+  View tau{};
+  bool is_for_a_spectrum = false;  // Then it bears as much grading as other eigenproblems.
 
   static constexpr void operands(auto& task, auto&& visit) {
     visit(task.factors, write_only);

@@ -14,6 +14,12 @@ class HostMatrix {
         size_(size_of(view.element())),
         bytes_(((view.cols() - 1) * view.storage.col_stride + view.rows()) * size_) {}
 
+  // One that stays on the host.
+  HostMatrix(Element element, Index rows, Index cols)
+      : HostMatrix(column_major(nullptr, element, rows, cols, rows)) {}
+
+  Element element() const { return view_.element(); }
+  std::byte* at(Index row, Index col) { return &bytes_[place(row, col)]; }
   Complex64 value(Index row, Index col = 0) const { return load(&bytes_[place(row, col)], view_.element()); }
   double get(Index row, Index col = 0) const { return value(row, col).real(); }
   void set(Index row, Index col, Complex64 value) { store(&bytes_[place(row, col)], view_.element(), value); }
@@ -29,6 +35,10 @@ class HostMatrix {
   HostMatrix& set_column(Index col, const std::vector<T>& values) {
     for (Index row = 0; row < std::ssize(values); ++row) set(row, col, static_cast<double>(values[row]));
     return *this;
+  }
+
+  void scale_column(Index col, Index rows, Complex64 factor) {
+    for (Index row = 0; row < rows; ++row) set(row, col, factor * value(row, col));
   }
 
   // Whatever is not finite has come from the input, or from an overflow that LAPACK has its own ways with.
@@ -54,6 +64,17 @@ class HostMatrix {
   Index size_;
   std::vector<std::byte> bytes_;
 };
+
+// A column with any stride, by way of a dense one that is no shorter.
+inline std::vector<Complex64> fetch_list(Queue& queue, Host& host, const View& list, const View& room) {
+  const View dense = rows_of(room, {0, list.rows()});
+  assign(queue, dense, list);
+  HostMatrix copy(dense);
+  copy.download(host);
+  std::vector<Complex64> values(list.rows());
+  for (Index row = 0; row < list.rows(); ++row) values[row] = copy.value(row);
+  return values;
+}
 
 // Makes `values`, times two to the `exponent`, the result that `list` is to hold.
 inline void keep_values(Host& host, const View& list, std::vector<double> values, int exponent) {

@@ -15,8 +15,7 @@ Kernels& kernels_for(const Queue& queue, const View& a) {
 }
 
 void pick_rows(Queue& queue, const View& to, const View& from, const View& steps, PivotColumn order) {
-  queue.launch_items(assign_kernel(queue, to, "pick_rows"), to.window.area(), to, from,
-                     cols_of(steps, {order, order + 1}));
+  pick_rows(queue, to, from, cols_of(steps, {order, order + 1}));
 }
 
 struct PanelMemory {

@@ -10,8 +10,11 @@
 #include "core/lapack/linear_model.hpp"
 #include "core/lapack/lu.hpp"
 #include "core/lapack/out_of_place.hpp"
+#include "core/lapack/pivoted.hpp"
 #include "core/lapack/qr.hpp"
+#include "core/lapack/schur.hpp"
 #include "core/lapack/svd.hpp"
+#include "core/lapack/sylvester.hpp"
 
 namespace offblas {
 
@@ -21,7 +24,8 @@ using OneOf = std::variant<T...>;
 using Task = OneOf<Lu, LuSolve, Cholesky, CholeskySolve, TriangularInverse, CholeskyInverse, LuInverse, Qr,
                    FormQ, ApplyQ, BlockedQr, QrSolve, LinearModel, Indefinite, IndefiniteSolve,
                    IndefiniteInverse, Condition, Eigen, Svd, LeastSquares, Hessenberg, FormHessenbergQ,
-                   Solution, Determinant, CholeskyFactor, QrFactors, QOfFactors, Gram>;
+                   Solution, Determinant, CholeskyFactor, QrFactors, QOfFactors, Gram, HessenbergSchur,
+                   GeneralEigen, SchurTrial, Sylvester, PivotedQr, PivotedSolve, PivotedCholesky>;
 
 // How far a task got on the device. An operation's blocks count as strands.
 struct Progress {
@@ -47,6 +51,15 @@ constexpr const View& matrix_of(const Task& any) {
 
 constexpr Cost cost_of(const Task& any) {
   return std::visit([](const auto& task) { return task.cost(); }, any);
+}
+
+// What its steps on the host may hold, beyond lists and small blocks.
+constexpr Index host_bytes_of(const Task& any) {
+  const auto of = [](const auto& task) -> Index {
+    if constexpr (requires { task.host_bytes(); }) return task.host_bytes();
+    return 0;
+  };
+  return std::visit(of, any);
 }
 
 constexpr bool has_strands(const Task& any) {

@@ -24,17 +24,23 @@ bool are_rows(const View& pivots) {
   return true;
 }
 
+bool fixes_a_column(const View& order) {
+  for (Index i = 0; i < order.rows(); ++i) {
+    if (integer_at(order, i) != 0) return true;
+  }
+  return false;
+}
+
 // A singular triangle makes these routines return at once, and a bad pivot is the library's to trip over.
+// After the columns that a caller has fixed, the library's inner calls may gain.
 bool is_for_the_library(const auto& /*task*/) { return false; }
 bool is_for_the_library(const TriangularInverse& task) { return is_singular(task.a); }
 bool is_for_the_library(const CholeskyInverse& task) { return is_singular(task.a); }
 bool is_for_the_library(const LuInverse& task) { return is_singular(task.a) || !are_rows(task.pivots); }
 bool is_for_the_library(const LuSolve& task) { return !are_rows(task.pivots); }
+bool is_for_the_library(const PivotedQr& task) { return fixes_a_column(task.order); }
+bool is_for_the_library(const PivotedSolve& task) { return fixes_a_column(task.order); }
 bool is_for_the_library(const Condition& task) { return task.norm <= 0 || !std::isfinite(task.norm); }
-
-View integers(const Binding& binding, void* memory, Index count) {
-  return column_major(memory, binding.wide ? Element::i64 : Element::i32, count, 1, 0);
-}
 
 // Only a program that looked the name up at run time can call a routine that no library has.
 bool has_library(const Binding& binding, void* info) {
@@ -47,6 +53,8 @@ bool has_library(const Binding& binding, void* info) {
 // A task has at most one list of integers. Null if it has none.
 std::pair<View*, Access> pivots_of(Task& task) {
   if (auto* inverse = std::get_if<LuInverse>(&task)) return {&inverse->pivots, read_only};
+  if (auto* qr = std::get_if<PivotedQr>(&task)) return {&qr->order, in_place};
+  if (auto* fit = std::get_if<PivotedSolve>(&task)) return {&fit->order, in_place};
   std::pair<View*, Access> pivots{};
   for_each_operand(task, [&](View& view, Access access) {
     if (is_integer(view.element())) pivots = {&view, access};
@@ -96,26 +104,28 @@ IntegerArrays integer_arrays(const LapackCall& call) {
        pivots != nullptr ? IntegerArray{pivots->storage.memory, pivots->rows(), access} : IntegerArray{}}};
 }
 
-void dispatch(const Binding& binding, const LapackCall& call, Forward forward, Forward query) {
-  if (!has_library(binding, call.info)) return;
+bool dispatch(const Binding& binding, const LapackCall& call, Forward forward, Forward query) {
+  if (!has_library(binding, call.info)) return false;
   Task task = call.task;
   if (View* pivots = pivots_of(task).first)
     *pivots = integers(binding, pivots->storage.memory, pivots->rows());
-  const bool is_large = flops(task) >= *binding.least_flops && flops(task) > 0;
   const auto is_special = [](const auto& each) { return is_for_the_library(each); };
-  if (is_large && (std::visit(is_special, task) || !has_enough_work(call, query)))
-    return forward.function(forward.state);
+  if (is_large(binding, task) && (std::visit(is_special, task) || !has_enough_work(call, query))) {
+    forward.function(forward.state);
+    return false;
+  }
 
   const View info = integers(binding, call.info, 1);
   Progress progress;
-  if (dispatch(binding, task, forward, call.info, progress)) return;
-  const Index outcome =
-      progress.is_complete ? progress.info : finish_on_cpu(binding, task, call.work, progress);
+  if (dispatch(binding, task, forward, call.info, progress)) return false;
+  Index outcome = progress.is_complete ? progress.info : finish_on_cpu(binding, task, call.work, progress);
   if (const auto* inverse = std::get_if<LuInverse>(&task))
     swap_rows(transposed(inverse->a), inverse->pivots, {0, inverse->pivots.rows()}, true);
+  if (std::holds_alternative<PivotedCholesky>(task) && progress.count < matrix_of(task).rows()) outcome = 1;
   if (call.work.memory != nullptr) set_optimal_size(call, query);
   set_counts(binding, call, progress.count);
   set_integer(info, 0, outcome);
+  return true;
 }
 
 void dispatch(const Binding& binding, const LapackSolve& call, Forward forward, Forward /*query*/) {

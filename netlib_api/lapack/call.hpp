@@ -44,8 +44,12 @@ constexpr double flops(const LinpackCall& call) { return flops(call.task); }
 constexpr double flops(const LapackCall& call) { return flops(call.task); }
 constexpr double flops(const LapackSolve& call) { return flops(call.op); }
 
-// `query` makes the same call as a workspace query.
-void dispatch(const Binding& binding, const LapackCall& call, Forward forward, Forward query);
+inline bool is_large(const Binding& binding, const Task& task) {
+  return flops(task) >= *binding.least_flops && flops(task) > 0;
+}
+
+// `query` makes the same call as a workspace query. The first returns whether the device has served the call.
+bool dispatch(const Binding& binding, const LapackCall& call, Forward forward, Forward query);
 void dispatch(const Binding& binding, const LapackSolve& call, Forward forward, Forward query);
 void dispatch(const Binding& binding, const LinpackCall& call, Forward forward, Forward query);
 

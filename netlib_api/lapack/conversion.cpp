@@ -37,7 +37,8 @@ Conversion::Conversion(bool caller_is_wide, const IntegerArrays& arrays, bool is
     IntegerArray& array = arrays_[i];
     if (array.memory == nullptr) continue;
     if (!is_sound) array.count = 1;
-    if (array.count <= 0 || (array.access.reads && !(is_sound && has_work))) continue;
+    const bool is_reached = is_sound && (has_work || array.access.writes);
+    if (array.count <= 0 || (array.access.reads && !is_reached)) continue;
     copies_[i] = std::calloc(array.count, sizeof(Index));
     if (copies_[i] == nullptr) {
       refused_ = 1;

@@ -17,7 +17,7 @@ using IntegerArrays = std::array<IntegerArray, 5>;
 class Conversion {
  public:
   // A call that is a query or has a bad argument touches at most the first element of an output, and one
-  // without work reads no array. The first array is `info`.
+  // without work reads no array that it does not write. The first array is `info`.
   Conversion(bool caller_is_wide, const IntegerArrays& arrays, bool is_sound, bool has_work);
 
   // What the library gets in place of an argument. `decoder` has described the call.

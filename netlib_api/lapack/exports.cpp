@@ -4,6 +4,8 @@
 #include "netlib_api/lapack/indefinite.hpp"
 #include "netlib_api/lapack/linear.hpp"
 #include "netlib_api/lapack/orthogonal.hpp"
+#include "netlib_api/lapack/pivoted.hpp"
+#include "netlib_api/lapack/schur.hpp"
 #include "netlib_api/lapack/svd.hpp"
 
 #define LAPACK(routine, ...) IF_FORTRAN(EXPORT(routine##_, routine, lapack, __VA_ARGS__))

@@ -4,6 +4,7 @@
 #include "core/untyped.hpp"
 #include "host_cache/host_address.hpp"
 #include "netlib_api/cpu_blas.hpp"
+#include "netlib_api/lapack/own_library.hpp"
 
 namespace offblas {
 namespace {
@@ -35,23 +36,10 @@ class Remainder {
   }
 
  private:
-  // Integers are passed as 64 bits, whose low half comes first. Two hidden lengths serve any routine here.
   Index call(const char* real_name, const char* complex_name, auto... arguments) const {
-    std::array<char, 8> routine{};
-    std::snprintf(routine.data(), routine.size(), "%c%s", element_letters[static_cast<size_t>(a_.element())],
-                  is_complex(a_.element()) ? complex_name : real_name);
-    const auto by_address = [](const auto& argument) -> const void* {
-      if constexpr (std::is_pointer_v<std::decay_t<decltype(argument)>>) {
-        return argument;
-      } else {
-        return &argument;
-      }
-    };
-    using Routine = void(decltype(by_address(arguments))..., Index*, size_t, size_t);
-    void* function =
-        binding_.library.find(symbol_name(routine.data(), Interface::lapack, binding_.flavour).data());
     Index info = 0;
-    reinterpret_cast<Routine*>(function)(by_address(arguments)..., &info, 1, 1);
+    own_lapack(binding_)(a_.element(), is_complex(a_.element()) ? complex_name : real_name, arguments...,
+                         &info);
     return info;
   }
 

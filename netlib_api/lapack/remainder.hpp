@@ -5,6 +5,11 @@
 
 namespace offblas {
 
+// A list of the library's integers.
+inline View integers(const Binding& binding, void* memory, Index count) {
+  return column_major(memory, binding.wide ? Element::i64 : Element::i32, count, 1, 0);
+}
+
 Index integer_at(const View& list, Index position);
 void set_integer(const View& list, Index position, Index value);
 

@@ -97,7 +97,9 @@ std::optional<Stack> stack_of(const Gufunc& gufunc, const LoopCall& call) {
       return stack(call.sizes[1] < call.sizes[2]
                        ? Stack{Kind::svd, transposed(a), {}, transposed(all(3)), all(1), all(2)}
                        : Stack{Kind::svd, a, {}, all(1), transposed(all(3)), all(2)});
-    case Routine::lstsq: break;
+    case Routine::lstsq:
+    case Routine::eig:
+    case Routine::eigvals: break;
   }
   return {};
 }
@@ -126,6 +128,8 @@ std::optional<Task> task_of(const Gufunc& gufunc, const LoopCall& call, Index nu
     case Routine::eigvalsh: return Eigen{mirrored, own(1)};
     case Routine::svd: return Svd{a, own(2), own(1), own(3)};
     case Routine::svdvals: return Svd{a, own(1), {}, {}};
+    case Routine::eig: return GeneralEigen{a, {own(1)}, {}, own(2)};
+    case Routine::eigvals: return GeneralEigen{a, {own(1)}};
     case Routine::lstsq: break;
   }
   return LeastSquares{a, own(1), unplaced(element, std::max(a.rows(), a.cols()), own(1).cols()), own(6),

@@ -13,7 +13,7 @@ namespace offblas::numpy {
 // have QR overwrite a matrix that lies over itself.
 bool is_consistent(const Gufunc& gufunc, const LoopCall& call);
 
-// Its verdicts have no memory yet. Least squares come one at a time.
+// Its verdicts have no memory yet. Least squares and general eigenproblems come one at a time.
 std::optional<Stack> stack_of(const Gufunc& gufunc, const LoopCall& call);
 
 // A product is one only if it is of a matrix with its own transpose.

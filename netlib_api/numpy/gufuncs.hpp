@@ -20,13 +20,15 @@ enum class Routine : std::uint8_t {
   eigvalsh,
   svd,
   svdvals,
-  lstsq
+  lstsq,
+  eig,
+  eigvals
 };
 
 constexpr bool finds_a_spectrum(Routine routine) { return routine >= Routine::eigh; }
 
 // As the report has them.
-inline constexpr std::array<std::array<char, 16>, 13> routine_names{{{"numpy.matmul"},
+inline constexpr std::array<std::array<char, 16>, 15> routine_names{{{"numpy.matmul"},
                                                                      {"numpy.solve"},
                                                                      {"numpy.inv"},
                                                                      {"numpy.cholesky"},
@@ -38,13 +40,17 @@ inline constexpr std::array<std::array<char, 16>, 13> routine_names{{{"numpy.mat
                                                                      {"numpy.eigvalsh"},
                                                                      {"numpy.svd"},
                                                                      {"numpy.svd"},
-                                                                     {"numpy.lstsq"}}};
+                                                                     {"numpy.lstsq"},
+                                                                     {"numpy.eig"},
+                                                                     {"numpy.eigvals"}}};
 
 struct Gufunc {
   Routine routine;
   std::array<char, 12> name;
   std::array<char, 44> signature;
-  std::array<char, 8> elements;  // Of each operand: T for the loop's own, R for its real part, and I for int.
+
+  // Of each operand: T for the loop's own, R for its real part, C for its complex counterpart, and I for int.
+  std::array<char, 8> elements;
   bool is_upper = false;
 };
 
@@ -78,6 +84,8 @@ inline constexpr auto gufuncs = std::to_array<Gufunc>({
     {Routine::lstsq, {"lstsq"}, {"(m,n),(m,nrhs),()->(n,nrhs),(nrhs),(),(p)"}, {"TTRTRIR"}},
     {Routine::lstsq, {"lstsq_m"}, {"(m,n),(m,nrhs),()->(n,nrhs),(nrhs),(),(m)"}, {"TTRTRIR"}},
     {Routine::lstsq, {"lstsq_n"}, {"(m,n),(m,nrhs),()->(n,nrhs),(nrhs),(),(n)"}, {"TTRTRIR"}},
+    {Routine::eig, {"eig"}, {"(m,m)->(m),(m,m)"}, {"TCC"}},
+    {Routine::eigvals, {"eigvals"}, {"(m,m)->(m)"}, {"TC"}},
 });
 
 }  // namespace offblas::numpy

@@ -105,7 +105,10 @@ bool replace(void** ufunc_api, Object* ufunc, size_t number) {
   for (int operand = 0; operand < loop.signature.operand_count; ++operand) {
     const char letter = gufunc.elements[operand];
     Element& own = loop.signature.operands[operand].element;
-    own = letter == 'T' ? element : letter == 'R' ? real_part_of(element) : Element::i32;
+    own = letter == 'T'   ? element
+          : letter == 'R' ? real_part_of(element)
+          : letter == 'C' ? complex_form_of(element)
+                          : Element::i32;
     types[operand] = type_number(own);
   }
   std::ranges::copy(routine_names[static_cast<size_t>(gufunc.routine)], loop.symbol.routine.begin());

@@ -2,6 +2,7 @@
 // CPU.
 #include "offload/engine/executor.hpp"
 
+#include "offload/engine/errands.hpp"
 #include "offload/run/task_run.hpp"
 #include "offload/run/vetting.hpp"
 
@@ -86,6 +87,33 @@ std::optional<Failure> Executor::run(const SessionPointer& open, Request& reques
   return std::move(request.failure);
 }
 
+std::optional<Failure> Executor::run(Session& open, const Task& task, const Cpu& cpu,
+                                     const Residency& residency, Progress& progress) {
+  std::optional<Failure> failure;
+  Errands errands;
+  const LapackSteps steps = [&](const Host::Step& step) {
+    bool is_done = false;
+    errands.run([&] { is_done = step(cpu.lapack); });
+    return is_done;
+  };
+  const auto work = [&](Pipeline& pipeline) {
+    return guarded(open, pipeline).run(task, residency, progress, steps);
+  };
+  try {
+    open.proxy().rouse();
+    const BackgroundJob job = supervisor_.runner().post([&] {
+      const auto close = [](Errands* ended) { ended->close(); };
+      const std::unique_ptr<Errands, decltype(close)> closed_at_the_end(&errands);
+      failure = attempt(open, modelled_seconds_of(task), traffic(task), cpu.gains, work);
+    });
+    errands.serve();
+    JobThread::await(job.end);
+  } catch (const std::exception& error) {  // Nothing has run.
+    supervisor_.note(open, failure.emplace(error));
+  }
+  return failure;
+}
+
 std::optional<Failure> Executor::with_pipeline(Session& open, double footprint,
                                                const std::function<std::optional<Failure>(Pipeline&)>& work) {
   const auto caught = [&](Pipeline& pipeline) -> std::optional<Failure> {
@@ -141,17 +169,7 @@ Route Executor::execute(const SessionPointer& open, const Task& task, const Cpu&
   Task rest = task;
   for (bool is_first = true;; is_first = false) {
     if (!fits(rest, open->room())) return hand_back(Route::memory_cap);
-    std::optional<Failure> failure;
-    const auto work = [&](Pipeline& pipeline) {
-      return guarded(*open, pipeline).run(rest, is_first ? residency : Residency{}, progress);
-    };
-    try {
-      open->proxy().rouse();
-      supervisor_.runner().run(
-          [&] { failure = attempt(*open, modelled_seconds_of(rest), traffic(rest), cpu.gains, work); });
-    } catch (const std::exception& error) {  // Nothing has run.
-      supervisor_.note(*open, failure.emplace(error));
-    }
+    const auto failure = run(*open, rest, cpu, is_first ? residency : Residency{}, progress);
     if (!failure || progress.is_complete) return progress.is_declined ? Route::special_input : Route::device;
     // Of the tasks with panels that can stall, only QR commits columns before its last.
     Qr* qr = failure->kind == Failure::Kind::stall ? std::get_if<Qr>(&rest) : nullptr;

@@ -38,6 +38,8 @@ class Executor {
   bool mend(Session& open, const Failure& failure);
 
   std::optional<Failure> run(const SessionPointer& open, Request& request, Gains* gains);
+  std::optional<Failure> run(Session& open, const Task& task, const Cpu& cpu, const Residency& residency,
+                             Progress& progress);
   double modelled_seconds_of(const auto& op) const;
 
   Route execute(const SessionPointer& open, const Operation& op, const Cpu& cpu, const Residency& residency,

@@ -1,6 +1,7 @@
 // What passes between a front and the engine. They are built and installed together.
 #pragma once
 
+#include "core/lapack/own_lapack.hpp"
 #include "core/lapack/task.hpp"
 #include "offload/front/record.hpp"
 #include "offload/front/settings.hpp"
@@ -31,6 +32,7 @@ struct Cpu {
   int team;              // The threads of the OpenMP region that the caller is in.
   void (*run)(const Cpu&, const Operation&);
   const void* context;
+  OwnLapack lapack;
   Gains* gains;               // Null if there is no memory for counts.
   bool wants_saving = false;  // It is worth timing the CPU to learn what the device has saved.
 };

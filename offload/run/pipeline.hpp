@@ -1,8 +1,7 @@
 // Runs operations on host memory through the device, with staging, transfers and kernels all overlapping.
 #pragma once
 
-#include "core/lapack/task.hpp"
-#include "core/queue.hpp"
+#include "core/lapack/algorithm.hpp"
 #include "host_cache/staging/channel.hpp"
 #include "offload/run/failure.hpp"
 #include "offload/run/placement.hpp"
@@ -32,6 +31,9 @@ class Line {
   ~Line() = default;
 };
 
+// How a task gets a step taken with the program's own LAPACK. It returns what the step does.
+using LapackSteps = std::function<bool(const Host::Step&)>;
+
 // For one thread at a time.
 class Pipeline {
  public:
@@ -48,7 +50,8 @@ class Pipeline {
   // finished, or gets the failure, with what is left of it.
   std::optional<Failure> run(Request& first, Line& line);
   std::optional<Failure> run(const Operation& block);
-  std::optional<Failure> run(const Task& task, const Residency& residency, Progress& progress);
+  std::optional<Failure> run(const Task& task, const Residency& residency, Progress& progress,
+                             const LapackSteps& steps = {});
 
   // Has products of this element emulated so from now on, and returns how they were.
   std::optional<Emulation> emulate(Element element, const std::optional<Emulation>& emulation);

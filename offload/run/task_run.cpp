@@ -11,7 +11,8 @@ constexpr Index most_rows = INT32_MAX / 2;  // The panel kernels count in 32 bit
 bool fits(const Task& task, const Room& room) try {
   const Index workspace = BufferPool::allotment(workspace_bytes_of(task));
   const auto images = Footprint(operands_of(task)).bytes(room.buffer_bytes);
-  const Index host_bytes = has_strands(task) ? least_ring_bytes(task) : backup_bytes(task);
+  const Index host_bytes =
+      has_strands(task) ? least_ring_bytes(task) : backup_bytes(task) + host_bytes_of(task);
   return images && *images + workspace + BufferPool::allotment(sizeof(Status)) <= room.total_bytes &&
          workspace <= room.buffer_bytes && host_bytes <= room.host_bytes &&
          std::max(matrix_of(task).rows(), matrix_of(task).cols()) <= most_rows;
@@ -60,7 +61,8 @@ Context Pipeline::TaskRun::context() {
           placement_->on_device(0, operands_[0].view).storage.buffer};
 }
 
-std::optional<Failure> Pipeline::run(const Task& task, const Residency& residency, Progress& progress) {
+std::optional<Failure> Pipeline::run(const Task& task, const Residency& residency, Progress& progress,
+                                     const LapackSteps& steps) {
   const auto attempt = [&](auto&& run) {
     std::optional<Failure> failure;
     bool is_emulated = false;
@@ -74,7 +76,7 @@ std::optional<Failure> Pipeline::run(const Task& task, const Residency& residenc
     progress.is_emulated = is_emulated;
     return failure;
   };
-  return has_strands(task) ? attempt(StrandRun(*this, task)) : attempt(WholeRun(*this, task));
+  return has_strands(task) ? attempt(StrandRun(*this, task)) : attempt(WholeRun(*this, task, steps));
 }
 
 }  // namespace offblas

@@ -8,6 +8,7 @@
 #include "host_cache/host_address.hpp"
 #include "offload/front/plain_loops.hpp"
 #include "offload/run/known_stack.hpp"
+#include "offload/run/known_steps.hpp"
 #include "offload/run/known_task.hpp"
 
 namespace offblas {
@@ -139,13 +140,20 @@ bool can_be_vetted(Program program) {
   if (program == Program::pad || program == Program::secular) return false;
   const Family family = recipe_of(program).family;
   return program == Program::indefinite || program == Program::by_definition || program == Program::batch ||
-         is_for_stacks(program) || family == Family::gemm || family == Family::held ||
-         program == main_program(family);
+         is_for_stacks(program) || is_untuned_lapack(program) || family == Family::gemm ||
+         family == Family::held || program == main_program(family);
 }
 
 Programs programs_for_vetting(Program program, Types types) {
   if (program == Program::stack_product) return {{Program::batch, types}};
   if (is_for_stacks(program)) return {};
+  if (is_untuned_lapack(program)) {
+    Programs all;
+    does_known_steps(program, types.input, [&](const Task& task) {
+      std::ranges::copy(programs_for(task), std::back_inserter(all));
+    });
+    return all;
+  }
   return is_for_lapack(recipe_of(program).family)
              ? programs_for(KnownTask(program, types.input, size_of_a_task).task(), program)
              : programs_for(KnownOperation(program, types).operation());
@@ -156,6 +164,11 @@ std::optional<Failure> vet(Pipeline& pipeline, Program program, Types types) {
   bool is_right = false;
   if (is_for_stacks(program)) {
     is_right = does_known_stacks(program, types.input, [&](const Stack& op) { failure = pipeline.run(op); });
+  } else if (is_untuned_lapack(program)) {
+    is_right = does_known_steps(program, types.input, [&](const Task& task) {
+      Progress progress;
+      if (!failure) failure = pipeline.run(task, {}, progress);
+    });
   } else if (is_for_lapack(recipe_of(program).family)) {
     KnownTask known(program, types.input, size_of_a_task);
     known.fill();

@@ -65,6 +65,10 @@ void Pipeline::WholeRun::put(BufferId buffer, Index offset, std::span<const std:
     up_.put(buffer, offset + done, from.subspan(done, std::min(up_.usual_bytes(), std::ssize(from) - done)));
 }
 
+void Pipeline::WholeRun::with_lapack(const Step& step) {
+  if (!steps_(step)) throw Declined();
+}
+
 void Pipeline::WholeRun::keep(const View& result) {
   for (size_t operand = 1; operand < operands_.size(); ++operand) {
     const View& view = operands_[operand].view;

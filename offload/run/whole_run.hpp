@@ -11,7 +11,8 @@ Index backup_bytes(const Task& task);
 
 class Pipeline::WholeRun final : TaskRun, Host {
  public:
-  using TaskRun::TaskRun;
+  WholeRun(Pipeline& pipeline, const Task& task, const LapackSteps& steps)
+      : TaskRun(pipeline, task), steps_(steps) {}
 
   void to_completion(const Residency& residency);
 
@@ -22,12 +23,14 @@ class Pipeline::WholeRun final : TaskRun, Host {
  private:
   void fetch(BufferId buffer, Index offset, std::span<std::byte> to) override;
   void put(BufferId buffer, Index offset, std::span<const std::byte> from) override;
+  void with_lapack(const Step& step) override;
   void keep(const View& result) override;
 
   void await_kernels();
   void check_status();
   void compute();
 
+  const LapackSteps& steps_;
   std::deque<Backup> backups_;
   std::vector<Piece> results_;
   bool has_overwritten_ = false;

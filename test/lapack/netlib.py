@@ -23,7 +23,9 @@ SYSTEM = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH"))
 DECLINING = ["gecon", "pocon", "trcon", "sycon", "hecon", "sytrf", "hetrf", "sysv", "hesv", "sytri", "hetri", "gels"]
 # And these are given graded matrices.
 DECLINING += [kind + driver for kind in ("sy", "he") for driver in ("ev", "evd", "evr", "evx", "gv", "gvd", "gvx")]
-DECLINING += ["gesvd", "gesdd", "gelsd", "gelss", "gehrd"]
+DECLINING += ["gesvd", "gesdd", "gelsd", "gelss", "gehrd", "geev", "geevx", "gees", "geesx"]
+# And these are given matrices near the ends of the range, or equations that are nearly singular.
+DECLINING += ["hseqr", "trsyl", "geqp3", "gelsy", "pstrf"]
 
 
 @dataclass
@@ -144,8 +146,10 @@ def raise_stack_limit() -> None:
 
 TAKEN_OVER = {
     "lin": "getrf getrs gesv getri potrf potrs posv potri trtrs trtri geqrf orgqr ormqr gelsd gelss "
-    "gecon pocon trcon sytrf sytrs sysv sycon gels geqrt",
-    "nep": "gehrd orghr",
+    "gecon pocon trcon sytrf sytrs sysv sycon gels geqrt geqp3 gelsy pstrf",
+    "nep": "gehrd orghr hseqr",
+    "ed": "geev geevx gees geesx",
+    "ec": "trsyl",
     "sep": "syev syevd syevr syevx",
     "sg": "sygv sygvd sygvx",
     "svd": "gesvd gesdd",
@@ -154,7 +158,7 @@ TAKEN_OVER = {
 
 def taken_over(precision: str, names: str, verdict: Verdict) -> list[str]:
     """Prints the device calls of each LAPACK routine, and returns those that had none."""
-    names = names.replace("or", "un").replace("sy", "he") if precision in "cz" else names
+    names = re.sub(r"\bsy", "he", names.replace("or", "un")) if precision in "cz" else names
     calls = {name: verdict.device_calls[precision + name] for name in names.split()}
     print("    on the device:", ", ".join(f"{name} {count}" for name, count in calls.items()))
     return [name for name, count in calls.items() if count == 0]

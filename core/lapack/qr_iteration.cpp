@@ -1,0 +1,212 @@
+// Braman, Byers and Mathias's method. The program's own LAPACK deflates what it can of a small window at the
+// end of the matrix, and the rest of that window's eigenvalues are the shifts for a sweep of
+// kernels/bulges.cl.
+#include "core/lapack/qr_iteration.hpp"
+
+#include <numbers>
+
+namespace offblas {
+namespace {
+
+// A larger window deflates more for each sweep, and takes the host longer for each eigenvalue.
+constexpr Index least_window = 32;
+constexpr Index most_window = 96;
+
+// Of windows in a row that deflate nothing.
+constexpr int failures_before_odd_shifts = 5;
+constexpr int most_failures = 60;
+
+// As in kernels/bulges.cl.
+struct Geometry {
+  explicit Geometry(Element element) : span(size_of(element) > 8 ? 42 : 60) {}
+
+  Index span;
+  Index chain = span / 6;
+  Index steps = span - 3 * chain - 1;
+  Index local_elements = span * (span + 1);
+};
+
+Kernels& kernels_for(const Queue& queue, const View& a) {
+  return queue.kernels(Program::schur, {a.element(), a.element()});
+}
+
+Index window_for(Index rows, int failures) {
+  const auto usual = static_cast<Index>(std::sqrt(rows));
+  return std::min(std::max(usual, least_window) + 8 * failures, most_window);
+}
+
+struct Deflation {
+  std::vector<Complex64> shifts;
+  std::vector<Complex64> converged;
+};
+
+// Unless the window is the whole block, its first row is there only for the element that joins it to the
+// rest.
+Deflation deflate(Host& host, QrIteration::Window& window) {
+  const Element element = window.h.element();
+  const Index n = window.rows.size();
+  const Index size = window.rows == window.block ? n : n - 1;
+  for (Index col = 0; col < n; ++col) {
+    for (Index row = 0; row < n; ++row) window.h.set(row, n + col, row == col ? 1 : 0);
+  }
+  HostMatrix values(element, n, 2);
+  HostMatrix work(element, n, 4 * n + 2);
+  Index shifts = 0;
+  Index converged = size;
+  host.with_lapack([&](const OwnLapack& lapack) {
+    const auto call = [&](auto*... lists) {
+      constexpr Index yes = 1;
+      constexpr Index first = 1;
+      return lapack(element, "laqr3", yes, yes, n, first, n, size, window.h.at(0, 0), n, first, n,
+                    window.h.at(0, n), n, &shifts, &converged, lists..., work.at(0, 0), n, n, work.at(0, n),
+                    n, n, work.at(0, 2 * n), n, work.at(0, 3 * n), n * (n + 2));
+    };
+    return is_complex(element) ? call(values.at(0, 0)) : call(values.at(0, 0), values.at(0, 1));
+  });
+  const auto listed = [&](Range rows) {
+    std::vector<Complex64> list;
+    for (Index row = rows.begin; row < rows.end; ++row)
+      list.push_back(values.value(row) + Complex64(0, values.get(row, 1)));
+    return list;
+  };
+  return {listed({n - converged - shifts, n - converged}), listed({n - converged, n})};
+}
+
+// Some matrices, such as a cyclic permutation, are left as they are by their own shifts. These lie on circles
+// about the last diagonal elements, at angles that never repeat.
+std::vector<Complex64> odd_shifts(const QrIteration::Window& window, int failures) {
+  std::vector<Complex64> shifts;
+  for (Index row = window.rows.size() - 1; row > 0; row -= 2) {
+    const Complex64 offset =
+        std::polar(std::abs(window.h.value(row, row - 1)),
+                   std::numbers::phi * static_cast<double>(row + most_window * failures));
+    shifts.push_back(window.h.value(row, row) + offset);
+    shifts.push_back(window.h.value(row, row) + std::conj(offset));
+  }
+  return shifts;
+}
+
+}  // namespace
+
+QrIteration::QrIteration(Workspace& workspace, Index n, Index z_rows, bool finds_the_form)
+    : stack_(workspace.take(z_rows + n, n)),
+      z_(rows_of(stack_, {0, z_rows})),
+      h_(rebased(rows_of(stack_, {z_rows, z_rows + n}))),
+      exchange_(workspace.take(most_window * (2 * most_window + 1), 1)),
+      shifts_(workspace.take(most_window / 2, 3)),
+      turns_(workspace.take(3 * Geometry(h_.element()).steps, most_window / 2)),
+      finds_the_form_(finds_the_form) {}
+
+std::pair<View, Index> QrIteration::above(Range block) const {
+  const Index first = finds_the_form_ || !z_.window.empty() ? 0 : block.begin;
+  return {rows_of(stack_, {first, stack_.rows()}), z_.rows() - first};
+}
+
+View QrIteration::beside(Range block) const {
+  return adjoint(cols_of(h_, {0, finds_the_form_ ? h_.cols() : block.end}));
+}
+
+QrIteration::Window QrIteration::survey(Queue& queue, Host& host, Range open, Index most_rows) const {
+  const Index size = std::min(open.size(), most_rows);
+  const View report = reshaped(exchange_, size, size + 1);
+  queue.launch(kernels_for(queue, h_)["survey"], 1, block(h_, open, open), report);
+  HostMatrix found(report);
+  const auto top = static_cast<Index>(found.download(host).get(0));
+  if (top < 0 || top >= open.size()) throw std::runtime_error("a kernel has lost its place");
+  const Range block{open.begin + top, open.end};
+  const Index n = std::min(block.size(), size);
+  Window window{block, {open.end - n, open.end}, HostMatrix(reshaped(exchange_, n, 2 * n))};
+  for (Index col = 0; col < n; ++col) {
+    for (Index row = 0; row < n; ++row)
+      window.h.set(row, col, found.value(size - n + row, size - n + col + 1));
+  }
+  return window;
+}
+
+void QrIteration::transform(Queue& queue, Host& host, const Window& window) const {
+  const Index n = window.rows.size();
+  const View both = reshaped(exchange_, n, 2 * n);
+  window.h.upload(host);
+  assign(queue, block(h_, window.rows, window.rows), cols_of(both, {0, n}));
+  const auto [upper, corner] = above(window.block);
+  const View right = beside(window.block);
+  const Index lanes = (std::min<Index>(Geometry(h_.element()).local_elements / n, 33) - 1) | 1;
+  for (const View& part : {block(upper, {0, corner + window.rows.begin}, window.rows),
+                           block(right, {window.rows.end, right.rows()}, window.rows)}) {
+    if (part.window.empty()) continue;
+    queue.launch(kernels_for(queue, h_)["transform"], divide_up(part.rows(), lanes), part,
+                 cols_of(both, {n, 2 * n}), narrowed(lanes));
+  }
+}
+
+void QrIteration::sweep(Queue& queue, Host& host, Range block, std::vector<Complex64> shifts) const {
+  const bool is_real = !is_complex(h_.element());
+  if (is_real) std::ranges::stable_partition(shifts, [](Complex64 shift) { return shift.imag() != 0; });
+  const Index bulges = std::ssize(shifts) / 2;
+  HostMatrix pairs(shifts_);
+  for (Index bulge = 0; bulge < bulges; ++bulge) {
+    pairs.set(bulge, 0, shifts[2 * bulge]);
+    pairs.set(bulge, 1, shifts[2 * bulge + 1]);
+    pairs.set(bulge, 2, is_real ? shifts[2 * bulge].imag() : 0);
+  }
+  pairs.upload(host);
+
+  // Each chain sets out a window's length after the one before, so that their windows never meet.
+  const Geometry geometry(h_.element());
+  const Index chains = divide_up(bulges, geometry.chain);
+  const auto arrival = [&](Index chain) {
+    const Index own = std::min(geometry.chain, bulges - chain * geometry.chain);
+    return chain * geometry.span + 3 * (own - 1) + block.size() - 1;
+  };
+  Kernels& kernels = kernels_for(queue, h_);
+  const auto [upper, corner] = above(block);
+  const View right = beside(block);
+  for (Index time = 0, first = 0; first < chains; time += geometry.steps) {
+    const Index under_way = std::min(divide_up(time + geometry.steps, geometry.span), chains) - first;
+    const auto launch = [&](const char* name, Index groups, const auto&... arguments) {
+      if (under_way * groups <= 0) return;
+      queue.launch(kernels[name], under_way * groups, arguments..., narrowed(first), narrowed(bulges),
+                   narrowed(block.begin), narrowed(block.end), narrowed(time));
+    };
+    const auto follow = [&](const View& part, Index its_corner, bool is_beside, Index most_rows) {
+      const Index strips = divide_up(most_rows, geometry.span);
+      launch("follow", strips, part, turns_, narrowed(its_corner), narrowed(is_beside), narrowed(strips));
+    };
+    launch("chase", 1, h_, shifts_, turns_);
+    const Index last_chains_row =
+        block.begin + std::max<Index>(time - (first + under_way - 1) * geometry.span, 0);
+    follow(right, 0, true, right.rows() - std::min(last_chains_row, block.end));
+    follow(upper, corner, false, corner + std::min(block.begin + time, block.end));
+    while (first < chains && arrival(first) <= time + geometry.steps) ++first;
+  }
+}
+
+std::vector<Complex64> QrIteration::run(Queue& queue, Host& host, Range active) const {
+  const Index n = h_.rows();
+  std::vector<Complex64> values(n);
+  for (const Range outside : {Range{0, active.begin}, Range{active.end, n}}) {
+    for (Index first = outside.begin; first < outside.end; first += exchange_.rows()) {
+      const Range some{first, std::min(first + exchange_.rows(), outside.end)};
+      std::ranges::copy(fetch_list(queue, host, diagonal_of(block(h_, some, some)), exchange_),
+                        &values[first]);
+    }
+  }
+  Range open = active;
+  for (int failures = 0; !open.empty();) {
+    Window window = survey(queue, host, open, window_for(open.size(), failures));
+    const bool is_stuck = failures > 0 && failures % failures_before_odd_shifts == 0;
+    const std::vector<Complex64> odd = is_stuck ? odd_shifts(window, failures) : std::vector<Complex64>();
+    const auto [shifts, converged] = deflate(host, window);
+    open.end -= std::ssize(converged);
+    std::ranges::copy(converged, values.begin() + open.end);
+    failures = converged.empty() ? failures + 1 : 0;
+    if (failures > most_failures) throw Declined();
+    if (!converged.empty()) transform(queue, host, window);
+    const Range block{window.block.begin, open.end};
+    if (block.size() >= 3 && shifts.size() > converged.size())
+      sweep(queue, host, block, is_stuck && converged.empty() ? odd : shifts);
+  }
+  return values;
+}
+
+}  // namespace offblas
