@@ -1,6 +1,7 @@
 add_library(netlib_api OBJECT binding.cpp control.cpp cpu_blas.cpp dispatch.cpp exports.cpp extension_gate.cpp faults.cpp
                               in_place.cpp libraries.cpp loaded_object.cpp rebinding.cpp signatures.cpp stopwatch.cpp version.cpp)
-add_library(offblas SHARED lapack/call.cpp lapack/conversion.cpp lapack/exports.cpp lapack/remainder.cpp lapack/schur_call.cpp
+add_library(offblas SHARED lapack/call.cpp lapack/conversion.cpp lapack/exports.cpp lapack/pencil_call.cpp
+                           lapack/remainder.cpp lapack/schur_call.cpp
                            numpy/describe.cpp numpy/loop_call.cpp numpy/loops.cpp numpy/takeover.cpp preload.cpp)
 add_library(blas SHARED auxiliary.cpp rotations.cpp thread_controls.cpp)
 set_target_properties(blas PROPERTIES SOVERSION 3)

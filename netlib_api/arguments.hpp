@@ -49,6 +49,11 @@ constexpr Spelling spelling_of(Sort /*type*/) { return {1, "NS"}; }
 constexpr Spelling spelling_of(SchurJob /*type*/) { return {1, "ES"}; }
 constexpr Spelling spelling_of(Basis /*type*/) { return {1, "NIV"}; }
 
+template <class Option>
+constexpr char letter_of(Option option) {
+  return spelling_of(option).letters[static_cast<int>(option) - spelling_of(option).first_code];
+}
+
 // The arguments that failed their checks, a bit for each position in the Fortran call. Bit 0 is the layout.
 using Faults = std::uint32_t;
 

@@ -9,7 +9,7 @@ namespace offblas {
 namespace {
 
 // A larger window deflates more for each sweep, and takes the host longer for each eigenvalue.
-constexpr Index least_window = 32;
+constexpr Index least_window = 24;
 constexpr Index most_window = 96;
 
 // Of windows in a row that deflate nothing.
@@ -31,8 +31,7 @@ Kernels& kernels_for(const Queue& queue, const View& a) {
 }
 
 Index window_for(Index rows, int failures) {
-  const auto usual = static_cast<Index>(std::sqrt(rows));
-  return std::min(std::max(usual, least_window) + 8 * failures, most_window);
+  return std::min(least_window + static_cast<Index>(0.75 * std::sqrt(rows)) + 8 * failures, most_window);
 }
 
 struct Deflation {

@@ -42,14 +42,6 @@ bool is_for_the_library(const PivotedQr& task) { return fixes_a_column(task.orde
 bool is_for_the_library(const PivotedSolve& task) { return fixes_a_column(task.order); }
 bool is_for_the_library(const Condition& task) { return task.norm <= 0 || !std::isfinite(task.norm); }
 
-// Only a program that looked the name up at run time can call a routine that no library has.
-bool has_library(const Binding& binding, void* info) {
-  if (binding.next != nullptr) return true;
-  std::fputs("offblas: the program called LAPACK, and none is installed\n", stderr);
-  set_integer(integers(binding, info, 1), 0, -1);
-  return false;
-}
-
 // A task has at most one list of integers. Null if it has none.
 std::pair<View*, Access> pivots_of(Task& task) {
   if (auto* inverse = std::get_if<LuInverse>(&task)) return {&inverse->pivots, read_only};
@@ -90,6 +82,14 @@ void set_counts(const Binding& binding, const LapackCall& call, Index count) {
 }
 
 }  // namespace
+
+// Only a program that looked the name up at run time can call a routine that no library has.
+bool has_library(const Binding& binding, void* info) {
+  if (binding.next != nullptr) return true;
+  std::fputs("offblas: the program called LAPACK, and none is installed\n", stderr);
+  set_integer(integers(binding, info, 1), 0, -1);
+  return false;
+}
 
 IntegerArrays integer_arrays(const LapackCall& call) {
   Task task = call.task;

@@ -44,6 +44,9 @@ constexpr double flops(const LinpackCall& call) { return flops(call.task); }
 constexpr double flops(const LapackCall& call) { return flops(call.task); }
 constexpr double flops(const LapackSolve& call) { return flops(call.op); }
 
+// If not, it says so and sets `info`.
+bool has_library(const Binding& binding, void* info);
+
 inline bool is_large(const Binding& binding, const Task& task) {
   return flops(task) >= *binding.least_flops && flops(task) > 0;
 }

@@ -4,6 +4,7 @@
 #include "netlib_api/lapack/indefinite.hpp"
 #include "netlib_api/lapack/linear.hpp"
 #include "netlib_api/lapack/orthogonal.hpp"
+#include "netlib_api/lapack/pencil.hpp"
 #include "netlib_api/lapack/pivoted.hpp"
 #include "netlib_api/lapack/schur.hpp"
 #include "netlib_api/lapack/svd.hpp"

@@ -12,8 +12,6 @@ namespace {
 
 const GeneralEigen& task_of(const LapackCall& call) { return *std::get_if<GeneralEigen>(&call.task); }
 
-char letter_of(Sense sense) { return spelling_of(sense).letters[static_cast<int>(sense) - 1]; }
-
 // The first element of `work` already holds the optimal size.
 void keeping_the_size(const LapackCall& call, auto&& work) {
   std::array<std::byte, sizeof(Complex64)> size{};
@@ -112,6 +110,7 @@ Index reorder(const Binding& binding, const SchurCall& schur) {
 
 void dispatch(const Binding& binding, const ExpertEigenCall& expert, Forward forward, Forward query) {
   using Summary = GeneralEigen::Summary;
+  if (!has_library(binding, expert.call.info)) return;
   LapackCall call = expert.call;
   GeneralEigen& task = *std::get_if<GeneralEigen>(&call.task);
   std::array<double, static_cast<size_t>(Summary::count)> room{};

@@ -54,6 +54,13 @@ Route Broker::start() {
   return route;
 }
 
+// `device` mode may wait to find out.
+bool Broker::expects_a_device() {
+  if (front_.settings().mode == Mode::device)
+    return supervisor_.start({Element::f32, Element::f32}, endless) == Route::device;
+  return supervisor_.obstacle() == Route::device && (expects_a_device_ || supervisor_.session() != nullptr);
+}
+
 // A call that is no deeper in the stack than the outermost one shows that the thread has left that by
 // longjmp.
 void Broker::enter(const Cpu& call) {

@@ -17,6 +17,7 @@ class Broker {
   void learn(Work work, const Cpu& cpu, const Ticket& ticket, double seconds) noexcept;
   void reconsider();
   Route start();
+  bool expects_a_device();
   Promises& promises() { return supervisor_.promises(); }
 
  private:

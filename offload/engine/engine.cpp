@@ -65,6 +65,10 @@ Route start() noexcept {
   return with_broker(Route::no_engine, [](Broker& broker) { return broker.start(); });
 }
 
+bool expects_a_device() noexcept {
+  return with_broker(false, [](Broker& broker) { return broker.expects_a_device(); });
+}
+
 bool keep(Range bytes) noexcept {
   return with_broker(false, [&](Broker& broker) {
     broker.promises().make(bytes);
@@ -76,7 +80,7 @@ bool release(Range bytes) noexcept {
   return with_broker(false, [&](Broker& broker) { return broker.promises().end(bytes); });
 }
 
-constexpr Engine engine{offer, learn, reconsider, start, keep, release};
+constexpr Engine engine{offer, learn, reconsider, start, expects_a_device, keep, release};
 
 }  // namespace
 

@@ -52,6 +52,9 @@ struct Engine {
   // Waits for the device. Gives Route::device, or why there is none.
   Route (*start)() noexcept;
 
+  // Whether calls could go to one, as far as is known without starting it.
+  bool (*expects_a_device)() noexcept;
+
   // As in <offblas/control.h>.
   bool (*keep)(Range bytes) noexcept;
   bool (*release)(Range bytes) noexcept;

@@ -10,6 +10,8 @@ foreach(topic factorisations solvers spectra)
   python_test(lapack.${topic} test_${topic}.py "PYTEST_ADDOPTS=-k 'not (${single_or_slow})'")
   python_test(lapack.${topic}_in_single test_${topic}.py "PYTEST_ADDOPTS=-k '(${single_or_slow})'" CONFIGURATIONS long)
 endforeach()
+python_test(lapack.schur test_schur.py "PYTEST_ADDOPTS=-k 'not (single or large)'")
+python_test(lapack.schur_in_single_and_large test_schur.py "PYTEST_ADDOPTS=-k 'single or large'" CONFIGURATIONS long)
 python_test(lapack.arguments test_arguments.py)
 python_test(lapack.digits test_digits.py "PYTEST_ADDOPTS=-k 'not (complex or large_matrices)'")
 python_test(lapack.digits_of_complex_and_large_matrices test_digits.py "PYTEST_ADDOPTS=-k 'complex or large_matrices'"
@@ -24,7 +26,7 @@ offblas_test(lapack.linear_equations COMMAND ${preloaded} --only "[.]lin" CONFIG
 offblas_test(lapack.linear_equations_of_every_size COMMAND ${preloaded} --lapack-only --only "[.]lin" CONFIGURATIONS long)
 offblas_test(lapack.linear_equations_emulated COMMAND ${preloaded} --emulated --only "^d[.]lin" CONFIGURATIONS long)
 
-set(drivers "[.](nep|sep|se2|sg|svd)$")
+set(drivers "[.](nep|ed|ec|gd|sep|se2|sg|svd)$")
 offblas_test(lapack.spectral_drivers COMMAND ${preloaded} --lapack-only --only ${drivers} CONFIGURATIONS long)
 
 set(suite ${netlib} $<TARGET_FILE:blas>)

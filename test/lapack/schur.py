@@ -1,6 +1,7 @@
 """Seeded checks of general eigenproblems and of Sylvester's equation."""
 
 import ctypes
+import threading
 
 import scipy.linalg
 from lapack.library import INTEGER, adjoint, applied, norm, np, wide
@@ -26,7 +27,8 @@ def hard_matrix(lapack, kind, n):
     }[kind]()
 
 
-HARD = "jordan upper_jordan companion grcar frank cyclic triangular reducible skew rank_one scaled".split()
+HARD = ["jordan", "upper_jordan", "companion", "grcar", "frank", "cyclic"]
+HARD += ["triangular", "reducible", "skew", "rank_one", "scaled"]
 
 
 class Spectrum:
@@ -38,15 +40,28 @@ class Spectrum:
     def values(self):
         return wide(self.lists[0]) + (1j * self.lists[1] if len(self.lists) == 2 else 0)
 
-    def vectors(self, packed):
+    def unpacked(self, packed):
         if len(self.lists) == 1:
             return wide(packed)
         vectors, first = packed.astype(complex), np.flatnonzero(self.lists[1] > 0)
-        assert (self.values()[first + 1] == self.values()[first].conj()).all()
-        assert (self.lists[1] < 0).sum() == len(first)
         vectors[:, first] += 1j * packed[:, first + 1]
         vectors[:, first + 1] = vectors[:, first].conj()
         return vectors
+
+    def vectors(self, packed):
+        """Of a standard problem, whose pairs are exact."""
+        if len(self.lists) == 2:
+            first = np.flatnonzero(self.lists[1] > 0)
+            assert (self.values()[first + 1] == self.values()[first].conj()).all()
+            assert (self.lists[1] < 0).sum() == len(first)
+        return self.unpacked(packed)
+
+
+def callback(lapack, select):
+    """An array at the address of a function that gets a pointer to an eigenvalue's real part."""
+    real = np.ctypeslib.as_ctypes_type(np.finfo(lapack.dtype).dtype)
+    lapack.kept = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.POINTER(real))(select)
+    return np.ctypeslib.as_array(ctypes.cast(lapack.kept, ctypes.POINTER(ctypes.c_char)), (1,))
 
 
 def real_work(lapack, n):
@@ -125,9 +140,8 @@ def geevx(lapack, n, kind, balancing):
 def gees(lapack, n, kind="random", sorts=False, sense=None):
     a = lapack.padded(hard_matrix(lapack, kind, n))
     spectrum, t, z, count = Spectrum(lapack, n), lapack.padded(a), blank(lapack, n), np.full(1, 99, INTEGER)
-    real = np.ctypeslib.as_ctypes_type(np.finfo(lapack.dtype).dtype)
-    select = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.POINTER(real))(lambda value: value[0] < 0)
-    address = np.ctypeslib.as_array(ctypes.cast(select, ctypes.POINTER(ctypes.c_char)), (1,))
+    caller = threading.get_ident()
+    address = callback(lapack, lambda value: value[0] < 0 and threading.get_ident() == caller)
     conditions = [np.zeros(1, np.finfo(lapack.dtype).dtype) for _ in range(2 if sense else 0)]
     work = [*lapack.work(n * n + 3 * n), *real_work(lapack, n)]
     work += [np.empty(n * n, INTEGER), n * n] if sense and not lapack.is_complex else []

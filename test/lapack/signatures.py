@@ -31,6 +31,17 @@ SIGNATURES = {
     "geqrt": "m n one a ld z ld work info",
     "gels": "trans m n nrhs a ld b ld work lwork info",
     "gehrd -orghr +unghr": "n one n a ld tau work lwork info",
+    "geqp3": "m n a ld free tau work lwork +rwork info",
+    "gelsy": "m n nrhs a ld b ld free rcond found work lwork +rwork info",
+    "pstrf": "uplo n a ld list found rcond work info",
+    "hseqr": "form basis n one n a ld w -w b ld work lwork info",
+    "geev": "job right n a ld w -w z ld z ld work lwork +rwork info",
+    "geevx": "balance job job sense n a ld w -w z ld z ld found found w w w w work lwork iwork info",
+    "gees": "job sort select n a ld found w -w z ld work lwork +rwork list info",
+    "geesx": "job sort select plain n a ld found w -w z ld w w work lwork iwork -lwork list info",
+    "trsyl": "trans trans one m n a ld a ld b ld w info",
+    "ggev": "job right n a ld b ld w -w w z ld z ld work lwork +rwork info",
+    "gges": "job job sort select n a ld b ld found w -w w z ld z ld work lwork +rwork list info",
     "-syev +heev": "job uplo n a ld w work lwork +rwork info",
     "-syevd +heevd": "job uplo n a ld w work lwork +rwork +lwork iwork lwork info",
     "-syevr +heevr": f"job range uplo n a ld {RANGE} list work lwork +rwork +lwork iwork lwork info",
@@ -48,7 +59,8 @@ OF_R = {
     "dqrls": "a m n b nrhs tol z w rwork found ipiv tau work",
 }
 OPTIONS = {"uplo": "LU", "trans": "N", "diag": "NU", "side": "LR", "norm": "1", "job": "NV", "range": "AVI"}
-OPTIONS |= {"jobu": "NSO", "jobvt": "NA"}
+OPTIONS |= {"jobu": "NSO", "jobvt": "NA", "form": "S", "basis": "NV", "right": "V", "balance": "B"}
+OPTIONS |= {"sense": "NV", "sort": "N", "plain": "N"}
 REALS = {"vl": 0, "vu": 1e9, "abstol": 0, "anorm": 1, "rcond": 1e-5, "tol": 0.99}  # With that, R moves some columns.
 
 GUARD = ctypes.CDLL(os.environ["BUILD_DIRECTORY"] + "/test/lapack/libguarded_call.so")

@@ -24,7 +24,7 @@ def test_unread_arguments_may_point_anywhere(precision, mode):
 @pytest.mark.parametrize("precision", "sdcz")
 def test_they_may_on_the_device_too(precision):
     outcome = check(UNREAD + f"try_all('{precision}')")
-    assert outcome.on_device() == {name for name in LISTED if name[0] == precision and name[1:3] != "qr"}
+    assert outcome.on_device() == {name for name in LISTED if name[0] == precision and name[1:3] not in ("qr", "gg")}
 
 
 @pytest.mark.parametrize("mode", ["auto", "device"])
@@ -44,7 +44,7 @@ def is_offloaded(name, parameters, *sizes):
     return sent() > before
 shapes = [(15, 15, 15), (31, 31, 31), (40, 40, 1), (60, 60, 1), (90, 90, 1), (400, 20, 1), (8, 8, 300), (300, 300, 2)]
 routes = {name: [is_offloaded(name, words, *each) for each in shapes if name[3:] != "mqr" or each[0] == each[1]]
-          for name, words in routines("z").items()}
+          for name, words in routines("z").items() if name[1:3] != "gg"}
 assert all(found[-1] and not found[0] for found in routes.values()), routes
 assert all(routes[name][4] for name in ("zgesv", "zposv", "zsysv", "zgels")) and routes["zgels"][5]
 open(os.environ["ROUTES"], "a").write(f"{routes}\\n")

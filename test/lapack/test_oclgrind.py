@@ -34,3 +34,14 @@ conditions.estimate(lapack, "trcon", "I", "L", "N", 70, lapack.padded(lapack.mat
 """
     groups = SOURCE / "test/configs/small_groups"
     assert len(check(code, "c", runner=under_oclgrind, XDG_CONFIG_HOME=groups).on_device()) == 4
+
+
+@pytest.mark.parametrize(("precision", "n"), [("z", 60), ("s", 80)])
+def test_general_eigenproblems_and_pivoting_have_no_races(precision, n):
+    """Each order passes a window of the chase, and has two chains under way."""
+    code = f"""
+from lapack import pivoted, schur
+schur.hseqr(lapack, {n}), schur.geev(lapack, 9, "scaled")
+pivoted.geqp3(lapack, 270, 5), pivoted.geqp3(lapack, 4, 270), pivoted.pstrf(lapack, 20, kind="ties")
+"""
+    assert len(check(code, precision, runner=under_oclgrind).on_device()) == 4

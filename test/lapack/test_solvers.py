@@ -44,13 +44,13 @@ def test_past_a_group_of_reflectors():
     assert outcome.on_device() == {"dgehrd", "dorghr", "dgeqrt"}
 
 
-def test_scipy_and_numpy_reach_them():
+def test_scipy_reaches_them():
     code = """
-from scipy.linalg import solve
+from scipy.linalg import hessenberg, solve
 a, b = random.standard_normal((2, 120, 120))
 assert np.allclose((a + a.T) @ solve(a + a.T, b, assume_a="sym"), b) and np.allclose(a @ solve(a, b), b)
-values, vectors = np.linalg.eig(a)
-assert np.allclose(np.einsum("ik,kj", a, vectors), vectors * values)
+h, q = hessenberg(a, calc_q=True)
+assert np.allclose(np.einsum("ik,kj", a, q), np.einsum("ik,kj", q, h))
 """
     routines = python(code, **ON_DEVICE).on_device()
     assert routines >= {"dsycon", "dgecon", "dgehrd", "dorghr"}

@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from lapack import conditions, indefinite, reflectors, residuals, spectra
+from lapack import conditions, indefinite, pivoted, reflectors, residuals, schur, spectra
 from lapack.library import Lapack, np, wide
 
 
@@ -73,6 +73,11 @@ CASES = {
     "gecon": (conditions.gecon, 120),
     "gels": (reflectors.gels, 300, 70, 20),
     "gehrd": (partial(reflectors.gehrd, with_orghr=False), 90),
+    "geev": (schur.geev, 45, "scaled"),
+    "gees": (schur.gees, 40, "random", True),
+    "trsyl": (schur.trsyl, 70, 20),
+    "geqp3": (pivoted.geqp3, 50, 36),
+    "pstrf": (pivoted.pstrf, 70),
     "syevd": (spectra.syev, 230),
     "sygvd": (spectra.sygv, 170, 1, "vd", "V", "U"),
     "gesdd": (spectra.svd, 900, 70, "random", "O"),

@@ -63,7 +63,10 @@ def test_the_cpu_finishes_an_emulated_product_too():
     assert failures > part_way > 0
 
 
-@pytest.mark.parametrize("case", ["syevd", "sygvd", "gesdd", "gelss", "sysv", "gecon", "gels", "gehrd"])
+@pytest.mark.parametrize(
+    "case",
+    ["syevd", "sygvd", "gesdd", "gelss", "sysv", "gecon", "gels", "gehrd", "geev", "gees", "trsyl", "geqp3", "pstrf"],
+)
 def test_a_result_that_comes_whole_leaves_the_cpu_its_inputs_whichever_download_fails(case):
     failures, part_way = sweep(case, "lost_in_download", 1)
     assert failures > part_way == 0

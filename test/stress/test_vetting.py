@@ -21,6 +21,9 @@ MISCOMPILATIONS = [
     ("dgesdd", "svd(lapack, 40, 40)", "held_bidiagonal", "x[u] - product", "x[u] + product"),
     ("dsyevd", "syev(lapack, 80)", "two_sided", "y + real_part(gamma)", "y - real_part(gamma)"),
     ("dsysv", "sysv(lapack, 40, 2)", "indefinite", "divide(row.first, pivot)", "row.first"),
+    ("dgeev", "geev(lapack, 9)", "schur", "x.first - sum", "x.first + sum"),
+    ("dgeev", "geev(lapack, 9)", "schur", "rest -= T(i, l)", "rest += T(i, l)"),
+    ("dgeqp3", "geqp3(lapack, 9, 9)", "pivoted", "row -= multiply(v", "row += multiply(v"),
 ]
 PORTABLE = {"XDG_CONFIG_HOME": SOURCE / "test/configs/portable"}  # The main loop that is changed above.
 
@@ -33,6 +36,7 @@ def miscompiling(sound, unsound):
 def test_the_cpu_takes_every_call(case, tmp_path):
     routine, call, program, *change = case
     code = "from lapack.spectra import syev, svd; from lapack.indefinite import sysv\n"
+    code += "from lapack.schur import geev; from lapack.pivoted import geqp3\n"
     code += "from stress.cases import CASES; check, *arguments = CASES['gemm']\n"
     code += miscompiling(*change) + f"{call}, {call}"
     outcome = script(code, XDG_CACHE_HOME=tmp_path, **DRIVERS_CACHE, **PORTABLE)

@@ -1,0 +1,57 @@
+"""Seeded checks of A x = lambda B x, where neither matrix is symmetric."""
+
+from lapack.library import INTEGER, adjoint, norm, np, wide
+from lapack.schur import Spectrum, blank, callback, real_work
+
+
+def ggev(lapack, n, a=None):
+    a, b = lapack.matrix(n, n) if a is None else a, np.array(lapack.matrix(n, n))
+    b[3] = 0  # An eigenvalue is infinite.
+    alpha, beta, left, right = Spectrum(lapack, n), np.zeros(n, lapack.dtype), blank(lapack, n), blank(lapack, n)
+    outputs = *alpha.lists, beta, left, right
+    work = *lapack.work(8 * n), *real_work(lapack, 4 * n)
+    info = lapack("ggev", *"VV", n, lapack.padded(a), lapack.padded(b), *outputs, *work)
+    return info, a, b, alpha, beta, left, right
+
+
+def expect_pencil(lapack, n):
+    info, a, b, alpha, beta, left, right = ggev(lapack, n)
+    assert info == 0
+    size = abs(beta) * norm(a) + abs(alpha.values()) * norm(b)
+    x, y = alpha.unpacked(right), alpha.unpacked(left).conj()
+    lapack.expect_small((wide(a) @ x * beta - wide(b) @ x * alpha.values()) / size, n, x)
+    lapack.expect_small((wide(a).T @ y * beta - wide(b).T @ y * alpha.values()) / size, n, y)
+
+
+def gges(lapack, n, select):
+    a, b = lapack.matrix(n, n), lapack.matrix(n, n)
+    s, t, q, z, count = lapack.padded(a), lapack.padded(b), blank(lapack, n), blank(lapack, n), np.zeros(1, INTEGER)
+    alpha, beta = Spectrum(lapack, n), np.zeros(n, lapack.dtype)
+    work = *lapack.work(8 * n + 16), *real_work(lapack, 4 * n), np.zeros(n, INTEGER)
+    info = lapack("gges", *"VVS", callback(lapack, select), n, s, t, count, *alpha.lists, beta, q, z, *work)
+    for given, form in [(a, s), (b, t)]:
+        lapack.expect_small(wide(q) @ form @ adjoint(z) - given, n, given)
+    assert not np.tril(s, -2).any()
+    assert not np.tril(t, -1).any()
+    return info, count[0], alpha.values()
+
+
+def pencils(lapack, n):
+    expect_pencil(lapack, n)
+    info, count, alpha = gges(lapack, n, lambda value: value[0] < 0)
+    assert (info, count) == (0, (alpha.real < 0).sum())
+    assert (alpha.real[:count] < 0).all()
+
+
+def failure_of_the_blocked_form(lapack, n=60):
+    """A `select` that changes its mind fails the first attempt, after that has overwritten A and B."""
+    answers = iter([False] * n + [False, False, True] * (n // 3))
+    info, count, _ = gges(lapack, n, lambda _: next(answers, False))
+    assert (info, count, next(answers, None)) == (0, 0, None)
+
+
+def is_the_librarys(lapack, n, corner=1):
+    a = lapack.matrix(n, n)
+    a[0, 0] = corner
+    ours, theirs = (ggev(each, n, a) for each in (type(lapack)(lapack.precision), lapack.own()))
+    return ours[0] == theirs[0] and np.array_equal(ours[-1], theirs[-1], equal_nan=True)

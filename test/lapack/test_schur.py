@@ -1,0 +1,95 @@
+"""The preload's general eigenproblems, Sylvester's equation and pivoted factorisations."""
+
+import pytest
+from lapack.test_factorisations import check
+from support import ON_DEVICE, python
+
+PRECISIONS = [pytest.param(each, id=f"single_{each}" if each in "sc" else each) for each in "sdcz"]
+ROUTINES = {"schur": "hseqr geev geevx gees geesx trsyl", "pivoted": "geqp3 gelsy pstrf"}
+
+
+def expect_only(outcome, precision, names):
+    assert outcome.report["routines"].keys() == {precision + name for name in names.split()}
+    assert all(counts["device_calls"] > 0 == counts["cpu_calls"] for counts in outcome.report["routines"].values())
+    assert outcome.stderr == ""
+
+
+@pytest.mark.parametrize("family", ROUTINES)
+@pytest.mark.parametrize("precision", PRECISIONS)
+def test_bounds_hold_on_the_device(family, precision):
+    outcome = check(f"from lapack.{family} import {family}; {family}(lapack)", precision)
+    expect_only(outcome, precision, ROUTINES[family])
+
+
+def test_they_do_with_64_bit_integers():
+    code = """
+from lapack import pencils, pivoted, schur
+schur.gees(lapack, 50, sorts=True, sense="B"), schur.geevx(lapack, 20, "reducible", "B"), schur.trsyl(lapack, 70, 9)
+pivoted.gelsy(lapack, 40, 30, 2, "deficient"), pivoted.pstrf(lapack, 30), pencils.pencils(lapack, 30)
+"""
+    expect_only(check(code, "d", 64), "d", "geesx geevx trsyl gelsy pstrf")
+
+
+@pytest.mark.parametrize("precision", PRECISIONS)
+@pytest.mark.parametrize("n", [130, pytest.param(700, id="large")])
+def test_hard_matrices_converge_on_the_device(precision, n):
+    expect_only(check(f"from lapack.schur import *; hard_matrices(lapack, {n})", precision), precision, "geev gees")
+
+
+@pytest.mark.parametrize("precision", PRECISIONS)
+def test_badly_scaled_matrices_keep_the_digits_that_the_library_keeps(precision):
+    outcome = check("from lapack.schur_digits import *; digits(lapack)", precision)
+    assert outcome.calls(precision + "geev")[0] >= 4
+
+
+@pytest.mark.parametrize(
+    ("family", "declined"), [("schur", {"dgeev": 2, "dtrsyl": 2}), ("pivoted", {"dgeqp3": 1, "dpstrf": 1})]
+)
+def test_singular_and_special_inputs_are_the_librarys(family, declined):
+    outcome = check(f"from lapack.{family} import singular_and_special; singular_and_special(lapack)")
+    assert {name: outcome.reasons(name) for name in outcome.report["routines"]} == {
+        name: {"special_input": count} for name, count in declined.items()
+    }
+
+
+@pytest.mark.parametrize("precision", PRECISIONS)
+def test_pencils_take_the_blocked_forms(precision):
+    code = "from lapack.pencils import *; pencils(lapack, 150), failure_of_the_blocked_form(lapack)\n"
+    check(code + "assert not is_the_librarys(lapack, 150)", precision)
+
+
+def test_but_not_when_small_or_with_no_device():
+    code = "from lapack.pencils import *; assert is_the_librarys(lapack, {})"
+    check(code.format(150), OFFBLAS_MODE="auto", OFFBLAS_DEVICE="cpu")
+    check(code.format(150), OCL_ICD_VENDORS="/nowhere")
+    check(code.format("150, np.inf"))
+
+
+def test_numpy_and_scipy_reach_them():
+    code = """
+import scipy.linalg as sl
+a, b = random.standard_normal((2, 140, 140))
+for each in (a, a.T[::-1], a + 1j * b, np.stack([a, b])[:, :70, :70]):
+    values, vectors = np.linalg.eig(each)
+    assert np.allclose(np.einsum("...ik,...kj", each, vectors), vectors * values[..., None, :])
+    assert (np.linalg.eigvals(each) == values).all()
+assert np.linalg.eig(a + a.T)[1].dtype == float or np.__version__ >= "2"
+x = sl.solve_continuous_lyapunov(a, b)
+assert np.allclose(a @ x + x @ a.T, b)
+q, r, order = sl.qr(a, pivoting=True)
+assert np.allclose(q @ r, a[:, order]) and np.allclose(a @ sl.lstsq(a, b, lapack_driver="gelsy")[0], b)
+assert sl.schur(a, sort="lhp")[2] == (sl.eig(a)[0].real < 0).sum()
+"""
+    outcome = python(code, **ON_DEVICE)
+    for name in ("numpy.eig", "numpy.eigvals", "dgees", "dgeev", "dtrsyl", "dgeqp3", "dgelsy"):
+        assert outcome.calls(name)[0] > 0 == outcome.calls(name)[1]
+
+
+def test_the_blocked_forms_bring_their_products_to_the_device():
+    code = """
+import scipy.linalg as sl
+a, b = random.standard_normal((2, 200, 200))
+values, vectors = sl.eig(a, b)
+assert np.allclose(np.einsum("ik,kj", a, vectors), np.einsum("ik,kj", b, vectors) * values)
+"""
+    assert python(code, **ON_DEVICE | {"OFFBLAS_MIN_FLOPS": 1e6}).on_device() >= {"dgeqrf", "dormqr", "dgemm"}
