@@ -104,14 +104,14 @@ chase(global Value* h_data, View h, global const Value* shift_data, View shifts,
       const int k = lead - 3 * (at / SPAN), j = at % SPAN;
       if (k < first || k > last || j <= k || j >= size) continue;
       const Turn turn = current[at / SPAN];
-      turn_in_place(window + k + 1 + j * PITCH, 1, k < last,
+      turn_in_place(&window[k + 1 + j * PITCH], 1, k < last,
                     (Turn){conjugate(turn.tau), conjugate(turn.second), conjugate(turn.third)});
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int at = item; at < chain.bulges * SPAN; at += GROUP_SIZE) {
       const int k = lead - 3 * (at / SPAN), i = at % SPAN;
       if (k < first || k > last || i > k + 4 || i >= size) continue;
-      turn_in_place(window + i + (k + 1) * PITCH, PITCH, k < last, current[at / SPAN]);
+      turn_in_place(&window[i + (k + 1) * PITCH], PITCH, k < last, current[at / SPAN]);
     }
   }
   barrier(CLK_LOCAL_MEM_FENCE);

@@ -8,6 +8,9 @@
 
 INLINE Complex as_complex(Value value) { return (Complex)(real_part(value), imaginary_part(value)); }
 INLINE Real size_of(Complex z) { return fabs(z.x) + fabs(z.y); }
+INLINE Complex complex_shifted(Complex z, int exponent) {
+  return (Complex)(ldexp(z.x, exponent), ldexp(z.y, exponent));
+}
 INLINE int exponent_of_size(Real size) { return exponent_of(ONE * size); }
 
 INLINE bool ends_a_block(global const Value* t_data, View t, int i) {
@@ -52,7 +55,7 @@ INLINE Complex rest_of_row(global const Value* t_data, View t, Vector x, int i, 
 INLINE int make_room(Vector x, int length, Real rest, Real pivot) {
   const int excess = exponent_of_size(rest) - exponent_of_size(pivot);
   if (excess <= MOST_EXPONENT) return 0;
-  for (int i = 0; i < length; ++i) set_element(x, i, ldexp(element_of(x, i), -excess));
+  for (int i = 0; i < length; ++i) set_element(x, i, complex_shifted(element_of(x, i), -excess));
   return -excess;
 }
 
@@ -95,7 +98,7 @@ substitute(global const Value* t_data, View t, global Value* y_data, View y, int
     if (!ends_a_block(t_data, t, i)) {
       d = at_least(least, d);
       const int shift = make_room(x, length, size_of(rest), size_of(d));
-      set_element(x, i, complex_quotient(ldexp(rest, shift), d));
+      set_element(x, i, complex_quotient(complex_shifted(rest, shift), d));
       continue;
     }
     // The rows (a b) and (c d), with the largest element brought to a.
@@ -113,10 +116,11 @@ substitute(global const Value* t_data, View t, global Value* y_data, View y, int
     d = at_least(least, d - complex_product(ratio, b));
     rest -= complex_product(ratio, upper);
     const int shift = make_room(x, length, fmax(size_of(upper), size_of(rest)), fmin(size_of(a), size_of(d)));
-    const Complex second = complex_quotient(ldexp(rest, shift), d);
+    const Complex second = complex_quotient(complex_shifted(rest, shift), d);
     set_element(x, swaps_columns ? i - 1 : i, second);
-    set_element(x, swaps_columns ? i : i - 1,
-                complex_quotient(ldexp(upper, shift), a) - complex_product(complex_quotient(b, a), second));
+    set_element(
+        x, swaps_columns ? i : i - 1,
+        complex_quotient(complex_shifted(upper, shift), a) - complex_product(complex_quotient(b, a), second));
     --i;
   }
 }
@@ -153,7 +157,7 @@ normalise(global Real* to_data, View to, int is_complex, global Value* v_data, V
   barrier(CLK_LOCAL_MEM_FENCE);
   Extent extent = {0, 0, 0};
   for (int i = item; i < rows; i += GROUP_SIZE) {
-    const Complex z = ldexp(GIVEN(i), SHIFT(i) - largest);
+    const Complex z = complex_shifted(GIVEN(i), SHIFT(i) - largest);
     const Real square = z.x * z.x + z.y * z.y;
     extent = joined(extent, (Extent){square, square, i});
   }
@@ -165,12 +169,12 @@ normalise(global Real* to_data, View to, int is_complex, global Value* v_data, V
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   extent = extents[0];
-  const Complex peak = ldexp(GIVEN(extent.place), SHIFT(extent.place) - largest);
+  const Complex peak = complex_shifted(GIVEN(extent.place), SHIFT(extent.place) - largest);
   const Complex factor =
       (COMPLEX || is_pair ? (Complex)(peak.x, -peak.y) / sqrt(extent.peak) : (Complex)(1, 0)) /
       sqrt(extent.squares);
   for (int i = item; i < rows; i += GROUP_SIZE) {
-    Complex z = complex_product(ldexp(GIVEN(i), SHIFT(i) - largest), factor);
+    Complex z = complex_product(complex_shifted(GIVEN(i), SHIFT(i) - largest), factor);
     if (i == extent.place || !(COMPLEX || is_pair)) z.y = 0;
     if (is_complex) {
       vstore2(z, address(to, i, j), to_data);

@@ -12,10 +12,12 @@ struct PivotedQr {
   View factors{};
   View tau{};
   View order{};
+  View old_order{};  // It is all zeros, and must be so again if the program's own LAPACK gets the call.
 
   static constexpr void operands(auto& task, auto&& visit) {
     for (auto* output : {&task.factors, &task.tau, &task.order}) visit(*output, write_only);
     visit(task.a, read_only);
+    visit(task.old_order, read_only);
   }
 
   constexpr Cost cost() const {
@@ -34,6 +36,7 @@ struct PivotedSolve {
   View a;
   View factors;
   View order;
+  View old_order;
   View b;
   View x;  // It has the rows of the longer side.
   double cutoff;
@@ -42,6 +45,7 @@ struct PivotedSolve {
     for (auto* output : {&task.x, &task.factors, &task.order}) visit(*output, write_only);
     visit(task.a, read_only);
     visit(task.b, read_only);
+    visit(task.old_order, read_only);
   }
 
   constexpr Cost cost() const {

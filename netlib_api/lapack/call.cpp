@@ -42,16 +42,13 @@ bool is_for_the_library(const PivotedQr& task) { return fixes_a_column(task.orde
 bool is_for_the_library(const PivotedSolve& task) { return fixes_a_column(task.order); }
 bool is_for_the_library(const Condition& task) { return task.norm <= 0 || !std::isfinite(task.norm); }
 
-// A task has at most one list of integers. Null if it has none.
-std::pair<View*, Access> pivots_of(Task& task) {
-  if (auto* inverse = std::get_if<LuInverse>(&task)) return {&inverse->pivots, read_only};
-  if (auto* qr = std::get_if<PivotedQr>(&task)) return {&qr->order, in_place};
-  if (auto* fit = std::get_if<PivotedSolve>(&task)) return {&fit->order, in_place};
-  std::pair<View*, Access> pivots{};
-  for_each_operand(task, [&](View& view, Access access) {
-    if (is_integer(view.element())) pivots = {&view, access};
-  });
-  return pivots;
+// A task has at most one list of integers, which may be both an input and an output.
+void for_each_list(Task& task, auto&& visit) {
+  if (auto* inverse = std::get_if<LuInverse>(&task)) return visit(inverse->pivots, read_only);
+  const auto if_of_integers = [&](View& view, Access access) {
+    if (is_integer(view.element())) visit(view, access);
+  };
+  for_each_operand(task, if_of_integers);
 }
 
 // Before LAPACK 3.11, a size that single precision cannot hold was rounded to the nearest, and so maybe down.
@@ -93,22 +90,27 @@ bool has_library(const Binding& binding, void* info) {
 
 IntegerArrays integer_arrays(const LapackCall& call) {
   Task task = call.task;
-  const auto [pivots, access] = pivots_of(task);
+  IntegerArray pivots;
+  for_each_list(task, [&](const View& list, Access access) {
+    pivots = {list.storage.memory,
+              list.rows(),
+              {access.reads || pivots.access.reads, access.writes || pivots.access.writes}};
+  });
   const Counts& counts = call.counts;
   const Index n = matrix_of(task).rows();
-  return {
-      {{call.info, 1, write_only},
-       {counts.count, 1, write_only},
-       {counts.supports != nullptr ? counts.supports : counts.failures, 2 * n, write_only},
-       {counts.work.memory, counts.work.elements, write_only},
-       pivots != nullptr ? IntegerArray{pivots->storage.memory, pivots->rows(), access} : IntegerArray{}}};
+  return {{{call.info, 1, write_only},
+           {counts.count, 1, write_only},
+           {counts.supports != nullptr ? counts.supports : counts.failures, 2 * n, write_only},
+           {counts.work.memory, counts.work.elements, write_only},
+           pivots}};
 }
 
 bool dispatch(const Binding& binding, const LapackCall& call, Forward forward, Forward query) {
   if (!has_library(binding, call.info)) return false;
   Task task = call.task;
-  if (View* pivots = pivots_of(task).first)
-    *pivots = integers(binding, pivots->storage.memory, pivots->rows());
+  for_each_list(task, [&](View& list, Access /*access*/) {
+    list = integers(binding, list.storage.memory, list.rows());
+  });
   const auto is_special = [](const auto& each) { return is_for_the_library(each); };
   if (is_large(binding, task) && (std::visit(is_special, task) || !has_enough_work(call, query))) {
     forward.function(forward.state);

@@ -8,8 +8,9 @@ namespace offblas::describe {
 template <class T>
 LapackCall geqp3(Size m, Size n, T* a, Leading lda, void* jpvt, T* tau, T* work, Lwork lwork, void* info) {
   const View matrix = general(a, m, n, lda);
-  return {PivotedQr{matrix, matrix, vector(tau, std::min(m.value, n.value), 1), pivots(jpvt, n)}, info,
-          scratchpad(work, lwork, m == 0 ? 1 : (Complex<T> ? 1 : 3) * n + 1)};
+  return {
+      PivotedQr{matrix, matrix, vector(tau, std::min(m.value, n.value), 1), pivots(jpvt, n), pivots(jpvt, n)},
+      info, scratchpad(work, lwork, m == 0 ? 1 : (Complex<T> ? 1 : 3) * n + 1)};
 }
 
 template <class T>
@@ -24,12 +25,12 @@ LapackCall gelsy(Size m, Size n, Size nrhs, T* a, Leading lda, T* b, Leading ldb
   const auto [k, longer] = std::minmax(m.value, n.value);
   const View matrix = general(a, m, n, lda);
   const View x = general(b, longer, nrhs, ldb);
+  const View order = pivots(jpvt, k * nrhs > 0 ? n.value : 0);
   const Index least = k + std::max({Complex<T> ? n + 1 : 3 * n + 1, 2 * k, k + nrhs});
-  return {
-      PivotedSolve{matrix, matrix, pivots(jpvt, k * nrhs > 0 ? n.value : 0), rows_of(x, {0, m}), x, rcond},
-      info,
-      loose_scratchpad(work, lwork, least),
-      {.count = rank}};
+  return {PivotedSolve{matrix, matrix, order, order, rows_of(x, {0, m}), x, rcond},
+          info,
+          loose_scratchpad(work, lwork, least),
+          {.count = rank}};
 }
 
 template <class T>

@@ -39,7 +39,8 @@ def test_hard_matrices_converge_on_the_device(precision, n):
 @pytest.mark.parametrize("precision", PRECISIONS)
 def test_badly_scaled_matrices_keep_the_digits_that_the_library_keeps(precision):
     outcome = check("from lapack.schur_digits import *; digits(lapack)", precision)
-    assert outcome.calls(precision + "geev")[0] >= 4
+    assert outcome.calls(precision + "geev")[0] >= 12  # Of 18: balancing leaves a few of them graded.
+    assert outcome.calls(precision + "hseqr") == (6, 0)
 
 
 @pytest.mark.parametrize(

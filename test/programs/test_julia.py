@@ -11,7 +11,7 @@ def julia():
 
 
 def check(outcome):
-    assert outcome.on_device() >= {"dgemm", "dgetrf", "dgetrs", "dsyevr", "dgesdd", "dgeqrt"}
+    assert outcome.on_device() >= {"dgemm", "dgetrf", "dgetrs", "dsyevr", "dgesdd", "dgeqrt", "dgeevx"}
     assert outcome.reasons("dgemm").keys() == {"small"}
     assert outcome.stderr == ""
 

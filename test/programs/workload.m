@@ -14,5 +14,10 @@ assert(by_sums(upper', upper), gram, 1e-10);
 
 [vectors, values] = eig(gram);
 assert(by_sums(gram, vectors), vectors .* diag(values)', 1e-10);
+[vectors, values] = eig(a);
+assert(by_sums(a, vectors), vectors .* diag(values).', 1e-10);
+[z, t] = schur(a, "a");
+assert(by_sums(a, z), by_sums(z, t), 1e-10);
+assert(issorted(diag(t) >= 0));
 [u, s, v] = svd(a);
 assert(by_sums(u, diag(s) .* v'), a, 1e-10);

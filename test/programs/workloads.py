@@ -32,12 +32,13 @@ def check_in_process(interpreter, **variables):
 
 
 def check_r(rscript):
-    assert offblas_run(rscript, HERE / "workload.R").on_device() >= {"dgemm", "dsyrk", "dtrsm", "dsyevr", "dgesdd"}
+    routines = {"dgemm", "dsyrk", "dtrsm", "dsyevr", "dgesdd", "dgeev", "dpstrf", "dgeqp3"}
+    assert offblas_run(rscript, HERE / "workload.R").on_device() >= routines
 
 
 def check_octave(octave, **variables):
     outcome = offblas_run(octave, "--norc", "--no-history", HERE / "workload.m", **variables)
-    assert outcome.on_device() >= {"dgemm", "dsyrk", "dsyev", "dgesvd"}
+    assert outcome.on_device() >= {"dgemm", "dsyrk", "dsyev", "dgesvd", "dgeevx", "dgeesx"}
 
 
 def check_c(directory, integer, libraries, **variables):

@@ -65,7 +65,22 @@ def test_the_cpu_finishes_an_emulated_product_too():
 
 @pytest.mark.parametrize(
     "case",
-    ["syevd", "sygvd", "gesdd", "gelss", "sysv", "gecon", "gels", "gehrd", "geev", "gees", "trsyl", "geqp3", "pstrf"],
+    [
+        "syevd",
+        "sygvd",
+        "gesdd",
+        "gelss",
+        "sysv",
+        "gecon",
+        "gels",
+        "gehrd",
+        "geev",
+        "gees",
+        "trsyl",
+        "geqp3",
+        "gelsy",
+        "pstrf",
+    ],
 )
 def test_a_result_that_comes_whole_leaves_the_cpu_its_inputs_whichever_download_fails(case):
     failures, part_way = sweep(case, "lost_in_download", 1)
