@@ -3,6 +3,7 @@
 
 #include "core/rehearsal.hpp"
 #include "database/files.hpp"
+#include "offload/engine/errands.hpp"
 #include "offload/routing/router.hpp"
 #include "offload/run/overlap.hpp"
 
@@ -220,6 +221,7 @@ double Broker::seconds_for_the_report(const Workload& load, const Cpu& cpu, cons
 Route Broker::offer(Work work, const Cpu& cpu, Ticket& ticket, Progress& progress) {
   enter(cpu);
   if (const Route obstacle = supervisor_.obstacle(); obstacle != Route::device) return obstacle;
+  if (Errands::keep_this_thread()) return Route::cpu_is_faster;  // It has come by way of libblas.so.3.
   const auto arrival = Clock::now();
   const bool is_routed = front_.settings().mode != Mode::device;
   Workload load(work);

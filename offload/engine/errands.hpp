@@ -26,14 +26,19 @@ class Errands {
   void serve() {
     for (wait_while(State::idle); state_ == State::asked; wait_while(State::idle)) {
       Guest::admit_default_actions();
+      is_on_one = true;
       try {
         (*errand_)();
       } catch (const std::exception&) {
         error_ = std::current_exception();
       }
+      is_on_one = false;
       state_.announce(State::idle);
     }
   }
+
+  // Then the device waits for this thread, which must not wait for the device.
+  static bool keep_this_thread() { return is_on_one; }
 
  private:
   enum class State { idle, asked, closed };
@@ -45,6 +50,8 @@ class Errands {
     if (!has_changed()) Guest::admit_default_actions();
     while (!has_changed()) state_.sleep_while(state);
   }
+
+  [[gnu::tls_model("initial-exec")]] static inline thread_local bool is_on_one = false;
 
   Futex<State> state_{};
   const std::function<void()>* errand_ = nullptr;

@@ -1,8 +1,10 @@
 """The preload's general eigenproblems, Sylvester's equation and pivoted factorisations."""
 
+from pathlib import Path
+
 import pytest
-from lapack.test_factorisations import check
-from support import ON_DEVICE, python
+from lapack.test_factorisations import LIBRARIES, check
+from support import LIBBLAS, ON_DEVICE, PRELOAD, offblas_run, python, run
 
 PRECISIONS = [pytest.param(each, id=f"single_{each}" if each in "sc" else each) for each in "sdcz"]
 ROUTINES = {"schur": "hseqr geev geevx gees geesx trsyl", "pivoted": "geqp3 gelsy pstrf"}
@@ -94,3 +96,27 @@ values, vectors = sl.eig(a, b)
 assert np.allclose(np.einsum("ik,kj", a, vectors), np.einsum("ik,kj", b, vectors) * values)
 """
     assert python(code, **ON_DEVICE | {"OFFBLAS_MIN_FLOPS": 1e6}).on_device() >= {"dgeqrf", "dormqr", "dgemm"}
+
+
+def test_threads_take_their_own_steps_on_the_host():
+    code = """
+from concurrent.futures import ThreadPoolExecutor
+from lapack.schur import *
+list(ThreadPoolExecutor(4).map(lambda n: gees(Lapack("d"), n, sorts=True), range(60, 68)))
+"""
+    assert check(code).calls("dgees") == (8, 0)
+
+
+def test_such_a_step_may_call_the_other_front(tmp_path):
+    """The device is waiting for that step, so its products must not wait for the device."""
+    (tmp_path / "libblas.so.3").symlink_to(LIBBLAS)
+    (tmp_path / "liblapack.so.3").symlink_to(LIBRARIES[32])
+    settings = {"LD_LIBRARY_PATH": tmp_path, "LD_PRELOAD": PRELOAD, "OFFBLAS_MIN_FLOPS": 1e4, "timeout": 200}
+    assert check("from lapack.schur import *; gees(lapack, 70)", **settings).calls("dgees") == (1, 0)
+
+
+def test_mgcv_gives_its_usual_fit():
+    script = Path(__file__).with_name("additive_model.R")
+    ours, theirs = offblas_run("Rscript", script), run("Rscript", script)
+    assert ours.on_device() >= {"dgeqp3", "dpstrf"}
+    assert [*map(float, ours.stdout.split())] == pytest.approx([*map(float, theirs.stdout.split())], abs=1e-4)
