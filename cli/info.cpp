@@ -136,7 +136,9 @@ int info() {
   if (settings.mode == Mode::cpu) {
     fmt::print("\nChosen: none, because OFFBLAS_MODE is cpu\n");
   } else if (choice.index) {
-    fmt::print("\nChosen: {}, because {}\n", *choice.index, choice.reason);
+    fmt::print("\nChosen: {}, because {}\n",
+               fmt::join(choice.listed.empty() ? std::vector{*choice.index} : choice.listed, ", "),
+               choice.reason);
   } else {
     fmt::print("\nChosen: none, because {}. Every call stays on the CPU.\n", choice.reason);
     advise_on_drivers(!devices.empty());

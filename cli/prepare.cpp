@@ -5,7 +5,7 @@
 #include "cli/commands.hpp"
 #include "core/program_names.hpp"
 #include "database/files.hpp"
-#include "offload/engine/kernel_store.hpp"
+#include "offload/engine/station.hpp"
 #include "offload/front/report.hpp"
 
 namespace offblas {
@@ -25,11 +25,7 @@ struct Workshop {
   std::string directory = library_directory() / "offblas";
   Front front{settings, nullptr, directory.c_str()};
   DeviceUse use;
-  Experience experience{kernel_cache_directory()};
-  Supervisor supervisor{front, use, experience};
-  Executor executor{supervisor, experience};
-  KernelStore kernels{front, supervisor, executor, experience,
-                      processors_of_a_rank(settings().ranks.local_count)};
+  Station station{front, use, 0, processors_of_a_rank(settings().ranks.local_count)};
 };
 
 void show_progress(size_t done, size_t count) {
@@ -51,10 +47,10 @@ int prepare_device(const std::vector<std::string>& wanted) {
   if (!prepare_private(kernel_cache_directory()))
     throw std::runtime_error(
         "there is no cache directory that only you can write to. Set XDG_CACHE_HOME to one.");
-  static auto* const workshop = new Workshop;
+  static Station& station = (new Workshop)->station;
   const Guest guest;
-  require(workshop->supervisor.start({Element::f32, Element::f32}, endless));
-  const DeviceInfo device = workshop->supervisor.session()->proxy().info();
+  require(station.supervisor.start({Element::f32, Element::f32}, endless));
+  const DeviceInfo device = station.supervisor.session()->proxy().info();
 
   // A complex eigenproblem has real steps.
   const auto is_wanted = [&](char precision) {
@@ -70,9 +66,9 @@ int prepare_device(const std::vector<std::string>& wanted) {
   std::erase_if(programs, [&](const auto& program) { return !supports(device, program.second); });
   if (programs.empty()) require(Route::no_fp64);
 
-  workshop->kernels.compile(programs, Wish::Need::now);
+  station.kernels.compile(programs, Wish::Need::now);
   for (size_t done = 0; done < programs.size(); show_progress(++done, programs.size()))
-    require(workshop->kernels.prepare({programs[done]}, programs[done].second, endless));
+    require(station.kernels.prepare({programs[done]}, programs[done].second, endless));
   fmt::print("{} programs are ready for {}, in {}\n", programs.size(), device.reported_name,
              kernel_cache_directory().string());
   return 0;

@@ -8,6 +8,6 @@ add_library(
   lapack/condition.cpp lapack/grading.cpp lapack/hessenberg.cpp lapack/indefinite.cpp lapack/indefinite_factors.cpp
   lapack/linear_model.cpp lapack/out_of_place.cpp lapack/qr_solve.cpp
   lapack/balance.cpp lapack/eigenvectors.cpp lapack/qr_iteration.cpp lapack/schur.cpp lapack/sylvester.cpp
-  lapack/pivoted_cholesky.cpp lapack/pivoted_qr.cpp
+  lapack/fold.cpp lapack/pivoted_cholesky.cpp lapack/pivoted_qr.cpp
   stack/kernels.cpp)
 target_link_libraries(core PUBLIC kernels driver)

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <sstream>
 #include <tuple>
 
 namespace offblas {
@@ -69,15 +70,31 @@ std::vector<size_t> named(const std::vector<DeviceInfo>& devices, const std::str
   });
 }
 
+// Each item names one device. It is empty unless all do.
+std::vector<size_t> listed_in(const std::vector<DeviceInfo>& devices, const std::string& text) {
+  std::vector<size_t> all;
+  std::istringstream items(text);
+  for (std::string item; std::getline(items >> std::ws, item, ',');) {
+    const std::vector<size_t> found = named(devices, item.erase(item.find_last_not_of(' ') + 1));
+    if (item.empty() || found.empty()) return {};
+    all.push_back(found[0]);
+  }
+  return all;
+}
+
 }  // namespace
 
 DeviceChoice choose_device(const std::vector<DeviceInfo>& devices, std::string_view wanted, bool any_type,
                            Turn turn) {
   if (devices.empty()) return {{}, "there is no OpenCL device"};
-  std::vector<size_t> candidates =
-      wanted.empty() ? std::vector<size_t>() : named(devices, lower_case(wanted));
-  DeviceChoice choice{.reason = "OFFBLAS_DEVICE names it",
-                      .unmatched = !wanted.empty() && candidates.empty()};
+  const std::string text = lower_case(wanted);
+  const bool wants_all = text == "all";
+  std::vector<size_t> candidates = text.empty() || wants_all ? std::vector<size_t>() : named(devices, text);
+  const bool is_a_list =
+      candidates.empty() && text.find(',') != std::string::npos;  // A name may have a comma.
+  if (is_a_list) candidates = listed_in(devices, text);
+  DeviceChoice choice{.reason = is_a_list ? "OFFBLAS_DEVICE names them" : "OFFBLAS_DEVICE names it",
+                      .unmatched = !text.empty() && !wants_all && candidates.empty()};
   if (candidates.empty()) {
     candidates =
         ranked(devices, [&](const DeviceInfo& device) { return any_type || device.identity.type == "gpu"; });
@@ -88,7 +105,11 @@ DeviceChoice choose_device(const std::vector<DeviceInfo>& devices, std::string_v
     if (candidates.empty()) return choice;
   }
   std::vector<size_t> peers = candidates;
-  std::erase_if(peers, [&](size_t i) { return !is_a_peer(devices[i], devices[candidates[0]]); });
+  const bool are_named = is_a_list && !choice.unmatched;
+  if (!are_named)
+    std::erase_if(peers, [&](size_t i) { return !is_a_peer(devices[i], devices[candidates[0]]); });
+  if (wants_all) choice.reason = "OFFBLAS_DEVICE asks for all that are like the best";
+  if ((are_named || wants_all) && turn.processes == 1 && peers.size() > 1) choice.listed = peers;
   const int count = static_cast<int>(peers.size());
   choice.index = peers[turn.number % count];
   choice.sharers = (turn.processes - turn.number % count + count - 1) / count;

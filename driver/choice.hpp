@@ -1,4 +1,4 @@
-// Choosing the device that a process uses.
+// Choosing the devices that a process uses.
 #pragma once
 
 #include <optional>
@@ -14,6 +14,8 @@ struct DeviceChoice {
   int sharers = 1;  // The processes that choose this device, with this one, if all see the same devices.
   bool unmatched = false;        // No device is the wanted one, so the choice is the default.
   std::vector<size_t> reserves;  // To try in turn if it cannot start.
+  std::vector<size_t>
+      listed;  // Those that the process uses together, with `index` first. Empty if it is alone.
 };
 
 // The processes of a job on one node take turns over equally good devices.
@@ -22,7 +24,8 @@ struct Turn {
   int processes = 1;
 };
 
-// `wanted` is the value of OFFBLAS_DEVICE. If it is empty, a device that is no GPU needs `any_type`.
+// `wanted` is the value of OFFBLAS_DEVICE. If it is empty or `all`, a device that is no GPU needs `any_type`.
+// The processes of a job take one device each, even of a list.
 DeviceChoice choose_device(const std::vector<DeviceInfo>& devices, std::string_view wanted, bool any_type,
                            Turn turn = {});
 

@@ -20,6 +20,10 @@ inline std::byte* host_address(const Storage& storage, Index row, Index col) {
   return static_cast<std::byte*>(base) + (index + storage.index(row, col)) * size_of(storage.element);
 }
 
+inline std::byte* corner_of(const View& view) {
+  return host_address(view.storage, view.window.rows.begin, view.window.cols.begin);
+}
+
 // The product of one member of a batch on the host.
 inline Product member_product(const Batch& batch, Index member) {
   const auto matrix = [&](View view) {

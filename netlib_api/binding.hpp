@@ -35,12 +35,17 @@ struct Binding {
   bool passes_through = false;  // Every call goes to `next` as it came.
   bool next_checks = false;     // So does every call with a bad argument.
 
-  // These two are only in the copy that one call has. The second does the members that are still open.
+  // These are only in the copy that one call has. The second does the members that are still open, and the
+  // third what is left of a part of a task.
   bool has_a_small_call = false;
   struct {
     void (*function)(void*, const Stack&);
     void* state;
   } finish_stack{};
+  struct {
+    Index (*function)(const Binding&, const Task&, const Progress&);
+    const void* state;
+  } finish_task{};
 
   // The library's GEMM for each of s, d, c and z, for what has no `next` or is left by a failed device.
   Library library;

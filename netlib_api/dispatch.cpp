@@ -26,6 +26,10 @@ Cpu cpu_of(const Binding& binding, const Stopwatch& stopwatch) {
     const InsideCpuBlas inside;
     run_on_cpu(*static_cast<const Binding*>(cpu.context), rest);
   };
+  const auto finish = [](const Cpu& cpu, const Task& task, const Progress& progress) {
+    const auto& own = *static_cast<const Binding*>(cpu.context);
+    return own.finish_task.function(own, task, progress);
+  };
   const bool is_reported = this_process().wants_report() || this_process().latest != nullptr;
   const int threads = binding.thread_count != nullptr ? std::max(binding.thread_count(), 0) : 0;
   const int team = binding.team_size != nullptr ? binding.team_size() : 1;
@@ -35,6 +39,7 @@ Cpu cpu_of(const Binding& binding, const Stopwatch& stopwatch) {
           .threads = team > 1 ? 1 : threads,  // Whatever it says, it does not nest.
           .team = team,
           .run = run,
+          .finish = finish,
           .context = &binding,
           .lapack = own_lapack(binding),
           .gains = stopwatch.gains(),

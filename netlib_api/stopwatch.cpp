@@ -106,7 +106,7 @@ Stopwatch::Stopwatch(const Binding& binding, double flops, Route allowed) {
   // One that is no deeper in the stack than the outermost shows that the thread has left that by longjmp.
   const bool is_outermost = thread.outermost == nullptr || this >= thread.outermost;
   if (is_outermost && wants_report && is_large_ && flops >= least_estimated_flops &&
-      !record_->device_use.named)
+      !record_->device_uses[0].named)
     delay_before_ = scheduling_delay();
   const Index now = nanoseconds_now();
   start_ = now - thread.nanoseconds_charged;

@@ -10,6 +10,8 @@ namespace offblas {
 // LAPACK's value by value, as test/lapack/digits.py checks. The first holds for any result.
 inline constexpr int narrow_spread = 5;
 
+inline constexpr int any_spread = 1 << 16;
+
 // Eigenproblems and SVDs bear more, once LAPACK too works by panels. In single precision,
 // least_resolved_share() sets the limit.
 constexpr int spread_for_spectra(const View& a) {

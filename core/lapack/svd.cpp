@@ -93,10 +93,12 @@ class Decomposition {
   int exponent_ = 0;
 };
 
+int spread_of(const Svd& task) { return task.is_reduced ? any_spread : spread_for_spectra(task.a); }
+
 struct Fit {
   Fit(Workspace& workspace, const LeastSquares& task)
       : scaling(workspace),
-        svd(workspace, task.a, true, true, narrow_spread),
+        svd(workspace, task.a, true, true, task.is_reduced ? any_spread : narrow_spread),
         vectors(workspace.take(task.values.rows(), task.values.rows())),
         reciprocals(workspace.take(vectors.rows(), 1)),
         components(workspace.take(vectors.rows(), task.b.cols())) {}
@@ -112,12 +114,12 @@ struct Fit {
 
 Index Svd::workspace_bytes() const {
   Workspace measure(a.element());
-  const Decomposition svd(measure, a, !u.window.empty(), !vt.window.empty(), spread_for_spectra(a));
+  const Decomposition svd(measure, a, !u.window.empty(), !vt.window.empty(), spread_of(*this));
   return svd.workspace_bytes(measure, std::max(u.cols(), vt.rows()));
 }
 
 Index Svd::run(Context& context, Host& host) const {
-  Decomposition svd(context.workspace, a, !u.window.empty(), !vt.window.empty(), spread_for_spectra(a));
+  Decomposition svd(context.workspace, a, !u.window.empty(), !vt.window.empty(), spread_of(*this));
   const std::vector<double> found = svd.compute(context, host);
   keep_values(host, values, found, svd.exponent());
   if (!u.window.empty()) {

@@ -32,8 +32,9 @@ constexpr Cost cost_of_decomposing(const View& a, double left_cols, double right
 struct Svd {
   View a;
   View values;
-  View u;   // Its first columns, or all, or none.
-  View vt;  // Likewise the rows of V^H.
+  View u;                   // Its first columns, or all, or none.
+  View vt;                  // Likewise the rows of V^H.
+  bool is_reduced = false;  // A is the R of a matrix that is known not to be graded.
 
   static constexpr void operands(auto& task, auto&& visit) {
     visit(task.values, write_only);
@@ -55,6 +56,7 @@ struct LeastSquares {
   View values;
   double cutoff;  // A singular value up to this share of the largest counts as zero.
   View vt{};
+  bool is_reduced = false;  // As in Svd.
 
   static constexpr void operands(auto& task, auto&& visit) {
     visit(task.values, write_only);

@@ -4,6 +4,7 @@
 #include "core/lapack/cholesky.hpp"
 #include "core/lapack/condition.hpp"
 #include "core/lapack/eigen.hpp"
+#include "core/lapack/fold.hpp"
 #include "core/lapack/hessenberg.hpp"
 #include "core/lapack/indefinite.hpp"
 #include "core/lapack/inverse.hpp"
@@ -21,11 +22,12 @@ namespace offblas {
 template <AnyTask... T>
 using OneOf = std::variant<T...>;
 
-using Task = OneOf<Lu, LuSolve, Cholesky, CholeskySolve, TriangularInverse, CholeskyInverse, LuInverse, Qr,
-                   FormQ, ApplyQ, BlockedQr, QrSolve, LinearModel, Indefinite, IndefiniteSolve,
-                   IndefiniteInverse, Condition, Eigen, Svd, LeastSquares, Hessenberg, FormHessenbergQ,
-                   Solution, Determinant, CholeskyFactor, QrFactors, QOfFactors, Gram, HessenbergSchur,
-                   GeneralEigen, SchurTrial, Sylvester, PivotedQr, PivotedSolve, PivotedCholesky>;
+using Task =
+    OneOf<Lu, LuSolve, Cholesky, CholeskySolve, TriangularInverse, CholeskyInverse, LuInverse, Qr, FormQ,
+          ApplyQ, BlockedQr, QrSolve, LinearModel, Indefinite, IndefiniteSolve, IndefiniteInverse, Condition,
+          Eigen, Svd, LeastSquares, Hessenberg, FormHessenbergQ, Solution, Determinant, CholeskyFactor,
+          QrFactors, QOfFactors, Gram, HessenbergSchur, GeneralEigen, SchurTrial, Sylvester, PivotedQr,
+          PivotedSolve, PivotedCholesky, Fold, Unfold>;
 
 // How far a task got on the device. An operation's blocks count as strands.
 struct Progress {

@@ -11,7 +11,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, reported_name, platform, driver, 
                                    compute_units, megahertz, memory_bytes, largest_buffer, shares_host_memory,
                                    has_fp64, shares_buffers_between_queues, failures_are_sticky,
                                    builds_in_parallel)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Greeting, kind, cause, index, unmatched, device, start_seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Greeting, kind, cause, index, unmatched, device, start_seconds, listed,
+                                   times_listed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BuiltKernel, name, id, group_size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BuildResult, kernels, failure)
 

@@ -56,6 +56,8 @@ struct Greeting {
   bool unmatched = false;  // As in DeviceChoice.
   DeviceInfo device;
   double start_seconds = 0;
+  size_t listed = 1;     // The devices that the program is to use together,
+  int times_listed = 1;  // and how many of them are this one.
 };
 
 struct BuildResult {
@@ -86,6 +88,7 @@ struct Board {
   std::uint64_t environment_key;  // A spare serves only a program that has the same.
   std::uint64_t skipped_devices;  // A bit for each that has killed an earlier worker.
   bool shuns_exclusive_devices;
+  int station;                   // Which of the listed devices it opens.
   int processors_for_compilers;  // Unless this is zero, the worker opens no device, and only grants wishes.
 
   Futex<Owner> owner;

@@ -80,6 +80,7 @@ std::unique_ptr<WorkerProcess> WorkerProcess::start(const Orders& orders) {
   auto worker = std::make_unique<WorkerProcess>(new_file());
   Board& board = worker->board();
   board.skipped_devices = orders.skipped_devices;
+  board.station = orders.station;
   board.shuns_exclusive_devices = orders.shuns_exclusive_devices;
   board.processors_for_compilers = orders.processors_for_compilers;
   board.owner = Board::Owner::program;

@@ -16,6 +16,7 @@ class WorkerProcess {
     std::filesystem::path program;
     char* const* environment;
     std::uint64_t skipped_devices = 0;
+    int station = 0;
     bool shuns_exclusive_devices = false;
     int processors_for_compilers = 0;
   };

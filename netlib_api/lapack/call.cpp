@@ -119,7 +119,13 @@ bool dispatch(const Binding& binding, const LapackCall& call, Forward forward, F
 
   const View info = integers(binding, call.info, 1);
   Progress progress;
-  if (dispatch(binding, task, forward, call.info, progress)) return false;
+  Binding finishing = binding;
+  finishing.finish_task = {[](const Binding& own, const Task& part, const Progress& done) {
+                             return finish_on_cpu(
+                                 own, part, *static_cast<const Scratchpad*>(own.finish_task.state), done);
+                           },
+                           &call.work};
+  if (dispatch(finishing, task, forward, call.info, progress)) return false;
   Index outcome = progress.is_complete ? progress.info : finish_on_cpu(binding, task, call.work, progress);
   if (const auto* inverse = std::get_if<LuInverse>(&task))
     swap_rows(transposed(inverse->a), inverse->pivots, {0, inverse->pivots.rows()}, true);

@@ -1,7 +1,8 @@
-// The host's share of a task: what a failed device leaves undone, and working with pivots.
+// The host's share of a task: what a failed device leaves undone.
 #pragma once
 
 #include "netlib_api/lapack/call.hpp"
+#include "offload/front/pivots.hpp"
 
 namespace offblas {
 
@@ -9,12 +10,6 @@ namespace offblas {
 inline View integers(const Binding& binding, void* memory, Index count) {
   return column_major(memory, binding.wide ? Element::i64 : Element::i32, count, 1, 0);
 }
-
-Index integer_at(const View& list, Index position);
-void set_integer(const View& list, Index position, Index value);
-
-// Exchanges each of `rows` with its pivot.
-void swap_rows(const View& a, const View& pivots, Range rows, bool backwards = false);
 
 // Does the strands that have not been committed, and returns LAPACK's `info`.
 Index finish_on_cpu(const Binding& binding, const Task& task, const Scratchpad& work,

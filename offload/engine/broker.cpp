@@ -29,13 +29,10 @@ Programs likely_programs() {
 
 }  // namespace
 
-Broker::Broker(const Front& front, DeviceUse& use)
+Broker::Broker(const Front& front, Record& record)
     : front_(front),
       cores_(processors_of_a_rank(front.settings().ranks.local_count)),
-      experience_(kernel_cache_directory(front.settings().environment)),
-      supervisor_(front, use, experience_),
-      executor_(supervisor_, experience_),
-      kernels_(front, supervisor_, executor_, experience_, cores_),
+      team_(front, record, cores_),
       expects_a_device_(may_have_a_device(front.settings())),
       memory_(kernel_cache_directory(front.settings().environment)) {
   if (expects_a_device_ && front.settings().mode == Mode::automatic) memory_.recall(beliefs_);
@@ -43,8 +40,7 @@ Broker::Broker(const Front& front, DeviceUse& use)
 
 void Broker::reconsider() {
   expects_a_device_ = may_have_a_device(front_.settings());
-  kernels_.dismiss_compilers();
-  supervisor_.reconsider();
+  team_.reconsider();
 }
 
 // A CPU's compiler would only take cores from the program.
@@ -244,7 +240,7 @@ Route Broker::offer(Work work, const Cpu& cpu, Ticket& ticket, Progress& progres
   const int sharers = ++device_callers_;
   const auto start = Clock::now();
   const Route taken =
-      executor_.execute(work, cpu, {load.inputs, address_of(__builtin_frame_address(0))}, progress);
+      team_.execute(work, cpu, load, {load.inputs, address_of(__builtin_frame_address(0))}, progress);
   const Outcome outcome{Target::device, seconds_since(start), sharers};
   --device_callers_;
   backlog_seconds_ -= modelled;

@@ -3,14 +3,14 @@
 
 #include "host_cache/resident/reuse.hpp"
 #include "offload/engine/cpu_speeds.hpp"
-#include "offload/engine/kernel_store.hpp"
+#include "offload/engine/team.hpp"
 
 namespace offblas {
 
 // Safe from any thread. It is never destroyed, since threads may call BLAS while the process exits.
 class Broker {
  public:
-  Broker(const Front& front, DeviceUse& use);
+  Broker(const Front& front, Record& record);
 
   // As in Engine.
   Route offer(Work work, const Cpu& cpu, Ticket& ticket, Progress& progress);
@@ -34,10 +34,10 @@ class Broker {
 
   const Front& front_;
   int cores_;  // This rank's.
-  Experience experience_;
-  Supervisor supervisor_;
-  Executor executor_;
-  KernelStore kernels_;
+  Team team_;
+  Experience& experience_ = team_.lead().experience;
+  Supervisor& supervisor_ = team_.lead().supervisor;
+  KernelStore& kernels_ = team_.lead().kernels;
   CallNamer namer_;
   Reuse reuse_;
   std::atomic<bool> expects_a_device_;

@@ -27,7 +27,7 @@ Broker* the_broker() try {
   Broker* broker = *process.broker;
   Record* record = broker == nullptr ? process.front->this_record() : nullptr;
   if (record == nullptr) return broker;
-  auto fresh = std::make_unique<Broker>(*process.front, record->device_use);
+  auto fresh = std::make_unique<Broker>(*process.front, *record);
   return process.broker->compare_exchange_strong(broker, fresh.get()) ? fresh.release() : broker;
 } catch (const std::exception&) {
   return nullptr;

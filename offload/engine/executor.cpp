@@ -180,19 +180,4 @@ Route Executor::execute(const SessionPointer& open, const Task& task, const Cpu&
   return hand_back(Route::device_failed);
 }
 
-Route Executor::execute(Work work, const Cpu& cpu, const Residency& residency, Progress& progress) {
-  const SessionPointer open = supervisor_.session();
-  if (open == nullptr) return supervisor_.why_closed();
-  const auto* op = std::get_if<const Operation*>(&work);
-  const Route route = op != nullptr ? execute(open, outlined(**op), cpu, residency, progress)
-                                    : execute(open, *std::get<const Task*>(work), cpu, residency, progress);
-  if (route == Route::device && op != nullptr && std::holds_alternative<Stack>(**op)) {
-    // The members that the device has declined count towards its time.
-    Guest::admit_default_actions();
-    cpu.run(cpu, **op);
-  }
-  if (progress.is_emulated && !progress.is_declined && cpu.gains != nullptr) ++cpu.gains->emulated_calls;
-  return route;
-}
-
 }  // namespace offblas

@@ -12,7 +12,10 @@ class Executor {
       : supervisor_(supervisor), experience_(experience) {}
 
   // Unless this gives Route::device, host memory is untouched.
-  Route execute(Work work, const Cpu& cpu, const Residency& residency, Progress& progress);
+  Route execute(const auto& work, const Cpu& cpu, const Residency& residency, Progress& progress) {
+    const SessionPointer open = supervisor_.session();
+    return open != nullptr ? execute(open, work, cpu, residency, progress) : supervisor_.why_closed();
+  }
 
   // Tries a program on a known call, unless that has been done. Returns whether it may be used.
   bool vet(Session& open, const TypedProgram& program);

@@ -59,7 +59,7 @@ bool KernelStore::is_compiled(const TypedProgram& program) {
 
 void KernelStore::compile(const Programs& programs, Wish::Need need) try {
   for (const TypedProgram& program : programs) {
-    if (is_compiled(program)) continue;
+    if (processors_ == 0 || is_compiled(program)) continue;
     const std::lock_guard lock(compilers_mutex_);
     if (!std::exchange(has_sought_compilers_, true))
       compilers_ = std::make_shared<Compilers>(supervisor_.orders(), processors_);

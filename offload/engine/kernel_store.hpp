@@ -10,7 +10,7 @@ namespace offblas {
 // Safe from any thread.
 class KernelStore {
  public:
-  // `processors` are for the compilers.
+  // `processors` are for the compilers. With none, the worker compiles.
   KernelStore(const Front& front, Supervisor& supervisor, Executor& executor, Experience& experience,
               int processors)
       : front_(front),

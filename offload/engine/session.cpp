@@ -22,9 +22,9 @@ constexpr double least_patience_seconds = 30;
 constexpr double least_patience_with_a_cpu = 600;
 constexpr double patience_in_modelled_times = 100;
 
-Link link_for(const Device& device, const GroupLimits& limits, const Ranks& ranks) {
+Link link_for(const Device& device, const GroupLimits& limits, int sharers) {
   Link link = device.database().link();
-  link.copy_threads = std::min(link.copy_threads, limits.online_processors() / ranks.local_count - 1);
+  link.copy_threads = std::min(link.copy_threads, limits.online_processors() / sharers - 1);
   return link;
 }
 
@@ -37,8 +37,8 @@ Session::Session(std::unique_ptr<Proxy> proxy, const Settings& settings, DeviceU
       use_(use),
       spare_host_bytes_(spare_host_bytes(limits_)),
       device_(*proxy_, all_sources(settings.environment)),
-      pipeline_(device_, memory_cap(), most_ring_bytes(spare_host_bytes_, settings.ranks.local_count),
-                link_for(device_, limits_, settings.ranks), use.cache,
+      pipeline_(device_, memory_cap(), most_ring_bytes(spare_host_bytes_, sharers_of_the_host()),
+                link_for(device_, limits_, sharers_of_the_host()), use.cache,
                 {.tracks_writes = tracks_writes,
                  .verifies = settings.cache == CacheMode::verify,
                  .keeps_changing = settings.mode == Mode::device,
@@ -57,7 +57,12 @@ Index usual_memory_cap(const DeviceInfo& device, Index spare_host_bytes, int sha
 Index Session::memory_cap() const {
   const DeviceInfo& device = proxy_->info();
   return settings_.memory ? std::min(*settings_.memory, device.memory_bytes)
-                          : usual_memory_cap(device, spare_host_bytes_, proxy_->board().sharers);
+                          : usual_memory_cap(device, spare_host_bytes_,
+                                             proxy_->board().sharers * proxy_->greeting().times_listed);
+}
+
+int Session::sharers_of_the_host() const {
+  return settings_.ranks.local_count * static_cast<int>(proxy_->greeting().listed);
 }
 
 void Session::record_use(Gains* gains) {

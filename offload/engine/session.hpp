@@ -50,6 +50,7 @@ class Session {
 
  private:
   Index memory_cap() const;
+  int sharers_of_the_host() const;
   void record_use(Gains* gains);
   void recover(Failure& failure, double footprint);
 

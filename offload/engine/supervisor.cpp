@@ -25,10 +25,11 @@ bool is_last_thread() {
 
 }  // namespace
 
-Supervisor::Supervisor(const Front& front, DeviceUse& use, Experience& experience)
+Supervisor::Supervisor(const Front& front, DeviceUse& use, Experience& experience, int station)
     : front_(front),
       use_(use),
       experience_(experience),
+      station_(station),
       spare_(front.settings().environment),
       runner_("offblas", [this] { return give_back(); }),
       builder_("offblas-build", [] { return false; }) {
@@ -38,8 +39,8 @@ Supervisor::Supervisor(const Front& front, DeviceUse& use, Experience& experienc
 void Supervisor::apply_settings() {
   const Settings& settings = front_.settings();
   experience_.count_on_emulation(settings.fp64 != Fp64Mode::native);
-  may_track_writes_ = true;
-  has_looked_for_obstacles_ = false;
+  may_track_writes_ = station_ == 0;
+  has_looked_for_obstacles_ = station_ != 0;
   if (settings.mode != Mode::cpu && !may_have_a_device(settings)) use_.is_absent = true;
   if (settings.cache == CacheMode::off) look_for_obstacles();
   const bool is_too_small = settings.memory && *settings.memory < least_memory_cap;
@@ -82,13 +83,13 @@ void Supervisor::look_for_obstacles() {
 
 WorkerProcess::Orders Supervisor::orders() const {
   return {std::filesystem::path(front_.directory) / OFFBLAS_WORKER_FILE, front_.settings().environment,
-          skipped_devices_};
+          skipped_devices_, station_};
 }
 
 // Null, with an obstacle, if there will never be one.
 std::unique_ptr<Proxy> Supervisor::start_worker(const Settings& settings) {
   char* const* environment = settings.environment;
-  auto worker = WorkerProcess::take_spare(environment);
+  auto worker = station_ == 0 ? WorkerProcess::take_spare(environment) : nullptr;
   const bool is_spare = worker != nullptr;
   const auto never = [&](Route reason) {
     obstacle_ = reason;
@@ -131,6 +132,7 @@ std::unique_ptr<Proxy> Supervisor::start_worker(const Settings& settings) {
   use_.name = greeting->device.reported_name.c_str();
   use_.index = static_cast<int>(greeting->index);
   use_.named = true;
+  has_company_ = greeting->listed > 1;
   return proxy;
 }
 
@@ -167,6 +169,7 @@ void Supervisor::announce(const Failure& failure) {
   if (is_mended || has_announced_.exchange(true)) return;
   std::fprintf(stderr, "offblas: the device failed, and %s: %s\n",
                failure.kind == Failure::Kind::memory ? "gets smaller tiles before the CPU takes over"
+               : has_company_                        ? "the others take over"
                                                      : "the CPU takes over",
                failure.cause.data());
 }

@@ -1,4 +1,4 @@
-// The life of the process's device: its worker is started in the background, and replaced if it fails.
+// The life of a device: its worker is started in the background, and replaced if it fails.
 #pragma once
 
 #include "offload/engine/experience.hpp"
@@ -13,7 +13,7 @@ inline constexpr double seconds_to_open_a_session = 0.03;
 // Safe from any thread.
 class Supervisor {
  public:
-  Supervisor(const Front& front, DeviceUse& use, Experience& experience);
+  Supervisor(const Front& front, DeviceUse& use, Experience& experience, int station);
 
   // Begins in the background, unless it has begun, and waits as BackgroundJob::ends_within() does. Gives
   // Route::device, or why a call cannot go there now.
@@ -66,11 +66,13 @@ class Supervisor {
   const Front& front_;
   DeviceUse& use_;
   Experience& experience_;
+  int station_;
   NoticeToSpare spare_;
   std::atomic<Route> obstacle_ = Route::device;
   std::atomic<bool> has_ever_started_ = false;
   std::atomic<bool> may_track_writes_ = true;
   std::atomic<int> background_jobs_ = 0;
+  std::atomic<bool> has_company_ = station_ > 0;
   std::atomic<bool> has_announced_ = false;
   std::atomic<bool> has_looked_for_obstacles_ = false;
   std::atomic<std::uint64_t> skipped_devices_ = 0;

@@ -31,6 +31,10 @@ struct Cpu {
   int threads;           // Zero if the library does not say.
   int team;              // The threads of the OpenMP region that the caller is in.
   void (*run)(const Cpu&, const Operation&);
+
+  // Does what a task with strands has left, and gives `info`.
+  Index (*finish)(const Cpu&, const Task&, const Progress&);
+
   const void* context;
   OwnLapack lapack;
   Gains* gains;               // Null if there is no memory for counts.

@@ -60,7 +60,7 @@ RoutineCounts& Record::counts_of(const char* routine, std::uint64_t key) {
 
 std::array<Index, route_names.size()> Record::routes_of(const RoutineCounts& counts) const {
   std::array<Index, route_names.size()> routes{};
-  const bool has_none = device_use.is_absent && !device_use.named;
+  const bool has_none = device_uses[0].is_absent && !device_uses[0].named;
   for (size_t route = 0; route < routes.size(); ++route) {
     const bool has_waited = Route(route) == Route::device_starting || Route(route) == Route::too_little_work;
     routes[has_none && has_waited ? static_cast<size_t>(Route::no_device) : route] += counts.calls[route];
@@ -79,6 +79,10 @@ void Record::limit_busy_time(Index nanoseconds) {
   }
 }
 
+void Record::sum_uses(DeviceUse& sum) const {
+  for (const DeviceUse& use : device_uses) add_use(sum, use);
+}
+
 void Record::add(const Record& other) {
   const bool is_first = processes.fetch_add(other.processes) == 0;
   if (is_first) process_id = other.process_id;
@@ -87,7 +91,7 @@ void Record::add(const Record& other) {
   ended = std::max(ended, other.ended > 0 ? other.ended : seconds_since_boot());
   if (other.first_large_call > 0 && (first_large_call == 0 || other.first_large_call < first_large_call))
     first_large_call = other.first_large_call.load();
-  add_use(device_use, other.device_use);
+  for (size_t at = 0; at < most_devices; ++at) add_use(device_uses[at], other.device_uses[at]);
   if (other.numpy_obstacle.text() != nullptr) numpy_obstacle = other.numpy_obstacle;
   const Index now = nanoseconds_now();
   activity.set_busy_nanoseconds(activity.busy_nanoseconds(now) + other.activity.busy_nanoseconds(now));

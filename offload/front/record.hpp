@@ -52,7 +52,7 @@ struct Gains {
   Count saved_nanoseconds = 0;  // By the calls on the device whose time on the CPU is known.
 };
 
-// and to the process's.
+// and to the process's, for each device.
 struct DeviceUse {
   Words<255> name;
   int index = 0;
@@ -65,6 +65,8 @@ struct DeviceUse {
   Count cap_bytes = 0;
   CacheCounts cache;
 };
+
+inline constexpr size_t most_devices = 8;
 
 // The calls whose flops lie between two powers of four.
 struct SizeClass {
@@ -121,17 +123,20 @@ class Record {
 
   void add(const Record& other);
 
+  // The first device's, with the counts of the others added.
+  void sum_uses(DeviceUse& sum) const;
+
   // For a sum of processes that were in calls side by side, and for no longer than this in all.
   void limit_busy_time(Index nanoseconds);
 
   std::atomic<int> processes = 0;  // That have made a call.
   int process_id = 0;
-  int rank_plus_one = 0;                     // Zero outside an MPI job.
-  double began = 0;                          // By seconds_since_boot().
-  double ended = 0;                          // Zero until it exits.
-  std::atomic<double> first_large_call = 0;  // When that began. Zero if there has been none.
-  DeviceUse device_use;
-  Words<95> numpy_obstacle;  // Why NumPy's loops are left alone, if they are.
+  int rank_plus_one = 0;                            // Zero outside an MPI job.
+  double began = 0;                                 // By seconds_since_boot().
+  double ended = 0;                                 // Zero until it exits.
+  std::atomic<double> first_large_call = 0;         // When that began. Zero if there has been none.
+  std::array<DeviceUse, most_devices> device_uses;  // In the order of OFFBLAS_DEVICE.
+  Words<95> numpy_obstacle;                         // Why NumPy's loops are left alone, if they are.
   Activity activity;
 
  private:

@@ -63,11 +63,27 @@ void print_routine(std::FILE* file, const Record& record, const RoutineCounts& c
   std::fputs("]}", file);
 }
 
+void print_devices(std::FILE* file, const Record& record) {
+  const char* separator = "";
+  for (const DeviceUse& use : record.device_uses) {
+    if (!use.named) continue;
+    std::fprintf(file, "%s\n    {\"device\": ", std::exchange(separator, ","));
+    print_string(file, use.name.text());
+    print_number(file, ", ", "device_index", use.index);
+    print_number(file, ", ", "bytes_to_device", use.bytes_up);
+    print_number(file, ", ", "bytes_from_device", use.bytes_down);
+    print_number(file, ", ", "peak_device_bytes", use.peak_device_bytes);
+    print_number(file, ", ", "memory_cap_bytes", use.cap_bytes);
+    std::fputc('}', file);
+  }
+}
+
 }  // namespace
 
 void print_json(std::FILE* file, const Record& record) {
   constexpr const char* next_line = ",\n  ";
-  const DeviceUse& use = record.device_use;
+  DeviceUse use;
+  record.sum_uses(use);
   std::fputs("{\n  \"version\": 1,\n  \"device\": ", file);
   print_string(file, use.named ? use.name.text() : nullptr);
   print_number(file, next_line, "device_index", use.named ? std::optional(use.index) : std::nullopt);
@@ -88,7 +104,9 @@ void print_json(std::FILE* file, const Record& record) {
   print_number(file, next_line, "pinned_bytes", use.pinned_bytes);
   print_number(file, next_line, "peak_device_bytes", use.peak_device_bytes);
   print_number(file, next_line, "memory_cap_bytes", use.cap_bytes);
-  std::fputs(",\n  \"numpy_obstacle\": ", file);
+  std::fputs(",\n  \"devices\": [", file);
+  print_devices(file, record);
+  std::fputs("],\n  \"numpy_obstacle\": ", file);
   print_string(file, record.numpy_obstacle.text());
   print_number(file, ",\n  \"cache\": {", "hits", use.cache.hits);
   print_number(file, ", ", "misses", use.cache.misses);

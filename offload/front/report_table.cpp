@@ -178,7 +178,8 @@ const char* explanation_of(Route route) {
 }
 
 void print_table(std::FILE* file, const Record& record) {
-  const DeviceUse& use = record.device_use;
+  DeviceUse use;
+  record.sum_uses(use);
   const int processes = record.processes;
   std::fprintf(file, processes == 1 ? "offblas: process %d" : "offblas: %d processes",
                processes == 1 ? record.process_id : processes);
@@ -187,6 +188,11 @@ void print_table(std::FILE* file, const Record& record) {
   const Totals totals(record);
   print_verdict(file, totals);
   print_rows(file, record, totals);
+  for (const DeviceUse& each : record.device_uses) {
+    if (!each.named || !record.device_uses[1].named) continue;
+    std::fprintf(file, "device %d, %s: %.1f MiB moved\n", each.index, each.name.text(),
+                 static_cast<double>(each.bytes_up + each.bytes_down) / (1 << 20));
+  }
   if (use.named) {
     std::fprintf(file,
                  "bytes to the device %" PRId64 ", from it %" PRId64 "\ncache hits %" PRId64

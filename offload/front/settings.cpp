@@ -124,7 +124,8 @@ const char* apply_setting(Settings& settings, std::string_view name, std::string
   if (name == "OFFBLAS_MEMORY")
     return check(parse_bytes(value, settings.memory), "a size with its unit, such as 512M, 8G or 1.5GiB");
   if (name == "OFFBLAS_DEVICE")
-    return check(parse_text(value, settings.device), "an index, part of a name, gpu or cpu");
+    return check(parse_text(value, settings.device),
+                 "an index, part of a name, gpu or cpu, a list of those, or all");
   if (name == "OFFBLAS_CPU_BLAS") return check(parse_text(path, settings.cpu_blas), "a library's path");
   if (name == "OFFBLAS_REPORT") {
     return check(parse_text(report_named(value).value_or(path), settings.report), "stderr, stdout or a path");

@@ -107,6 +107,8 @@ std::unique_ptr<OpenclDriver> open_device(Board& board, const Survey& survey, co
   if (!choice.index) return nullptr;
   std::vector<size_t> order = choice.reserves;
   order.insert(order.begin(), *choice.index);
+  if (board.station >= std::max<Index>(std::ssize(choice.listed), 1)) return nullptr;
+  if (board.station > 0) order = {choice.listed[board.station]};
   for (const size_t index : order) {
     const std::uint64_t bit = std::uint64_t{1} << index % 64;
     if (board.shuns_exclusive_devices && is_in_exclusive_mode(survey.devices[index])) {
@@ -118,6 +120,8 @@ std::unique_ptr<OpenclDriver> open_device(Board& board, const Survey& survey, co
       board.starting_device = bit;
       auto driver = std::make_unique<OpenclDriver>(survey, index, kernel_cache_directory());
       greeting = {Greeting::Kind::open, "", index, choice.unmatched, driver->info()};
+      greeting.listed = std::max<size_t>(choice.listed.size(), 1);
+      greeting.times_listed = std::max(static_cast<int>(std::ranges::count(choice.listed, index)), 1);
       return driver;
     } catch (const std::exception& error) {
       greeting.kind = Greeting::Kind::failed;

@@ -7,6 +7,7 @@ import json
 import os
 import threading
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 from offblas._native import PRELOAD, library
@@ -47,7 +48,7 @@ def _preload_children() -> None:
 def enable(
     mode: str | None = None,
     min_flops: float | None = None,
-    device: int | str | None = None,
+    device: int | str | Sequence[int | str] | None = None,
     memory: int | str | None = None,
     cache: str | None = None,
     fp64: str | None = None,
@@ -69,7 +70,9 @@ def enable(
     settings = {
         "MODE": mode,
         "MIN_FLOPS": min_flops,
-        "DEVICE": device,
+        "DEVICE": ",".join(map(str, device))
+        if isinstance(device, Sequence) and not isinstance(device, str)
+        else device,
         "MEMORY": memory,
         "CACHE": cache,
         "FP64": fp64,

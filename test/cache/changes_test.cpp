@@ -277,7 +277,7 @@ TEST_F(Residence, GoesToTheMostRecentlyUsedWithinTheCap) {
   }
   EXPECT_TRUE(use({others[20].data}).is_hit);
   EXPECT_FALSE(use({others[0].data}).is_hit);
-  EXPECT_LE(tested_record().device_use.peak_device_bytes, 64 * mebibyte);
+  EXPECT_LE(tested_record().device_uses[0].peak_device_bytes, 64 * mebibyte);
 }
 
 }  // namespace

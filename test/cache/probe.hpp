@@ -15,8 +15,8 @@ namespace offblas::test {
 inline constexpr Index page = 4096;
 inline constexpr Index mebibyte = 1 << 20;
 
-inline const CacheCounts& cache_counts() { return tested_record().device_use.cache; }
-inline Index bytes_uploaded() { return tested_record().device_use.bytes_up; }
+inline const CacheCounts& cache_counts() { return tested_record().device_uses[0].cache; }
+inline Index bytes_uploaded() { return tested_record().device_uses[0].bytes_up; }
 
 // Its elements are small whole numbers, so every sum is exact, and any stale element shows.
 struct Matrix {

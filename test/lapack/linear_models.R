@@ -1,4 +1,4 @@
-# linear_models.R FILE: fits each design, and saves the results there or, if it exists, compares them with it.
+# linear_models.R FILE [tall]: fits each design, and saves the results there or, if it exists, compares them with it.
 set.seed(1)
 normal <- function(n, p) matrix(rnorm(n * p), n)
 
@@ -26,6 +26,11 @@ designs <- list(
   wide = wide,
   wide_of_low_rank = normal(50, 20) %*% normal(20, 160)
 )
+if (length(commandArgs(TRUE)) > 1) {
+  tall <- normal(2000, 150)
+  tall[, c(5, 20, 45)] <- cbind(tall[, 1] - 2 * tall[, 3], 0, tall[, 44])
+  designs <- list(collinear = tall, triangular = diag(1, 2000, 150))
+}
 
 # Past the rank, the factors are those of rounding errors. So is the sign of a reflector for a column that leads
 # with one, as dummies do.

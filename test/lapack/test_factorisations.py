@@ -128,6 +128,6 @@ for trans in "NNTN":
 
 
 def test_what_does_not_fit_goes_to_the_programs_lapack_whose_blas_calls_come_back():
-    outcome = check("getrf(lapack, 400, 400)", **ON_DEVICE, OFFBLAS_MEMORY="1M")
-    assert outcome.reasons("dgetrf") == {"memory_cap": 1}
+    outcome = check("from lapack.indefinite import sysv; sysv(lapack, 400, 1)", **ON_DEVICE, OFFBLAS_MEMORY="1M")
+    assert outcome.reasons("dsysv") == {"memory_cap": 1}
     assert outcome.calls("dgemm")[0] > 0

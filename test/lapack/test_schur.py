@@ -6,7 +6,8 @@ import pytest
 from lapack.test_factorisations import LIBRARIES, check
 from support import LIBBLAS, ON_DEVICE, PRELOAD, offblas_run, python, run
 
-PRECISIONS = [pytest.param(each, id=f"single_{each}" if each in "sc" else each) for each in "sdcz"]
+NAMES = {"s": "single", "d": "double", "c": "single_complex", "z": "double_complex"}
+PRECISIONS = [pytest.param(letter, id=name) for letter, name in NAMES.items()]
 ROUTINES = {"schur": "hseqr geev geevx gees geesx trsyl", "pivoted": "geqp3 gelsy pstrf"}
 
 

@@ -4,7 +4,7 @@ add_library(failing_malloc MODULE failing_malloc.cpp)
 add_executable(guest guest.cpp)
 target_link_libraries(guest PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
-foreach(topic device_faults files first_run guest host_memory host_signals start vetting worker)
+foreach(topic device_faults devices files first_run guest host_memory host_signals start vetting worker)
   python_test(stress.${topic} test_${topic}.py)
 endforeach()
 python_test(stress.soak test_soak.py::test_mixed_calls_are_all_right)

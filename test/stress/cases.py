@@ -83,6 +83,17 @@ CASES = {
     "sygvd": (spectra.sygv, 170, 1, "vd", "V", "U"),
     "gesdd": (spectra.svd, 900, 70, "random", "O"),
     "gelss": (spectra.lstsq, 700, 30, 90, None, "gelss"),
+    # These are several times a cap of 512 KiB.
+    "large_gesv": (residuals.gesv, 400, 3),
+    "large_singular_gesv": (residuals.singular_gesv, 400, 370),
+    "large_getri": (residuals.getri, 330),
+    "large_posv": (residuals.posv, 400, 3, "U"),
+    "large_indefinite_posv": (residuals.indefinite_posv, 400, "L", 370, -1),
+    "large_potri": (residuals.potri, 330, "L"),
+    "large_geqrf": (residuals.geqrf, 400, 330),
+    "large_orgqr": (residuals.orgqr, 400, 300, 200),
+    "large_gelsd": (spectra.lstsq, 5000, 24),
+    "large_gesdd": (spectra.svd, 5000, 24),
     "small_syevr": (spectra.syev, 20, "random", "vr"),
     "small_gelsd": (spectra.lstsq, 30, 10),
 }

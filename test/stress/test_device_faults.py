@@ -32,10 +32,14 @@ LAPACK = [
     "orgqr",
     "ormqr",
 ]
+WHOLE = ["syevd", "sygvd", "gesdd", "gelss", "sysv", "gecon", "gels", "gehrd", "gees", "geqp3"]
+WHOLE += ["geev", "trsyl", "gelsy", "pstrf"] if "FAULT_STRIDE" in os.environ else []
 
 # Accumulating, resident, in place, and the factorisations, each with the default run's stride.
 OF_EACH_KIND = {"gemm": 53, "gemv": 53, "trsm": 71, "gesv": 73, "posv": 199, "geqrf": 199}
 OF_EACH_KIND |= {"small_syevr": 149, "small_gelsd": 211}
+LARGE = dict.fromkeys(["gesv", "singular_gesv", "getri", "posv", "indefinite_posv", "potri"], 2003)
+LARGE |= dict.fromkeys(["geqrf", "orgqr", "gelsd", "gesdd"], 5003)
 
 
 def sweep(case, fault, stride, **settings):
@@ -63,25 +67,7 @@ def test_the_cpu_finishes_an_emulated_product_too():
     assert failures > part_way > 0
 
 
-@pytest.mark.parametrize(
-    "case",
-    [
-        "syevd",
-        "sygvd",
-        "gesdd",
-        "gelss",
-        "sysv",
-        "gecon",
-        "gels",
-        "gehrd",
-        "geev",
-        "gees",
-        "trsyl",
-        "geqp3",
-        "gelsy",
-        "pstrf",
-    ],
-)
+@pytest.mark.parametrize("case", WHOLE)
 def test_a_result_that_comes_whole_leaves_the_cpu_its_inputs_whichever_download_fails(case):
     failures, part_way = sweep(case, "lost_in_download", 1)
     assert failures > part_way == 0
@@ -95,6 +81,14 @@ def test_any_call_may_fail(case, stride, fault):
     """A GPU's larger kernels take fewer calls, and the usual stride may step over them all."""
     stride *= 3 if fault == "host_memory" and case in ("gemm", "gemv") else 1
     assert sweep(case, fault, stride)[0] > 0 or sweep(case, fault, stride // 5)[0] > 0
+
+
+@pytest.mark.parametrize("fault", ["lost_device", "memory_runs_short"])
+@pytest.mark.parametrize(("case", "stride"), LARGE.items())
+def test_any_call_may_fail_for_a_matrix_that_is_larger_than_the_device(case, stride, fault):
+    failures, part_way = sweep(f"large_{case}", fault, stride, OFFBLAS_MEMORY="512K")
+    assert failures > 0
+    assert fault != "lost_device" or (part_way == 0) == (case in ("gelsd", "gesdd"))
 
 
 @pytest.mark.parametrize(("case", "stride"), OF_EACH_KIND.items())

@@ -131,6 +131,7 @@ def test_the_inner_calls_of_a_declined_call_stay_on_the_cpu_and_those_of_one_tha
     declined = python(code, **reference, OFFBLAS_DEVICE="cpu", XDG_CACHE_HOME=tmp_path, OFFBLAS_NUMPY="off")
     assert declined.reasons("dgetrf") == {"too_little_work": 1}
     assert "dgemm" not in declined.report["routines"]
+    code = "np.linalg.slogdet(np.eye(300) + 1); import scipy.linalg; scipy.linalg.ldl(np.eye(300) + 1)"
     too_large = python(code, **reference, OFFBLAS_MODE="device", OFFBLAS_MIN_FLOPS=1e6, OFFBLAS_MEMORY="512K")
-    assert too_large.reasons("dgetrf") == {"memory_cap": 1}
+    assert (too_large.reasons("dsytrf"), too_large.calls("dgetrf")) == ({"memory_cap": 1}, (1, 0))
     assert too_large.calls("dgemm")[0] > 0

@@ -8,6 +8,7 @@
 #include "offload/engine/background_job.hpp"
 #include "offload/front/settings.hpp"
 #include "offload/run/overlap.hpp"
+#include "offload/run/sharing.hpp"
 #include "offload/run/workload.hpp"
 
 namespace offblas {
@@ -61,6 +62,41 @@ TEST(DeviceChoice, TakesTheNamesThatOtherLibrariesHaveForAVendorsGpus) {
   EXPECT_FALSE(choose_device(devices, "rocm", false).unmatched);
   for (const char* absent : {"cuda:2", "cuda:x", "xpu"})
     EXPECT_TRUE(choose_device(devices, absent, false).unmatched) << absent;
+}
+
+TEST(DeviceChoice, TakesAListOrAllThatAreAlike) {
+  const std::vector devices{device("Iris (Xe, 96 EU)", "gpu", 64, true), device("A100", "gpu", 40, false),
+                            device("H100", "gpu", 80, false)};
+  const auto listed = [&](const char* wanted, Turn turn = {}) {
+    return choose_device(devices, wanted, false, turn).listed;
+  };
+  using List = std::vector<size_t>;
+  EXPECT_EQ(listed("0,2"), (List{0, 2}));
+  EXPECT_EQ(listed(" h100 , 1,"), (List{2, 1}));
+  EXPECT_EQ(listed("ALL"), (List{2, 1}));
+  EXPECT_EQ(listed("all", {1, 2}), List{});
+  EXPECT_EQ(choose_device(devices, "0,1", false, {1, 2}).index, 1);
+  EXPECT_EQ(choose_device(devices, "xe, 96", false).index, 0);
+  for (const char* bad : {"0,3", "0,,1", ","}) {
+    EXPECT_TRUE(choose_device(devices, bad, false).unmatched) << bad;
+    EXPECT_EQ(listed(bad), List{}) << bad;
+  }
+}
+
+TEST(Sharing, GoesBySpeedAndOnlyWhereItGains) {
+  const auto of_order = [](Index n, const std::vector<DeviceRates>& devices) {
+    const auto matrix = [&](int number) {
+      return column_major(static_cast<BufferId>(number), Element::f64, n, n, n);
+    };
+    return share(product({one, matrix(1), matrix(2)}, zero, matrix(3)), devices);
+  };
+  const DeviceRates slow{1e-4, 2e10, 1e12, 1e12};
+  const DeviceRates fast{1e-4, 2e10, 1e12, 3e12};
+  const Sharing large = of_order(16000, {fast, slow});
+  ASSERT_EQ(large.count, 2);
+  EXPECT_EQ(std::get<Product>(large.parts[0]).c.window.cols, (Range{0, 12000}));
+  EXPECT_EQ(std::get<Product>(large.parts[1]).c.window.cols, (Range{12000, 16000}));
+  EXPECT_EQ(of_order(500, {fast, fast}).count, 1);
 }
 
 TEST(DeviceChoice, RanksTakeTurnsOverTheCardsAndKnowWhoSharesThem) {
