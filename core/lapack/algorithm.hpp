@@ -140,6 +140,10 @@ inline Kernel& assign_kernel(const Queue& queue, const View& view, std::string_v
   return queue.kernels(Program::assign, {view.element(), view.element()})[name];
 }
 
+inline Kernels& schur_kernels(const Queue& queue, const View& a) {
+  return queue.kernels(Program::schur, {a.element(), a.element()});
+}
+
 // The steps of one family that others build on.
 void factor_cholesky(Context& context, const View& a);
 void solve_by_cholesky(Queue& queue, const View& factor, const View& b);

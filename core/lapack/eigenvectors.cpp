@@ -6,13 +6,9 @@ namespace {
 
 constexpr Index most_substituted_rows = 32;
 
-Kernels& kernels_for(const Queue& queue, const View& a) {
-  return queue.kernels(Program::schur, {a.element(), a.element()});
-}
-
 void substitute_rows(Queue& queue, const QuasiTriangle& t, const View& y, Range rows) {
   if (rows.size() <= most_substituted_rows) {
-    return queue.launch_items(kernels_for(queue, y)["substitute"], y.rows() - rows.begin, t.matrix(), y,
+    return queue.launch_items(schur_kernels(queue, y)["substitute"], y.rows() - rows.begin, t.matrix(), y,
                               narrowed(rows.begin), narrowed(rows.end));
   }
   const auto [upper, lower] = t.halves(rows);
@@ -51,7 +47,7 @@ void Eigenvectors::find(Queue& queue, Host& host, const View& t, const View& z, 
   assign(queue, v, z);
   run(queue, Triangular{Triangular::Action::multiply, one, are_left ? upper(y) : lower(y), transposed(v)});
   scaling_.require_finite(queue, host, v);
-  queue.launch(kernels_for(queue, t)["normalise"], t.cols(), to, narrowed(is_complex(to.element())), v, t,
+  queue.launch(schur_kernels(queue, t)["normalise"], t.cols(), to, narrowed(is_complex(to.element())), v, t,
                way_back_);
   host.keep(to);
 }

@@ -6,7 +6,7 @@ namespace {
 
 constexpr Index cholesky_panel_depth = 64;
 
-enum RowState : std::uint8_t { size_column, place_column, row_state_columns };
+enum RowState : std::uint8_t { row_size, row_place, row_state_columns };
 
 struct PivotedCholeskyMemory {
   PivotedCholeskyMemory(Workspace& workspace, Index n)
@@ -44,12 +44,12 @@ Index PivotedCholesky::run(Context& context, Host& host) const {
 
   HostMatrix state(states[0]);
   for (Index row = 0; row < n; ++row) {
-    state.set(row, size_column, diagonal[row]);
-    state.set(row, place_column, static_cast<double>(row));
+    state.set(row, row_size, diagonal[row]);
+    state.set(row, row_place, static_cast<double>(row));
   }
   state.upload(host);
   HostMatrix(count).upload(host);
-  const double largest = std::ranges::max(state.column(size_column, n));
+  const double largest = std::ranges::max(state.column(row_size, n));
   const double least = tolerance < 0 ? rows_in(a) * epsilon_of(a.element()) / 2 * largest : tolerance;
   if (std::isnan(least)) throw Declined();
 
@@ -73,7 +73,7 @@ Index PivotedCholesky::run(Context& context, Host& host) const {
 
   std::vector<Index> rows(n);
   HostMatrix last(states.at(steps % 2));
-  const std::vector<double> places = last.download(host).column(place_column, n);
+  const std::vector<double> places = last.download(host).column(row_place, n);
   for (Index row = 0; row < n; ++row) rows.at(static_cast<Index>(places[row])) = row;
   const View list = cols_of(states[0], {0, 1});
   HostMatrix(list).set_column(0, rows).upload(host);

@@ -26,10 +26,6 @@ struct Geometry {
   Index local_elements = span * (span + 1);
 };
 
-Kernels& kernels_for(const Queue& queue, const View& a) {
-  return queue.kernels(Program::schur, {a.element(), a.element()});
-}
-
 Index window_for(Index rows, int failures) {
   return std::min(least_window + static_cast<Index>(0.75 * std::sqrt(rows)) + 8 * failures, most_window);
 }
@@ -108,7 +104,7 @@ View QrIteration::beside(Range block) const {
 QrIteration::Window QrIteration::survey(Queue& queue, Host& host, Range open, Index most_rows) const {
   const Index size = std::min(open.size(), most_rows);
   const View report = reshaped(exchange_, size, size + 1);
-  queue.launch(kernels_for(queue, h_)["survey"], 1, block(h_, open, open), report);
+  queue.launch(schur_kernels(queue, h_)["survey"], 1, block(h_, open, open), report);
   HostMatrix found(report);
   const auto top = static_cast<Index>(found.download(host).get(0));
   if (top < 0 || top >= open.size()) throw std::runtime_error("a kernel has lost its place");
@@ -133,14 +129,15 @@ void QrIteration::transform(Queue& queue, Host& host, const Window& window) cons
   for (const View& part : {block(upper, {0, corner + window.rows.begin}, window.rows),
                            block(right, {window.rows.end, right.rows()}, window.rows)}) {
     if (part.window.empty()) continue;
-    queue.launch(kernels_for(queue, h_)["transform"], divide_up(part.rows(), lanes), part,
+    queue.launch(schur_kernels(queue, h_)["transform"], divide_up(part.rows(), lanes), part,
                  cols_of(both, {n, 2 * n}), narrowed(lanes));
   }
 }
 
 void QrIteration::sweep(Queue& queue, Host& host, Range block, std::vector<Complex64> shifts) const {
   const bool is_real = !is_complex(h_.element());
-  if (is_real) std::ranges::stable_partition(shifts, [](Complex64 shift) { return shift.imag() != 0; });
+  if (is_real)
+    std::stable_partition(shifts.begin(), shifts.end(), [](Complex64 shift) { return shift.imag() != 0; });
   const Index bulges = std::ssize(shifts) / 2;
   HostMatrix pairs(shifts_);
   for (Index bulge = 0; bulge < bulges; ++bulge) {
@@ -157,7 +154,7 @@ void QrIteration::sweep(Queue& queue, Host& host, Range block, std::vector<Compl
     const Index own = std::min(geometry.chain, bulges - chain * geometry.chain);
     return chain * geometry.span + 3 * (own - 1) + block.size() - 1;
   };
-  Kernels& kernels = kernels_for(queue, h_);
+  Kernels& kernels = schur_kernels(queue, h_);
   const auto [upper, corner] = above(block);
   const View right = beside(block);
   for (Index time = 0, first = 0; first < chains; time += geometry.steps) {

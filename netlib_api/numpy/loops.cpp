@@ -156,7 +156,7 @@ double most_flops(const Gufunc& gufunc, const Signature& signature, const Index*
   if (gufunc.routine == Routine::matmul) return 8 * size(0) * size(1) * size(2) * size(3);
   const auto longest =
       static_cast<double>(*std::max_element(sizes + 1, sizes + 1 + signature.dimension_count));
-  return size(0) * longest * longest * (400 + 120 * longest);
+  return size(0) * longest * longest * (400 + 100 * longest);
 }
 
 [[gnu::noinline]] void enter(char** operands, const Index* sizes, const Index* steps, void* data,

@@ -106,8 +106,11 @@ Route Crew::execute(const Task& task, const Residency& residency, Progress& prog
   if (route != Route::memory_cap || open == nullptr) return route;
 
   room_ = open->room();
-  CopyPool threads(open->copy_threads(), 0);
-  threads_ = &threads;
+  try {
+    threads_.emplace(open->copy_threads(), 0);
+  } catch (const std::exception&) {
+    return route;
+  }
   may_finish_ = has_strands(task);
   progress = may_finish_ ? Progress{.info = run_in_halves(*this, task)}
                          : Progress{.count = run_by_rows(*this, task)};
@@ -116,8 +119,6 @@ Route Crew::execute(const Task& task, const Residency& residency, Progress& prog
 } catch (const HandedBack& back) {
   progress = {.is_declined = back.reason == Route::special_input};
   return back.reason;
-} catch (const std::bad_alloc&) {
-  return Route::memory_cap;
 }
 
 bool Crew::fits(const Task& task) const { return offblas::fits(task, room_); }

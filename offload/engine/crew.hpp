@@ -51,9 +51,9 @@ class Crew final : PartRunner {
 
   // These are for a call in parts.
   Room room_{};
-  CopyPool* threads_ = nullptr;
+  std::optional<CopyPool> threads_;
   bool must_finish_ = false;  // An input has changed, and will not be put back.
-  bool may_finish_ = false;
+  bool may_finish_ = false;   // The CPU can finish any part, and the call keeps no copy.
 };
 
 }  // namespace offblas

@@ -91,7 +91,7 @@ std::optional<Failure> Executor::run(Session& open, const Task& task, const Cpu&
                                      const Residency& residency, Progress& progress) {
   std::optional<Failure> failure;
   Errands errands;
-  const LapackSteps steps = [&](const Host::Step& step) {
+  const LapackSteps steps = [&](const LapackStep& step) {
     bool is_done = false;
     errands.run([&] { is_done = step(cpu.lapack); });
     return is_done;

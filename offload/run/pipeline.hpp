@@ -1,7 +1,9 @@
 // Runs operations on host memory through the device, with staging, transfers and kernels all overlapping.
 #pragma once
 
-#include "core/lapack/algorithm.hpp"
+#include "core/lapack/own_lapack.hpp"
+#include "core/lapack/task.hpp"
+#include "core/queue.hpp"
 #include "host_cache/staging/channel.hpp"
 #include "offload/run/failure.hpp"
 #include "offload/run/placement.hpp"
@@ -32,7 +34,8 @@ class Line {
 };
 
 // How a task gets a step taken with the program's own LAPACK. It returns what the step does.
-using LapackSteps = std::function<bool(const Host::Step&)>;
+using LapackStep = std::function<bool(const OwnLapack&)>;
+using LapackSteps = std::function<bool(const LapackStep&)>;
 
 // For one thread at a time.
 class Pipeline {
