@@ -27,6 +27,7 @@ endif()
 string(REPLACE "." "_" version_tag "${PROJECT_VERSION}")
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
+add_compile_options(-ffp-contract=off) # Host code rounds alike on every processor.
 add_compile_definitions(OFFBLAS_VERSION="${PROJECT_VERSION}" OFFBLAS_VERSION_TAG="${version_tag}"
                         OFFBLAS_ENGINE_FILE="liboffblas_engine.so" OFFBLAS_WORKER_FILE="offblas-worker"
                         OFFBLAS_MULTIARCH="${CMAKE_LIBRARY_ARCHITECTURE}")
@@ -45,6 +46,9 @@ endfunction()
 # For the code of the fronts, which must need neither libstdc++ nor anything at load time.
 function(front_code target)
   target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics -U_GLIBCXX_ASSERTIONS)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+    target_compile_options(${target} PRIVATE -mno-outline-atomics) # Those choose their instructions at load time.
+  endif()
 endfunction()
 
 # The build tree has the layout of an installation. Libraries are never unloaded: threads run their code.

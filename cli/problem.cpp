@@ -2,7 +2,6 @@
 #include "cli/problem.hpp"
 
 #include <fmt/format.h>
-#include <sys/mman.h>
 
 #include <cstring>
 #include <map>
@@ -101,13 +100,9 @@ Problem::Problem(const Case& wanted) : case_(wanted) {
 
 View Problem::matrix(Index rows, Index cols, char trans) {
   if (trans != 'N') std::swap(rows, cols);
-  // As NumPy allocates: on huge pages where the system offers them.
-  constexpr Index huge_page = 2 << 20;
   const Index bytes = rows * cols * size_of(element_);
-  void* memory = std::aligned_alloc(huge_page, round_up(bytes, huge_page));
-  if (memory == nullptr) throw std::bad_alloc();
-  madvise(memory, bytes, MADV_HUGEPAGE);
-  arrays_.push_back({{static_cast<std::byte*>(memory), std::free}, bytes});
+  arrays_.push_back({allocate_large_block(bytes), bytes});
+  void* memory = arrays_.back().data.get();
   const View view = column_major(memory, element_, rows, cols, rows);
   return trans == 'N' ? view : trans == 'T' ? transposed(view) : adjoint(view);
 }

@@ -1,11 +1,11 @@
 // A routine with random operands in ordinary host memory, and a check of its result. For bench and tune.
 #pragma once
 
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "core/operation.hpp"
+#include "host_cache/large_block.hpp"
 
 namespace offblas {
 
@@ -41,7 +41,7 @@ class Problem {
 
   // Each operand has one array to itself. The first is the output.
   struct Array {
-    std::unique_ptr<std::byte, void (*)(void*)> data;
+    LargeBlock data;
     Index bytes;
   };
   const std::vector<Array>& arrays() const { return arrays_; }

@@ -7,7 +7,11 @@
 
 namespace offblas {
 
-inline constexpr Index huge_page = 2 << 20;
+// What one page of a page table maps: 2 MiB with pages of 4 KiB, and 512 MiB with those of 64 KiB.
+inline Index huge_page() {
+  const Index page = getpagesize();
+  return page / static_cast<Index>(sizeof(void*)) * page;
+}
 
 inline Index address_of(const void* place) { return reinterpret_cast<Index>(place); }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "netlib_api/entry.hpp"
+#include "processor/processor.hpp"
 
 namespace offblas {
 
@@ -39,11 +40,7 @@ auto check_and_go_on(Symbol& symbol, auto... arguments) {
 // The exported name of a standard routine is its body. That of an extension goes through extension_gate.cpp.
 #define NAME_standard(symbol) \
   extern "C" [[gnu::visibility("default"), gnu::alias(#symbol ".body")]] Callee::Signature symbol;
-#define NAME_extension(symbol)                                                                \
-  asm(".pushsection .text." #symbol ", \"ax\", @progbits; .globl " #symbol "; .type " #symbol \
-      ", @function;" #symbol ": endbr64; lea " #symbol ".state(%rip), %r10; lea " #symbol     \
-      ".body(%rip), %r11;"                                                                    \
-      "jmp offblas_extension_gate; .size " #symbol ", . - " #symbol "; .popsection");
+#define NAME_extension(symbol) ASSEMBLED_FUNCTION(#symbol, GATE_ENTRY(symbol));
 
 // A function cannot be defined by its type, but a friend of a class template can take its parameters from
 // one. That friend is the routine's body.

@@ -11,6 +11,7 @@
 
 #include "netlib_api/loaded_object.hpp"
 #include "offload/front/process.hpp"
+#include "processor/processor.hpp"
 
 namespace offblas {
 namespace {
@@ -69,7 +70,7 @@ const void* lazy_target(const LoadedObject& object, const char* symbol) {
 // One that leads into the program itself stays too.
 void rebind(const LoadedObject& object, const Elf64_Rela& relocation, void* own_handle) {
   const auto type = ELF64_R_TYPE(relocation.r_info);
-  if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT && type != R_X86_64_64) return;
+  if (type != jump_slot && type != data_slot && type != address_slot) return;
   const char* symbol = object.table<char>(DT_STRTAB) +
                        object.table<Elf64_Sym>(DT_SYMTAB)[ELF64_R_SYM(relocation.r_info)].st_name;
   if (!std::string_view(symbol).ends_with('_') && std::strstr(symbol, "cblas_") == nullptr) return;
@@ -85,7 +86,7 @@ void rebind(const LoadedObject& object, const Elf64_Rela& relocation, void* own_
     return Library{};
   };
   Library definer = definer_of(target);
-  if (!definer && type == R_X86_64_JUMP_SLOT && object.holds(target))
+  if (!definer && type == jump_slot && object.holds(target))
     definer = definer_of(lazy_target(object, symbol));
   if (definer && remember(object, symbol, definer)) write_slot(object, slot, ours);
 }

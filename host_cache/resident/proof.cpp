@@ -34,7 +34,7 @@ Index total_bytes(const std::vector<Range>& ranges) {
 std::optional<std::vector<Range>> Residents::changes(Entry& entry, Range pages) {
   const auto bytes = static_cast<double>(pages.size());
   const Index wanted = entry.share_in_small_pages * bytes < least_shared_scan ? 1 : helpers_.threads() + 1;
-  const Index share = round_up(divide_up(pages.size(), wanted), huge_page);
+  const Index share = round_up(divide_up(pages.size(), wanted), huge_page());
   std::vector<std::optional<std::vector<Range>>> parts(divide_up(pages.size(), share));
   std::vector<Index> small_page_bytes(parts.size());
   helpers_.share(std::ssize(parts), [&](Index part) {

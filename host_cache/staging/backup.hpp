@@ -1,9 +1,7 @@
 // A copy of an operand in host memory, which the staging threads make while the caller goes on.
 #pragma once
 
-#include <cstdlib>
-#include <memory>
-
+#include "host_cache/large_block.hpp"
 #include "host_cache/staging/copy_pool.hpp"
 
 namespace offblas {
@@ -26,7 +24,7 @@ class Backup {
 
   CopyPool& copiers_;
   ImageLayout layout_;
-  std::unique_ptr<std::byte, void (*)(void*)> memory_;
+  LargeBlock memory_;
   CopyPool::Countdown copying_ = 0;
 };
 

@@ -18,8 +18,8 @@ Range ask_for_huge_pages(Range matrix) {
   // Its first huge page may have come with what lies before it.
   const Range pages = inner_pages(matrix);
   unsigned char is_present = 1;
-  if (pages.size() <= 2 * huge_page || mincore(bytes_at(pages.begin + 2 * huge_page), 1, &is_present) != 0 ||
-      (is_present & 1) != 0)
+  if (pages.size() <= 2 * huge_page() ||
+      mincore(bytes_at(pages.begin + 2 * huge_page()), 1, &is_present) != 0 || (is_present & 1) != 0)
     return {};
   const MemoryMap map = read_memory_map();
   for (const Mapping& mapping : mappings_over(map, {pages.begin, pages.begin + 1})) {

@@ -4,10 +4,7 @@
 #include <cstring>
 
 #include "host_cache/host_address.hpp"
-
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
+#include "processor/processor.hpp"
 
 namespace offblas {
 namespace {
@@ -15,33 +12,7 @@ namespace {
 // Below this, a piece is better left in the cache for whoever reads it next.
 constexpr Index least_streamed_piece = 128 << 10;
 constexpr Index least_streamed_run = 256;
-constexpr Index cache_line = 64;
-
-#ifdef __x86_64__
-// Stores that bypass the cache do not first read what they overwrite, which saves a third of the traffic.
-// `ahead` is what will be read next: the hardware does not prefetch across pages or from line to line.
-[[gnu::target("avx")]] void stream_avx(std::byte* to, const std::byte* from, Index bytes,
-                                       const std::byte* ahead) {
-  const Index head = static_cast<Index>(-reinterpret_cast<std::uintptr_t>(to) % cache_line);
-  std::memcpy(to, from, head);
-  Index done = head;
-  for (; done + cache_line <= bytes; done += cache_line) {
-    __builtin_prefetch(ahead + done, 0, 2);
-    const auto* source = reinterpret_cast<const __m256i*>(from + done);
-    auto* target = reinterpret_cast<__m256i*>(to + done);
-    _mm256_stream_si256(target, _mm256_loadu_si256(source));
-    _mm256_stream_si256(target + 1, _mm256_loadu_si256(source + 1));
-  }
-  std::memcpy(to + done, from + done, bytes - done);
-}
-
-bool can_stream() { return __builtin_cpu_supports("avx"); }
-void finish_streaming() { _mm_sfence(); }
-#else
-void stream_avx(std::byte*, const std::byte*, Index, const std::byte*) {}
-bool can_stream() { return false; }
-void finish_streaming() {}
-#endif
+constexpr Index prefetch_distance = 4096;
 
 template <size_t size>
 void copy_strided(std::byte* to, Index to_stride, const std::byte* from, Index from_stride, Index count) {
@@ -92,7 +63,7 @@ void copy_staged(const Piece& piece, std::byte* staged, Direction direction, Ran
     if (host_stride != size) {
       copy_strided(to, up ? size : host_stride, from, up ? host_stride : size, count, size);
     } else if (streams && count * size >= least_streamed_run) {
-      stream_avx(to, from, count * size, from + next);
+      stream(to, from, count * size, from + next);
     } else {
       std::memcpy(to, from, count * size);
     }
@@ -100,7 +71,8 @@ void copy_staged(const Piece& piece, std::byte* staged, Direction direction, Ran
   if (is_one_run(piece)) {
     std::byte* first =
         host_address(layout.host, layout.box.rows.begin + piece.positions.begin, piece.lines.begin);
-    copy_run(first + elements.begin * size, staged + elements.begin * size, elements.size(), 4096);
+    copy_run(first + elements.begin * size, staged + elements.begin * size, elements.size(),
+             prefetch_distance);
   } else {
     const Structure referenced = without_unit_diagonal(layout.structure);
     for (Index index = elements.begin / length; index * length < elements.end; ++index) {
@@ -113,7 +85,7 @@ void copy_staged(const Piece& piece, std::byte* staged, Direction direction, Ran
       const bool jumps = up && rows.size() * size <= 8192;
       copy_run(host_address(layout.host, rows.begin, line),
                staged + (index * pitch + rows.begin - first_row) * size, rows.size(),
-               jumps ? layout.host.col_stride * size : 4096);
+               jumps ? layout.host.col_stride * size : prefetch_distance);
     }
   }
   if (streams) finish_streaming();

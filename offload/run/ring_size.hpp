@@ -1,6 +1,8 @@
 // The sizes of the rings, and of the chunks that pass through them.
 #pragma once
 
+#include <unistd.h>
+
 #include "database/sheet.hpp"
 #include "host_cache/host_limits.hpp"
 
@@ -17,8 +19,9 @@ inline Index chunk_bytes_within(Index host_bytes, const Link& link) {
   return std::min(Index{link.chunk_kib} << 10, std::max(host_bytes >> 15 << 12, least_chunk_bytes));
 }
 
+// It is whole pages, so that the next ring can be mapped from where it ends.
 inline Index ring_bytes(Index chunk_bytes) {
-  return std::clamp(8 * chunk_bytes, Index{1} << 20, Index{64} << 20);
+  return std::clamp(round_up(8 * chunk_bytes, getpagesize()), Index{1} << 20, Index{64} << 20);
 }
 
 }  // namespace offblas

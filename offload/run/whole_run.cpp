@@ -21,9 +21,9 @@ void touch_if_fresh(const View& output, CopyPool& copiers) {
   const Range extent = extent_of(output);
   if (extent.size() < least_fresh_bytes || extent.size() > output.bytes()) return;
   const Range pages = ask_for_huge_pages(extent);
-  const Index first = pages.begin / huge_page;
-  copiers.share(divide_up(pages.end, huge_page) - first, [&](Index number) {
-    touch(intersection(pages, Range{0, huge_page}.shifted((first + number) * huge_page)));
+  const Index first = pages.begin / huge_page();
+  copiers.share(divide_up(pages.end, huge_page()) - first, [&](Index number) {
+    touch(intersection(pages, Range{0, huge_page()}.shifted((first + number) * huge_page())));
   });
 }
 

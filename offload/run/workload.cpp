@@ -10,7 +10,7 @@ namespace {
 // read.
 bool may_be_two_arrays(const View& view, Range extent) {
   return view.window.cols.size() == 2 * std::max(view.storage.member_cols, Index{1}) &&
-         extent.size() > view.bytes() + 4096;
+         extent.size() > view.bytes() + getpagesize();
 }
 
 bool has_interleaved_members(const View& view) {

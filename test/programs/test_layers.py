@@ -5,7 +5,7 @@ import re
 import pytest
 from support import SOURCE
 
-LAYERS = ["database", "kernels", "driver", "core", "host_cache", "offload", "netlib_api", "cli", "bench"]
+LAYERS = ["processor", "database", "kernels", "driver", "core", "host_cache", "offload", "netlib_api", "cli", "bench"]
 OFFLOAD = ["routing", "front", "run", "engine", "worker"]
 
 
@@ -31,3 +31,8 @@ def test_a_folder_of_offload_includes_only_from_below(folder):
 
 def test_routing_has_no_clock_lock_thread_or_file():
     assert set(re.findall(r"#include <(.*)>", text_of("offload/routing"))) <= {"algorithm", "cmath", "map", "utility"}
+
+
+def test_only_one_folder_knows_the_processor():
+    for folder in LAYERS[1:]:
+        assert re.findall("__x86_64__|__aarch64__|R_X86_64|R_AARCH64|intrin.h|__builtin_ia32", text_of(folder)) == []
