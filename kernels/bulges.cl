@@ -4,8 +4,8 @@
 // chains. In one round, a work-group moves each chain through a window in local memory, and then the rows
 // above the windows and the columns beside them get the same reflectors.
 
-#define WINDOW (sizeof(Value) > 8 ? 42 : 60)  // Its elements fit the 32 KiB that every device has.
-#define SPAN ((int)WINDOW)
+#define SPAN \
+  (COMPLEX ? BY_PRECISION(60, 42) : 60)  // Of a window, which fits the 32 KiB that every device has.
 #define PITCH (SPAN + 1)
 #define CHAIN (SPAN / 6)
 #define STEPS (SPAN - 3 * CHAIN - 1)
@@ -62,8 +62,8 @@ INLINE Triple first_column(local const Value* h, Value s, Value t, Value w) {
 KERNEL(GROUP_SIZE)
 chase(global Value* h_data, View h, global const Value* shift_data, View shifts, global Value* turn_data,
       View turns, int first_chain, int bulges, int top, int end, int time) {
-  local Value window[WINDOW * (WINDOW + 1)];
-  local Turn current[WINDOW / 6];
+  local Value window[SPAN * PITCH];
+  local Turn current[CHAIN];
   const int item = get_local_id(0);
   const Chain chain = chain_numbered(first_chain + get_group_id(0), bulges, top, end, time);
   const int size = chain.end - chain.begin;
@@ -126,25 +126,31 @@ typedef struct {
   int row, rows, col, cols;
 } Strip;
 
-// Visits the block in the order of its storage.
-#define FOR_ELEMENTS(view, strip, i, j)                                                                     \
-  for (int at = get_local_id(0), i, j;                                                                      \
-       at < strip.rows * strip.cols && (i = view.row_stride == 1 ? at % strip.rows : at / strip.cols,       \
-                                       j = view.row_stride == 1 ? at / strip.rows : at % strip.cols, true); \
-       at += GROUP_SIZE)
+// The row and column of its elements, in the order of their storage.
+INLINE int2 place_in(View a, Strip strip, int at) {
+  return a.row_stride == 1 ? (int2)(at % strip.rows, at / strip.rows)
+                           : (int2)(at / strip.cols, at % strip.cols);
+}
 
-// H's columns from `col` on are those of `a`. Its rows that lie above a chain's window are those before
-// `corner` plus the window's beginning. If `a` is the adjoint of H, those beside the window come after that
-// and its size. Each chain has `strips` work-groups.
+INLINE void hold(local Value* held, int pitch, global const Value* a_data, View a, Strip strip) {
+  for (int at = get_local_id(0); at < strip.rows * strip.cols; at += GROUP_SIZE) {
+    const int2 place = place_in(a, strip, at);
+    held[place.x + place.y * pitch] = dense_element(a_data, a, strip.row + place.x, strip.col + place.y);
+  }
+}
+
+// Applies each chain's reflectors to rows of `a`, whose columns are H's and whose row `corner` is H's first.
+// They are the rows above the chain's window or, if `a` is the adjoint of H, those past it. A chain has
+// `strips` work-groups.
 KERNEL(GROUP_SIZE)
 follow(global Value* a_data, View a, global const Value* turn_data, View turns, int corner, int is_beside,
        int strips, int first_chain, int bulges, int top, int end, int time) {
-  local Value held[WINDOW * (WINDOW + 1)];
+  local Value held[SPAN * PITCH];
   const Chain chain = chain_numbered(first_chain + get_group_id(0) / strips, bulges, top, end, time);
   const int row = (is_beside ? corner + chain.end : 0) + get_group_id(0) % strips * SPAN;
   const int rows = (is_beside ? (int)a.rows : corner + chain.begin) - row;
   const Strip strip = {row, clamp(rows, 0, SPAN), chain.begin, chain.end - chain.begin};
-  FOR_ELEMENTS(a, strip, i, j) held[i + j * PITCH] = dense_element(a_data, a, strip.row + i, strip.col + j);
+  hold(held, PITCH, a_data, a, strip);
   barrier(CLK_LOCAL_MEM_FENCE);
   // A bulge may take all of its steps before the next one takes any. It then meets each element once.
   for (int i = get_local_id(0); i < strip.rows; i += GROUP_SIZE) {
@@ -165,17 +171,20 @@ follow(global Value* a_data, View a, global const Value* turn_data, View turns, 
     }
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  FOR_ELEMENTS(a, strip, i, j)
-  a_data[address(a, strip.row + i, strip.col + j)] = as_viewed(a, held[i + j * PITCH]);
+  for (int at = get_local_id(0); at < strip.rows * strip.cols; at += GROUP_SIZE) {
+    const int2 place = place_in(a, strip, at);
+    a_data[address(a, strip.row + place.x, strip.col + place.y)] =
+        as_viewed(a, held[place.x + place.y * PITCH]);
+  }
 }
 
 // A = A U, for a small U. A work-group takes `lanes` rows, which is an odd number. Each sum has the same
 // order however many rows there are, so eigenvalues do not depend on what else is asked for.
 KERNEL(GROUP_SIZE) transform(global Value* a_data, View a, global const Value* u_data, View u, int lanes) {
-  local Value held[WINDOW * (WINDOW + 1)];
+  local Value held[SPAN * PITCH];
   const int row = get_group_id(0) * lanes;
   const Strip strip = {row, min((int)a.rows - row, lanes), 0, (int)a.cols};
-  FOR_ELEMENTS(a, strip, i, j) held[i + j * lanes] = dense_element(a_data, a, row + i, j);
+  hold(held, lanes, a_data, a, strip);
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   for (int at = get_local_id(0); at < strip.rows * strip.cols; at += GROUP_SIZE) {
     const int i = at % strip.rows, j = at / strip.rows;
@@ -199,8 +208,8 @@ INLINE bool is_negligible(global const Value* data, View h, int i) {
          fmax(least, EPSILON * fmin(own, gap) * (fmax(own, gap) / size));
 }
 
-// Clears what is negligible of the subdiagonal. The report's first column gets the row at which the last
-// block begins, and its others get the end of the matrix. There is one work-group.
+// Clears what is negligible of the subdiagonal. The report gets the end of the matrix after its first column,
+// and in that the row at which the block begins that reaches into that end. There is one work-group.
 KERNEL(GROUP_SIZE) survey(global Value* h_data, View h, global Value* report_data, View report) {
   local int top;
   const int item = get_local_id(0), size = report.rows;
@@ -209,7 +218,7 @@ KERNEL(GROUP_SIZE) survey(global Value* h_data, View h, global Value* report_dat
   for (int i = 1 + item; i < h.rows; i += GROUP_SIZE) {
     if (!is_negligible(h_data, h, i)) continue;
     h_data[address(h, i, i - 1)] = ZERO;
-    atomic_max(&top, i);
+    if (i <= h.rows - size) atomic_max(&top, i);
   }
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   for (int at = item; at < size * (size + 1); at += GROUP_SIZE) {

@@ -102,19 +102,15 @@ View QrIteration::beside(Range block) const {
 }
 
 QrIteration::Window QrIteration::survey(Queue& queue, Host& host, Range open, Index most_rows) const {
-  const Index size = std::min(open.size(), most_rows);
-  const View report = reshaped(exchange_, size, size + 1);
+  const Index n = std::min(open.size(), most_rows);
+  const View report = reshaped(exchange_, n, n + 1);
   queue.launch(schur_kernels(queue, h_)["survey"], 1, block(h_, open, open), report);
   HostMatrix found(report);
   const auto top = static_cast<Index>(found.download(host).get(0));
-  if (top < 0 || top >= open.size()) throw std::runtime_error("a kernel has lost its place");
-  const Range block{open.begin + top, open.end};
-  const Index n = std::min(block.size(), size);
-  Window window{block, {open.end - n, open.end}, HostMatrix(reshaped(exchange_, n, 2 * n))};
-  for (Index col = 0; col < n; ++col) {
-    for (Index row = 0; row < n; ++row)
-      window.h.set(row, col, found.value(size - n + row, size - n + col + 1));
-  }
+  if (top < 0 || top > open.size() - n) throw std::runtime_error("a kernel has lost its place");
+  Window window{
+      {open.begin + top, open.end}, {open.end - n, open.end}, HostMatrix(reshaped(exchange_, n, 2 * n))};
+  std::memcpy(window.h.at(0, 0), found.at(0, 1), n * n * size_of(h_.element()));
   return window;
 }
 

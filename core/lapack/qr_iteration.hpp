@@ -18,8 +18,8 @@ class QrIteration {
   // Gives all eigenvalues, in the order of the diagonal. Throws Declined if they do not converge.
   std::vector<Complex64> run(Queue& queue, Host& host, Range active) const;
 
-  // Its steps. The first finds the last block that is not reduced, and fetches at most `most_rows` of its
-  // end.
+  // Its steps. The first fetches at most `most_rows` of the end of what is open. Its block reaches back from
+  // there to a zero on the subdiagonal.
   struct Window {
     Range block;
     Range rows;
@@ -34,8 +34,8 @@ class QrIteration {
   void sweep(Queue& queue, Host& host, Range block, std::vector<Complex64> shifts) const;
 
  private:
-  // The rows above a window, with Z's, and the columns beside it as rows. Each also gives the row that
-  // belongs to H's first.
+  // What a transformation within the block reaches: rows of Z and H, with the number of H's first among them,
+  // and columns of H, as rows.
   std::pair<View, Index> above(Range block) const;
   View beside(Range block) const;
 

@@ -21,6 +21,7 @@ def hard_matrix(lapack, kind, n):
         "reducible": lambda: scipy.linalg.block_diag(
             a[: n // 2, : n // 2], np.triu(a[n // 2 : -3, n // 2 : -3]), a[:3, :3]
         ),
+        "decoupled": lambda: np.kron(np.diag(1 + rows[: n // 2]), [[0, 1], [-1, 0]]),
         "skew": lambda: a - a.T,
         "rank_one": lambda: np.ones((n, n)),
         "scaled": lambda: a * np.divide.outer(*[2.0 ** lapack.random.integers(-15, 15, n)] * 2),
@@ -28,7 +29,7 @@ def hard_matrix(lapack, kind, n):
 
 
 HARD = ["jordan", "upper_jordan", "companion", "grcar", "frank", "cyclic"]
-HARD += ["triangular", "reducible", "skew", "rank_one", "scaled"]
+HARD += ["triangular", "reducible", "decoupled", "skew", "rank_one", "scaled"]
 
 
 class Spectrum:
