@@ -185,6 +185,10 @@ using Operation = std::variant<Product, Triangular, Map, Reduction, Batch, Stack
 struct Access {
   bool reads;
   bool writes;
+
+  // For at most one input: all of it is read before any output is written, so it may lie in an output's
+  // place.
+  bool is_read_first = false;
 };
 
 inline constexpr Access read_only{true, false};

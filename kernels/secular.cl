@@ -8,6 +8,7 @@
 
 // The columns of the plan,
 enum {
+  NUMBER,
   BEGIN,
   MIDDLE,
   END,
@@ -157,10 +158,13 @@ KERNEL(LANES) find_true_weights(JOIN_PARAMETERS) {
        ? -1            \
        : AT(notes, join.begin + (i), TRUE_WEIGHT) / DISTANCE(i, j) * (is_left ? join.poles[i] : 1))
 
-// Column c of `mix` gets how much of each old vector goes into the new vector c.
-KERNEL(LANES) form_mix(JOIN_PARAMETERS, global Real* mix_data, View mix, int is_left) {
+// Column c of `mix` gets how much of each old vector of its join goes into the new one that `columns` names.
+KERNEL(LANES)
+form_mix(JOIN_PARAMETERS, global const Real* columns_data, View columns, global Real* mix_data, View mix,
+         int is_left) {
   local Real shared[LANES];
-  const int column = get_group_id(0);
+  const int c = get_group_id(0);
+  const int column = AT(columns, c, 0);
   const Join join = join_of(plan_data, plan, column, squares);
   const int j = column - join.begin;
   const int poles = j < join.count ? join.count : 0;
@@ -173,15 +177,15 @@ KERNEL(LANES) form_mix(JOIN_PARAMETERS, global Real* mix_data, View mix, int is_
   ACROSS_LANES(sum, PLUS, shared);
   const Real length = sqrt(sum);
   FOR_OWN(i, (int)AT(plan, column, END) - join.begin) {
-    AT(mix, (int)AT(plan, join.begin + i, SOURCE), column) =
+    AT(mix, (int)AT(plan, join.begin + i, SOURCE) - join.begin, c) =
         i < poles ? COMPONENT(i) * scale / length : i == j;
   }
   barrier(CLK_GLOBAL_MEM_FENCE);
   const int turns = LANE == 0 ? AT(plan, column, ROTATIONS) : 0;
   for (int turn = join.begin + turns - 1; turn >= join.begin; --turn) {
     if (is_left && AT(plan, turn, IS_TWO_SIDED) == 0) continue;
-    global Real* kept = &AT(mix, (int)AT(plan, turn, KEPT), column);
-    global Real* cleared = &AT(mix, (int)AT(plan, turn, CLEARED), column);
+    global Real* kept = &AT(mix, (int)AT(plan, turn, KEPT) - join.begin, c);
+    global Real* cleared = &AT(mix, (int)AT(plan, turn, CLEARED) - join.begin, c);
     const Real x = *kept;
     const Real y = *cleared;
     *kept = AT(plan, turn, COSINE) * x - AT(plan, turn, SINE) * y;
@@ -189,28 +193,32 @@ KERNEL(LANES) form_mix(JOIN_PARAMETERS, global Real* mix_data, View mix, int is_
   }
 }
 
-// The new vectors of every join at once, with a work-item for each row and each column of the widest.
+// The new vectors of many joins at once. Each has as many work-items as the widest has rows.
 KERNEL(GROUP_SIZE)
-apply_mix(global const Real* plan_data, View plan, global const Real* old_data, View old,
-          global const Real* mix_data, View mix, global Real* fresh_data, View fresh) {
-  const int i = item_index() % plan.rows;
-  const int begin = AT(plan, i, BEGIN);
-  const int middle = AT(plan, i, MIDDLE);
-  const int end = AT(plan, i, END);
-  const int column = begin + item_index() / plan.rows;
-  if (column >= end) return;
+apply_mix(global const Real* plan_data, View plan, global const Real* columns_data, View columns,
+          global const Real* old_data, View old, global const Real* mix_data, View mix,
+          global Real* fresh_data, View fresh) {
+  const int i = item_index() % mix.rows;
+  const int c = item_index() / mix.rows;
+  if (c >= fresh.cols) return;
+  const int column = AT(columns, c, 0);
+  const int begin = AT(plan, column, BEGIN);
+  const int middle = AT(plan, column, MIDDLE);
+  const int end = AT(plan, column, END);
+  if (begin + i >= end) return;
+  const int2 own = begin + i < middle ? (int2)(begin, middle) : (int2)(middle, end);
   Real sum = 0;
-  for (int l = i < middle ? begin : middle; l < (i < middle ? middle : end); ++l)
-    sum += AT(old, i, l) * AT(mix, l, column);
-  AT(fresh, i, column) = sum;
+  for (int l = own.x; l < own.y; ++l) sum += AT(old, begin + i - own.x, l) * AT(mix, l - begin, c);
+  AT(fresh, i, c) = sum;
 }
 
 // The next level's weights come from these.
 KERNEL(GROUP_SIZE) note_ends(JOIN_PARAMETERS, global const Real* vectors_data, View vectors) {
   const int column = item_index();
   if (column >= plan.rows) return;
-  AT(notes, column, FIRST_ROW) = AT(vectors, (int)AT(plan, column, BEGIN), column);
-  AT(notes, column, LAST_ROW) = AT(vectors, (int)AT(plan, column, END) - 1, column);
+  AT(notes, column, FIRST_ROW) = AT(vectors, 0, column);
+  AT(notes, column, LAST_ROW) =
+      AT(vectors, (int)(AT(plan, column, END) - AT(plan, column, BEGIN)) - 1, column);
 }
 
 // Numbers in their order, as integers.

@@ -1,4 +1,5 @@
 // Values alone come from bisection. With vectors, halves are joined level by level, from single columns up.
+// The vectors of the last join are formed only as they are asked for, so no square matrix is kept.
 #include "core/lapack/band_solver.hpp"
 
 #include <bit>
@@ -11,6 +12,10 @@ namespace {
 
 // Up to here, one plain kernel for all the joins of a level beats two products for each.
 constexpr Index widest_plain_mix = 128;
+
+// New vectors are formed in slabs, which take an eighth of a square unless the device would be left idle.
+constexpr Index slabs_in_a_square = 8;
+constexpr Index least_slab_cols = 1024;
 
 enum NoteColumn : std::uint8_t {
   offset_note,
@@ -79,7 +84,7 @@ void write_down(const Join& join, Halves halves, HostMatrix& plan) {
     (plan.set(row, column++, static_cast<double>(values)), ...);
   };
   for (Index row = halves.begin; row < halves.end; ++row)
-    set(row, PlanColumn::begin, halves.begin, halves.middle, halves.end, join.poles.size(),
+    set(row, PlanColumn::number, row, halves.begin, halves.middle, halves.end, join.poles.size(),
         join.rotations.size());
   Index row = halves.begin;
   for (const Pole& pole : join.poles) set(row++, PlanColumn::source, pole.source, pole.value, pole.weight);
@@ -125,6 +130,11 @@ void launch_search(Queue& queue, Kernel& kernel, Index groups, Index terms, cons
 struct BandSolver::Level {
   Index count() const { return Index{1} << depth; }
   Index widest() const { return divide_up(size, count()); }
+  bool is_lowest() const { return widest() <= 2; }
+
+  Index slab_cols() const {
+    return std::min(size, std::max(divide_up(size * count(), slabs_in_a_square), least_slab_cols));
+  }
 
   Halves halves(Index join) const {
     return {join * size >> depth, (2 * join + 1) * size >> (depth + 1), (join + 1) * size >> depth};
@@ -135,16 +145,39 @@ struct BandSolver::Level {
 };
 
 BandSolver::BandSolver(Workspace& workspace, Shape shape, Index n, Vectors wanted)
-    : is_bidiagonal_(shape == Shape::bidiagonal), wanted_(wanted), n_(n), size_(is_bidiagonal_ ? n + 1 : n) {
-  const auto square_if = [&](bool needed) { return workspace.take_real(size_, needed ? size_ : 0); };
+    : workspace_(workspace),
+      is_bidiagonal_(shape == Shape::bidiagonal),
+      wanted_(wanted),
+      n_(n),
+      size_(is_bidiagonal_ ? n + 1 : n) {
+  const auto halves_if = [&](bool needed) {
+    return workspace.take_real(Level{size_, 1}.widest(), needed ? size_ : 0);
+  };
   band_ = workspace.take_real(is_bidiagonal_ ? 2 * n : n, 2);
   plan_ = workspace.take_real(size_, static_cast<Index>(PlanColumn::count));
   notes_ = workspace.take_real(size_, note_columns);
   order_ = workspace.take_real(n, 1);
-  right_ = square_if(wanted != Vectors::none);
-  left_ = square_if(wanted == Vectors::both);
-  mix_ = square_if(wanted != Vectors::none);
-  spare_ = square_if(wanted != Vectors::none);
+  right_ = halves_if(wanted != Vectors::none);
+  left_ = halves_if(wanted == Vectors::both);
+}
+
+View BandSolver::take_spare(Workspace& workspace) const {
+  return workspace.take_real(Level{size_, 2}.widest(), size_);
+}
+
+View BandSolver::take_slab(Workspace& workspace, const Level& level) const {
+  return workspace.take_real(level.widest(), level.slab_cols());
+}
+
+Index BandSolver::peak_bytes() const {
+  Index bytes = workspace_.used_bytes();
+  for (Level level{size_, 0}; wanted_ != Vectors::none && level.count() <= size_; ++level.depth) {
+    Workspace measure = workspace_;
+    level.depth == 0 ? take_slab(measure, level) : take_spare(measure);
+    take_slab(measure, level);
+    bytes = std::max(bytes, measure.used_bytes());
+  }
+  return bytes;
 }
 
 // Singular values are the positive eigenvalues of a matrix with zeros on its diagonal, and the two diagonals
@@ -166,22 +199,35 @@ std::vector<double> BandSolver::bisect(Queue& queue, Host& host, const Band& ban
   return values;
 }
 
-void BandSolver::mix(Queue& queue, const Level& level, View& vectors, bool left) {
+// `fresh` gets the new vectors that `columns` lists. They belong to the joins of the columns from `first` on.
+void BandSolver::mix(Queue& queue, Workspace workspace, const Level& level, bool left, const View& old,
+                     const View& columns, Index first, const View& fresh) const {
   Kernels& kernels = secular_kernels(queue, plan_);
-  queue.launch(kernels["form_mix"], size_, plan_, notes_, static_cast<std::int32_t>(is_bidiagonal_), mix_,
-               static_cast<std::int32_t>(left));
-  if (level.widest() <= widest_plain_mix) {
-    queue.launch_items(kernels["apply_mix"], size_ * level.widest(), plan_, vectors, mix_, spare_);
-  } else {
-    for (Index join = 0; join < level.count(); ++join) {
-      const auto [begin, middle, end] = level.halves(join);
-      for (const Range half : {Range{begin, middle}, Range{middle, end}}) {
-        run(queue, product({one, block(vectors, half, half), block(mix_, half, {begin, end})}, zero,
-                           block(spare_, half, {begin, end})));
-      }
+  const View shares = level.is_lowest() ? fresh : take_slab(workspace, level);
+  queue.launch(kernels["form_mix"], fresh.cols(), plan_, notes_, static_cast<std::int32_t>(is_bidiagonal_),
+               columns, shares, static_cast<std::int32_t>(left));
+  if (level.is_lowest()) return;
+  if (level.widest() <= widest_plain_mix)
+    return queue.launch_items(kernels["apply_mix"], fresh.cols() * level.widest(), plan_, columns, old,
+                              shares, fresh);
+  for (Index join = 0; join < level.count(); ++join) {
+    const auto [begin, middle, end] = level.halves(join);
+    const Range cols = intersection(Range{begin, end}.shifted(-first), {0, fresh.cols()});
+    if (cols.empty()) continue;
+    for (const Range half : {Range{begin, middle}, Range{middle, end}}) {
+      const Range rows = half.shifted(-begin);
+      run(queue, product({one, block(old, {0, half.size()}, half), block(shares, rows, cols)}, zero,
+                         block(fresh, rows, cols)));
     }
   }
-  std::swap(vectors, spare_);
+}
+
+void BandSolver::join(Queue& queue, Workspace workspace, const Level& level, bool left, const View& old,
+                      const View& fresh) const {
+  for (Index first = 0; first < size_; first += level.slab_cols()) {
+    const Range cols{first, std::min(first + level.slab_cols(), size_)};
+    mix(queue, workspace, level, left, old, rows_of(plan_, cols), first, cols_of(fresh, cols));
+  }
 }
 
 std::vector<double> BandSolver::divide_and_conquer(Queue& queue, Host& host, const Band& band) {
@@ -190,11 +236,11 @@ std::vector<double> BandSolver::divide_and_conquer(Queue& queue, Host& host, con
   Solved solved{std::vector(size_, 0.0), std::vector(size_, 1.0), std::vector(size_, 1.0)};
   for (Index i = 0; i < n_ && !is_bidiagonal_; ++i)
     solved.values[i] = band.diagonal[i] - tear_at(band, i - 1).after - tear_at(band, i).before;
-  assign(queue, right_, identity(right_));
-  if (wanted_ == Vectors::both) assign(queue, left_, identity(left_));
+  Workspace workspace = workspace_;
+  const View spare = take_spare(workspace);
 
-  for (Level level{size_, static_cast<int>(std::bit_width(static_cast<size_t>(size_ - 1)))};
-       --level.depth >= 0;) {
+  const auto levels = static_cast<int>(std::bit_width(static_cast<size_t>(std::max(size_ - 1, Index{1}))));
+  for (Level level{size_, levels}; --level.depth >= 0;) {
     HostMatrix plan(plan_);
     std::vector<Join> joins;
     for (Index join = 0; join < level.count(); ++join) {
@@ -205,9 +251,18 @@ std::vector<double> BandSolver::divide_and_conquer(Queue& queue, Host& host, con
     launch_search(queue, kernels["find_roots"], size_, size_ * usual_root_steps * level.widest(), plan_,
                   notes_, squares);
     queue.launch(kernels["find_true_weights"], size_, plan_, notes_, squares);
-    mix(queue, level, right_, false);
-    if (wanted_ == Vectors::both) mix(queue, level, left_, true);
-    queue.launch_items(kernels["note_ends"], size_, plan_, notes_, squares, right_);
+    // At an even depth the vectors lie one place over: the right ones in the spare, and the left ones in
+    // theirs.
+    if (level.depth % 2 == 1) {
+      if (wanted_ == Vectors::both) join(queue, workspace, level, true, right_, left_);
+      join(queue, workspace, level, false, spare, right_);
+    } else if (level.depth > 0) {
+      join(queue, workspace, level, false, right_, spare);
+      if (wanted_ == Vectors::both) join(queue, workspace, level, true, left_, right_);
+    }
+    if (level.depth > 0)
+      queue.launch_items(kernels["note_ends"], size_, plan_, notes_, squares,
+                         level.depth % 2 == 1 ? right_ : spare);
 
     HostMatrix notes(cols_of(notes_, {0, weight_note}));
     notes.download(host);
@@ -240,7 +295,15 @@ std::vector<double> BandSolver::solve(Queue& queue, Host& host, const Band& band
 }
 
 void BandSolver::copy_vectors(Queue& queue, const View& to, bool left, Index first) const {
-  gather(queue, to, left ? left_ : right_, rows_of(order_, {first, n_}));
+  const Level top{size_, 0};
+  Workspace workspace = workspace_;
+  const View slab = take_slab(workspace, top);
+  for (Index done = 0; done < to.cols(); done += slab.cols()) {
+    const Range cols{done, std::min(done + slab.cols(), to.cols())};
+    mix(queue, workspace, top, left, left ? left_ : right_, rows_of(order_, cols.shifted(first)), 0,
+        cols_of(slab, {0, cols.size()}));
+    gather(queue, cols_of(to, cols), slab, plan_);
+  }
 }
 
 }  // namespace offblas

@@ -14,7 +14,9 @@ class BandSolver {
   // Eigenvectors count as right ones, and left ones come only with those.
   enum class Vectors : std::uint8_t { none, right, both };
 
+  // Its steps also use what is then left of the workspace, up to peak_bytes().
   BandSolver(Workspace& workspace, Shape shape, Index n, Vectors wanted);
+  Index peak_bytes() const;
 
   // Eigenvalues rise, and singular values fall. The band's largest element must be near one, or zero.
   std::vector<double> solve(Queue& queue, Host& host, const Band& band);
@@ -28,8 +30,14 @@ class BandSolver {
   double rank_of(double value) const { return is_bidiagonal_ ? -value : value; }
   std::vector<double> bisect(Queue& queue, Host& host, const Band& band) const;
   std::vector<double> divide_and_conquer(Queue& queue, Host& host, const Band& band);
-  void mix(Queue& queue, const Level& level, View& vectors, bool left);
+  View take_spare(Workspace& workspace) const;
+  View take_slab(Workspace& workspace, const Level& level) const;
+  void join(Queue& queue, Workspace workspace, const Level& level, bool left, const View& old,
+            const View& fresh) const;
+  void mix(Queue& queue, Workspace workspace, const Level& level, bool left, const View& old,
+           const View& columns, Index first, const View& fresh) const;
 
+  const Workspace& workspace_;
   bool is_bidiagonal_;
   Vectors wanted_;
   Index n_;
@@ -38,10 +46,10 @@ class BandSolver {
   View plan_;
   View notes_;
   View order_;
+
+  // The vectors of the two halves. A column holds only the rows of its own join.
   View right_;
   View left_;
-  View mix_;
-  View spare_;
 };
 
 }  // namespace offblas

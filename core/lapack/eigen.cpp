@@ -31,11 +31,11 @@ void apply(Queue& queue, bool inverse, const View& triangle, const View& x) {
 
 // C = M A M^H, where M is the inverse of L, or L^H.
 void make_standard(Context& context, const Eigen& task, const View& c) {
+  assign(context.queue, c, task.a);
   assign(context.queue, task.factor, task.b);
   factor_cholesky(context, task.factor);
   const bool inverse = task.form == Form::a_x_is_lambda_b_x;
   const View m = inverse ? cholesky_factor(task.factor) : adjoint(cholesky_factor(task.factor));
-  assign(context.queue, c, task.a);
   apply(context.queue, inverse, m, c);
   apply(context.queue, inverse, conjugated(m), transposed(c));
 }
@@ -59,7 +59,8 @@ Index Eigen::workspace_bytes() const {
   const Element element = a.element();
   Workspace measure(element);
   const Steps steps(measure, *this);
-  return measure.used_bytes() + reflection_bytes(element, a.rows(), a.rows(), vectors.cols());
+  return std::max(steps.solver.peak_bytes(),
+                  measure.used_bytes() + reflection_bytes(element, a.rows(), a.rows(), vectors.cols()));
 }
 
 Index Eigen::run(Context& context, Host& host) const {

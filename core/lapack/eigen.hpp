@@ -34,7 +34,7 @@ struct Eigen {
     visit(task.values, write_only);
     visit(task.vectors, write_only);
     visit(task.factor, write_only);
-    visit(task.a, read_only);
+    visit(task.a, read_first);
     visit(task.b, read_only);
   }
 

@@ -13,6 +13,7 @@ struct Context;
 class Host;
 
 inline constexpr Access write_only{false, true};
+inline constexpr Access read_first{true, false, true};
 inline constexpr Access in_place{true, true};
 
 struct Cost {

@@ -11,6 +11,7 @@ namespace offblas {
 // and how many poles and rotations it has; its first rows list those. New vectors come in the order of the
 // poles, and then come the deflated ones.
 enum class PlanColumn : std::uint8_t {
+  number,  // The row's own, so that the plan also serves as a list of all columns.
   begin,
   middle,
   end,

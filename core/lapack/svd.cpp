@@ -73,7 +73,9 @@ class Decomposition {
 
   // `cols` is the most that go through reflectors at once.
   Index workspace_bytes(const Workspace& measure, Index cols) const {
-    return measure.used_bytes() + reflection_bytes(a_.element(), a_.rows(), order_, std::max(cols, order_));
+    return std::max(
+        solver_.peak_bytes(),
+        measure.used_bytes() + reflection_bytes(a_.element(), a_.rows(), order_, std::max(cols, order_)));
   }
 
  private:

@@ -40,7 +40,7 @@ struct Svd {
     visit(task.values, write_only);
     visit(task.u, write_only);
     visit(task.vt, write_only);
-    visit(task.a, read_only);
+    visit(task.a, read_first);
   }
 
   constexpr Cost cost() const { return cost_of_decomposing(a, cols_in(u), rows_in(vt)); }

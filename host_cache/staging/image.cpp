@@ -80,8 +80,7 @@ void Image::cut(Box box, Index chunk_bytes, std::vector<Piece>& pieces) const {
             ? Range{0, layout_.line_length()}
             : intersection(box.rows, layout_.structure.stored_rows(lines)).shifted(-layout_.box.rows.begin);
     for (Index first = positions.begin; first < positions.end; first += chunk) {
-      pieces.push_back(
-          {&layout_, lease_->buffer.id(), lines, {first, std::min(first + chunk, positions.end)}});
+      pieces.push_back({&layout_, buffer_, lines, {first, std::min(first + chunk, positions.end)}});
     }
   }
 }
@@ -102,7 +101,7 @@ std::vector<Piece> Image::claim(const View& view, Index chunk_bytes) {
 
 Piece Image::piece_of(const View& view) const {
   const Box box = storage_box(view);
-  return {&layout_, lease_->buffer.id(), box.cols, box.rows.shifted(-layout_.box.rows.begin)};
+  return {&layout_, buffer_, box.cols, box.rows.shifted(-layout_.box.rows.begin)};
 }
 
 }  // namespace offblas

@@ -47,9 +47,9 @@ struct Piece {
 
 class Image {
  public:
-  Image(const ImageLayout& layout, BufferPool& pool) : layout_(layout), lease_(pool.lend(layout.bytes())) {}
+  Image(const ImageLayout& layout, BufferId buffer) : layout_(layout), buffer_(buffer) {}
 
-  View on_device(const View& view) const { return layout_.on_device(view, lease_->buffer.id()); }
+  View on_device(const View& view) const { return layout_.on_device(view, buffer_); }
 
   // What `view` needs and has not been claimed before, in pieces of at most `chunk_bytes`.
   std::vector<Piece> claim(const View& view, Index chunk_bytes);
@@ -61,7 +61,7 @@ class Image {
   void cut(Box box, Index chunk_bytes, std::vector<Piece>& pieces) const;
 
   ImageLayout layout_;
-  BufferPool::Lease lease_;
+  BufferId buffer_;
   std::vector<Box> claimed_;
 };
 

@@ -9,23 +9,37 @@ namespace offblas {
 
 Footprint::Footprint(const std::vector<Operand>& operands) {
   size_t outputs = 0;  // They come first.
+  std::optional<size_t> largest;
   for (const auto& [view, access] : operands) {
     size_t index = access.writes ? layouts.size() : outputs;
     while (index < layouts.size() && !layouts[index].absorb(view)) ++index;
-    if (index == layouts.size()) layouts.emplace_back(view);
+    const bool is_new = index == layouts.size();
+    if (is_new) {
+      layouts.emplace_back(view);
+      buffer_of_layout.push_back(index);
+    }
     if (access.writes) ++outputs;
+    if (access.writes && !access.reads && (!largest || layouts[index].bytes() > layouts[*largest].bytes()))
+      largest = index;
+    buffer_of_layout[index] = access.is_read_first && is_new ? largest.value_or(index) : index;
     layout_of_operand.push_back(index);
   }
 }
 
-std::optional<Index> Footprint::bytes(Index buffer_bytes) const {
-  Index total = 0;
-  for (const ImageLayout& layout : layouts) {
-    const Index allotted = BufferPool::allotment(layout.bytes());
-    if (allotted > buffer_bytes) return {};
-    total += allotted;
+std::vector<Index> Footprint::allotments(const std::function<bool(size_t)>& needs_image) const {
+  std::vector<Index> bytes(layouts.size());
+  for (size_t operand = 0; operand < layout_of_operand.size(); ++operand) {
+    const size_t layout = layout_of_operand[operand];
+    Index& own = bytes[buffer_of_layout[layout]];
+    if (needs_image(operand)) own = std::max(own, BufferPool::allotment(layouts[layout].bytes()));
   }
-  return total;
+  return bytes;
+}
+
+std::optional<Index> Footprint::bytes(Index buffer_bytes) const {
+  const std::vector<Index> each = allotments([](size_t) { return true; });
+  if (std::ranges::any_of(each, [&](Index bytes) { return bytes > buffer_bytes; })) return {};
+  return std::reduce(each.begin(), each.end());
 }
 
 Placement::Placement(std::vector<Operand> operands, const Residency& residency, BufferPool& pool,
@@ -35,10 +49,12 @@ Placement::Placement(std::vector<Operand> operands, const Residency& residency, 
     if (access.writes) residents.forget(extent_of(view));
   }
   const Index spare = pool.capacity() - extra_bytes - image_bytes();
+  const bool shares = std::ranges::any_of(operands_, &Access::is_read_first, &Operand::access);
   for (const Input& input : residency.inputs) {
     if (!input.admit) continue;
-    // A replica takes the place of an image, and may be larger by the gaps between its columns.
-    const Index most_bytes = spare + BufferPool::allotment(static_cast<Index>(input.bytes));
+    // A replica takes the place of an image that has its own buffer, and may be larger by the gaps between
+    // its columns.
+    const Index most_bytes = spare + (shares ? 0 : BufferPool::allotment(static_cast<Index>(input.bytes)));
     residents.admit(input.operand, std::min(most_bytes, buffer_bytes), residency.callers_stack);
   }
   Inputs proved = residency.inputs;
@@ -55,9 +71,14 @@ Placement::Placement(std::vector<Operand> operands, const Residency& residency, 
   } while (residents.device_bytes() + image_bytes() + extra_bytes > pool.capacity() &&
            residents.evict_oldest());
 
+  const std::vector<Index> bytes = allotments();
+  buffers_.resize(bytes.size());
   for (size_t operand = 0; operand < operands_.size(); ++operand) {
+    if (!needs_image(operand)) continue;
     const size_t layout = footprint_.layout_of_operand[operand];
-    if (needs_image(operand)) images_.try_emplace(layout, footprint_.layouts[layout], pool);
+    const size_t buffer = footprint_.buffer_of_layout[layout];
+    if (!buffers_[buffer]) buffers_[buffer] = pool.lend(bytes[buffer]);
+    images_.try_emplace(layout, footprint_.layouts[layout], buffers_[buffer]->buffer.id());
   }
 }
 
@@ -65,13 +86,13 @@ bool Placement::needs_image(size_t operand) const {
   return replicas_[operand] == nullptr || operands_[operand].view.storage.growth != 0;
 }
 
+std::vector<Index> Placement::allotments() const {
+  return footprint_.allotments([this](size_t operand) { return needs_image(operand); });
+}
+
 Index Placement::image_bytes() const {
-  std::vector<Index> bytes(footprint_.layouts.size());
-  for (size_t operand = 0; operand < operands_.size(); ++operand) {
-    const size_t layout = footprint_.layout_of_operand[operand];
-    if (needs_image(operand)) bytes[layout] = BufferPool::allotment(footprint_.layouts[layout].bytes());
-  }
-  return std::accumulate(bytes.begin(), bytes.end(), Index{0});
+  const std::vector<Index> bytes = allotments();
+  return std::reduce(bytes.begin(), bytes.end());
 }
 
 void Placement::unpack(Queue& queue) const {

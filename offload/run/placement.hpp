@@ -18,14 +18,19 @@ std::vector<Operand> operands_of(const auto& op) {
   return operands;
 }
 
-// The images that operands need. Inputs that are the same storage share one.
+// The images that operands need. Inputs that are the same storage share one, and an input that is read first
+// shares a buffer with the largest output.
 struct Footprint {
   explicit Footprint(const std::vector<Operand>& operands);
 
   // What the images take of the pool, or nothing if one is larger than `buffer_bytes`.
   std::optional<Index> bytes(Index buffer_bytes) const;
 
+  // What each buffer takes, by the first layout in it, for the operands that `needs_image` accepts.
+  std::vector<Index> allotments(const std::function<bool(size_t)>& needs_image) const;
+
   std::vector<ImageLayout> layouts;
+  std::vector<size_t> buffer_of_layout;
   std::vector<size_t> layout_of_operand;
 };
 
@@ -47,12 +52,14 @@ class Placement {
 
  private:
   bool needs_image(size_t operand) const;
+  std::vector<Index> allotments() const;
   Index image_bytes() const;
   const Image& image(size_t operand) const { return images_.at(footprint_.layout_of_operand[operand]); }
 
   std::vector<Operand> operands_;
   Footprint footprint_;
   std::vector<const Replica*> replicas_;
+  std::vector<BufferPool::Lease> buffers_;
   std::map<size_t, Image> images_;  // By layout.
 };
 

@@ -71,8 +71,8 @@ void Pipeline::WholeRun::with_lapack(const Step& step) {
 
 void Pipeline::WholeRun::keep(const View& result) {
   for (size_t operand = 1; operand < operands_.size(); ++operand) {
-    const View& view = operands_[operand].view;
-    if (placement_->on_device(operand, view).storage != result.storage) continue;
+    const auto& [view, access] = operands_[operand];
+    if (!access.writes || placement_->on_device(operand, view).storage != result.storage) continue;
     std::ranges::copy(placement_->claim(operand, result, chunk_bytes_), std::back_inserter(results_));
     if (result.window == view.window) touch_if_fresh(view, pipeline_.copiers_);
   }

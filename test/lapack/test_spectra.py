@@ -40,14 +40,20 @@ def test_past_a_group_of_reflectors():
     assert [outcome.calls(name) for name in ("dsyevd", "dgesdd", "dsygvd")] == [(1, 0)] * 3
 
 
+def test_vectors_are_formed_in_slabs():
+    eigen = check(SPECTRA + "syev(lapack, 1100); syev(lapack, 1100, driver='vr', numbers=(20, 1070))")
+    singular = check(SPECTRA + "svd(lapack, 1040, 1040)")
+    assert [eigen.calls("dsyevd"), eigen.calls("dsyevr"), singular.calls("dgesdd")] == [(1, 0)] * 3
+
+
 @pytest.mark.parametrize(("sharing", "is_advised"), [("MAP_PRIVATE", True), ("MAP_SHARED", False)])
 def test_a_large_output_that_was_never_touched_gets_huge_pages_if_it_is_private(sharing, is_advised):
     code = f"""
 import mmap
-m, n = 1 << 20, 5
-memory = np.frombuffer(mmap.mmap(-1, 8 * m * n + 8192, mmap.{sharing}), "B")
-for fence in (0, len(memory) - 4096): OURS.mprotect(ctypes.c_void_p(memory.ctypes.data + fence), 4096, 0)
-a, u, s, vt = lapack.matrix(m, n), memory[4096:-4096].view("d"), np.zeros(n), lapack.matrix(n, n)
+m, n, page = 1 << 20, 5, mmap.PAGESIZE
+memory = np.frombuffer(mmap.mmap(-1, 8 * m * n + 2 * page, mmap.{sharing}), "B")
+for fence in (0, len(memory) - page): OURS.mprotect(ctypes.c_void_p(memory.ctypes.data + fence), page, 0)
+a, u, s, vt = lapack.matrix(m, n), memory[page:-page].view("d"), np.zeros(n), lapack.matrix(n, n)
 before = a.copy()
 assert lapack("gesdd", "S", m, n, a, s, u, m, vt, *lapack.work(m), np.zeros(8 * n, INTEGER)) == 0
 assert np.allclose(np.einsum("ki,k,kj", u.reshape(n, m), s, vt), before)

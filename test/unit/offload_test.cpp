@@ -9,6 +9,7 @@
 #include "offload/front/settings.hpp"
 #include "offload/run/overlap.hpp"
 #include "offload/run/sharing.hpp"
+#include "offload/run/task_run.hpp"
 #include "offload/run/workload.hpp"
 
 namespace offblas {
@@ -80,6 +81,23 @@ TEST(DeviceChoice, TakesAListOrAllThatAreAlike) {
   for (const char* bad : {"0,3", "0,,1", ","}) {
     EXPECT_TRUE(choose_device(devices, bad, false).unmatched) << bad;
     EXPECT_EQ(listed(bad), List{}) << bad;
+  }
+}
+
+TEST(Room, ForEigenvectorsIsThreeAndAHalfMatricesAndForSingularOnesFive) {
+  for (const Element element : {Element::f32, Element::f64, Element::c64}) {
+    for (Index n = 5000; n < 40000; n += 137) {
+      const auto matrix = [&](int number, Index cols) {
+        return column_major(static_cast<BufferId>(number), cols == 1 ? real_part_of(element) : element, n,
+                            cols, n);
+      };
+      const auto room = [&](Index halves) {
+        const Index bytes = halves * n * n * size_of(element) / 2;
+        return Room{bytes, bytes, bytes, bytes};
+      };
+      EXPECT_TRUE(fits(Eigen{hermitian(lower(matrix(1, n))), matrix(2, 1), matrix(3, n)}, room(7))) << n;
+      EXPECT_TRUE(fits(Svd{matrix(1, n), matrix(2, 1), matrix(3, n), matrix(4, n)}, room(10))) << n;
+    }
   }
 }
 
