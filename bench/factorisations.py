@@ -38,6 +38,18 @@ def by_library(library: ctypes.CDLL, routine: str, arrays: Arrays) -> None:
     call_fortran(library, routine, *arguments[routine], 0)
 
 
+def by_scipy(routine: str, arrays: Arrays) -> None:
+    """Its OpenBLAS is a recent one."""
+    if routine == "dpotrf":
+        lapack.dpotrf(arrays.a, lower=1, clean=0, overwrite_a=1)
+    elif routine == "dgeqrf":
+        arrays.tau[:] = lapack.dgeqrf(arrays.a, 256 * len(arrays.a), overwrite_a=1)[1]
+    elif routine == "dgetrf":
+        arrays.pivots[:] = lapack.dgetrf(arrays.a, overwrite_a=1)[1] + 1
+    else:
+        lapack.dgesv(arrays.a, arrays.b, overwrite_a=1, overwrite_b=1)
+
+
 def by_cusolver(routine: str, arrays: Arrays) -> None:
     """Results go back into the arrays that they came from, which spares the peer any page faults."""
     torch = importlib.import_module("torch")
@@ -68,15 +80,14 @@ def error_of(routine: str, a: Matrix, b: Matrix, result: Arrays) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("library", help="a library's path, or cusolver")
+    parser.add_argument("library", help="a library's path, scipy or cusolver")
     parser.add_argument("--size", type=int, default=8192)
     parser.add_argument("--routines", default="dgetrf,dgesv,dpotrf,dgeqrf")
     parser.add_argument("--seconds", type=float, default=1, help="for each routine; a longer first run is the only one")
     options = parser.parse_args()
     n = options.size
-    run: Callable[[str, Arrays], None] = (
-        by_cusolver if options.library == "cusolver" else partial(by_library, ctypes.CDLL(options.library))
-    )
+    peers: dict[str, Callable[[str, Arrays], None]] = {"cusolver": by_cusolver, "scipy": by_scipy}
+    run = peers.get(options.library) or partial(by_library, ctypes.CDLL(options.library))
     random = np.random.default_rng(0)
     b = random.random(n)
     a = random.uniform(-1, 1, (n, n)).T

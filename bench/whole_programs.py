@@ -48,6 +48,9 @@ PROGRAMS = {
     "gaussian-process": Program("learning.py gaussian 8192 8"),
     "spectra": Program("linalg.py 2048 eigh svd", 2),
 }
+PACKAGES = {"cvxopt": 3000, "scs": 1500, "faiss": 4000, "dask": 4000, "qutip": 2500, "statsmodels": 1000, "numba": 4000}
+PACKAGES |= {"tenpy": 512, "mne": 400}
+PROGRAMS |= {f"package-{name}": Program(f"packages.py {name} {size}") for name, size in PACKAGES.items()}
 
 
 def run(prefix: list[str], program: Program, seconds: dict[str, list[float]]) -> float:
@@ -78,7 +81,7 @@ def compare(offblas: str, name: str, program: Program, report: Path) -> dict[str
         # Turn by turn, since a shared host's speed can change by half between turns.
         gain = statistics.median(map(operator.truediv, without[label], with_offblas[label]))
         note = f"{calls} device calls, {use['cache']['hits']} hits" if label == "whole" else ""
-        print(f"{name:17} {label:11} {before:9.4f} {after:9.4f} {gain:7.2f}x  {note}", flush=True)
+        print(f"{name:19} {label:11} {before:9.4f} {after:9.4f} {gain:7.2f}x  {note}", flush=True)
     return {"command": program.command, "without": without, "with": with_offblas, "agree": agree, "report": use}
 
 
@@ -88,7 +91,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="a pattern for the programs' names")
     parser.add_argument("--json", type=Path, default=os.devnull, help="write every time to this file")
     options = parser.parse_args()
-    print(f"{'program':17} {'part':11} {'without':>9} {'with':>9}")
+    print(f"{'program':19} {'part':11} {'without':>9} {'with':>9}")
     results = {}
     with tempfile.TemporaryDirectory() as reports:
         for name, program in PROGRAMS.items():

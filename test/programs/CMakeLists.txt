@@ -14,6 +14,6 @@ foreach(topic hosts mpi newest packages python)
   python_test(programs.${topic} test_${topic}.py)
 endforeach()
 set_tests_properties(programs.mpi PROPERTIES PROCESSORS 2) # Its ranks spin while they wait.
-foreach(topic clone conda julia their_suites wheel)
+foreach(topic clone conda julia other_packages their_suites wheel)
   python_test(programs.${topic} test_${topic}.py CONFIGURATIONS long)
 endforeach()
