@@ -45,7 +45,7 @@ def draw_resident(axes: Any, rates: dict[tuple[str, str, int], float]) -> None:
 
 def main(directory: Path, picture: Path) -> None:
     figure, (first, second, third) = pyplot.subplots(1, 3, figsize=(12, 3.6), layout="constrained")
-    from_host = best_rates(directory, "gemm", "gemm-large")
+    from_host = best_rates(directory, "gemm")
     draw_from_host(first, from_host, "dgemm")
     draw_from_host(second, from_host, "sgemm")
     draw_resident(third, best_rates(directory, "kernels", "cublas"))
