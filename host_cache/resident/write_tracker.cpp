@@ -61,7 +61,7 @@ WriteTracker::WriteTracker()
   uffdio_api api{UFFD_API, protects_unpopulated | resolves_by_itself};
   if (control(faults_, UFFDIO_API, &api) != 0) {
     obstacle_ = errno == EBADF ? "userfaultfd is refused, as it is by Docker's default seccomp profile"
-                               : "write tracking needs Linux 6.7 or later";
+                               : "write tracking needs Linux 6.7 or later, and 6.10 on Arm";
   } else if (!passes_self_test()) {
     obstacle_ = "write tracking fails its self-test, or /proc/self/pagemap cannot be read";
   }

@@ -81,7 +81,7 @@ TEST(BlindSpot, AFixedBufferOfIoUringEndsResidence) {
     ASSERT_TRUE(becomes_resident(a));
     io_uring_params parameters{};
     const long ring = syscall(SYS_io_uring_setup, 1, &parameters);
-    const iovec buffer{a.data + page, page};
+    const iovec buffer{a.data + page, static_cast<size_t>(page)};
     ASSERT_EQ(syscall(SYS_io_uring_register, ring, IORING_REGISTER_BUFFERS, &buffer, 1), 0);
     expect_no_hits(a);
   });

@@ -12,7 +12,7 @@
 
 namespace offblas::test {
 
-inline constexpr Index page = 4096;
+inline const Index page = getpagesize();
 inline constexpr Index mebibyte = 1 << 20;
 
 inline const CacheCounts& cache_counts() { return tested_record().device_uses[0].cache; }

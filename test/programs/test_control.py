@@ -115,10 +115,11 @@ def test_a_notebooks_kernel_keeps_its_residency(package, tmp_path):
     run(sys.executable, "-c", code, cwd=tmp_path, **package, HOME=tmp_path)
 
 
-# As Docker's default profile does: the filter is for x86-64, and answers userfaultfd with EPERM.
+# As Docker's default profile does, the filter answers userfaultfd with EPERM.
 WITHOUT_TRACKING = """
 import ctypes, struct
-steps = [(0x20, 0, 0, 0), (0x15, 0, 1, 323), (6, 0, 0, 0x50001), (6, 0, 0, 0x7FFF0000)]
+userfaultfd = {"x86_64": 323, "aarch64": 282}[os.uname().machine]
+steps = [(0x20, 0, 0, 0), (0x15, 0, 1, userfaultfd), (6, 0, 0, 0x50001), (6, 0, 0, 0x7FFF0000)]
 filter = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
 prctl = lambda *arguments: ctypes.CDLL(None).prctl(*arguments, ctypes.c_long(0), ctypes.c_long(0))
 assert prctl(38, 1, 0) == prctl(22, 2, struct.pack("HP", 4, ctypes.addressof(filter))) == 0

@@ -176,7 +176,7 @@ def call(trans, rows, cols, lda, ldb, a, right):
     ours.zimatcopy_(b"C", trans, rows, cols, *(ctypes.c_void_p(x.ctypes.data) for x in (alpha, a)), lda, ldb)
 call(*cases[0][:-2], cases[0][-2].copy(), None)
 ctypes.CDLL(None).malloc_trim(0)
-resource.setrlimit(resource.RLIMIT_AS, (int(open("/proc/self/statm").read().split()[0]) * 4096 + (1 << 20), usual[1]))
+resource.setrlimit(resource.RLIMIT_AS, (int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize() + (1 << 20), usual[1]))
 assert not ctypes.CDLL(None).malloc(16 * 500 * 700)
 for case in cases: call(*case)
 resource.setrlimit(resource.RLIMIT_AS, usual)

@@ -1,11 +1,12 @@
 """The wheel and the tarball of scripts/package, and pip's own build from a git URL. Needs micromamba."""
 
+import platform
 import re
 import sys
 
 import pytest
 from installation import check_readme_example
-from support import SOURCE, run
+from support import ON_DEVICE_FLAGS, SOURCE, run
 from workloads import HERE, check_in_process
 
 PACKAGES = SOURCE / "build/packages"
@@ -14,7 +15,7 @@ PACKAGES = SOURCE / "build/packages"
 @pytest.fixture(scope="module")
 def wheel():
     run(SOURCE / "scripts/package", timeout=3000)
-    (path,) = PACKAGES.glob("*-py3-none-manylinux_2_28_x86_64.whl")
+    (path,) = PACKAGES.glob(f"*-py3-none-manylinux_2_28_{platform.machine()}.whl")
     return path
 
 
@@ -23,6 +24,11 @@ def check_installation(source, directory):
     run(sys.executable, "-m", "venv", directory / "venv")
     run(python, "-m", "pip", "install", source, "-r", HERE / "requirements.txt", timeout=3000)
     check_in_process(python, cwd=directory, PYTHONPATH="", OFFBLAS_REPORT="")
+    example = re.search(r"\$ cat program.py\n(.*?)\$", (SOURCE / "README.md").read_text(), re.DOTALL)[1]
+    stack = "assert (np.linalg.inv(2 * np.tile(np.eye(8), (5000, 1, 1))) == np.eye(8) / 2).all()"
+    flags = [*ON_DEVICE_FLAGS, "--", python, "-c", example.replace("5000", "500") + stack]
+    outcome = run(directory / "venv/bin/offblas", "run", *flags, cwd=directory, PYTHONPATH="")
+    assert outcome.on_device() >= {"dgemm", "numpy.solve", "numpy.inv"}
     assert "Chosen: " in run(directory / "venv/bin/offblas", "info").stdout
 
 

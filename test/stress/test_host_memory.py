@@ -11,7 +11,7 @@ MEMORY = """
 import ctypes, resource, time
 def pages(field): return int(open("/proc/self/statm").read().split()[field])
 def resident_mib(): return pages(1) >> 8
-def limit_address_space(spare): resource.setrlimit(resource.RLIMIT_AS, (pages(0) * 4096 + spare,) * 2)
+def limit_address_space(spare): resource.setrlimit(resource.RLIMIT_AS, (pages(0) * resource.getpagesize() + spare,) * 2)
 ours = ctypes.CDLL(None)
 """
 

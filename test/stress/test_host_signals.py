@@ -19,9 +19,9 @@ OWN_FAULTS = """
 #include <unistd.h>
 void cblas_dcopy(), cblas_dgemm();
 static void supply(int number, siginfo_t* fault, void* context) {
-  void* page = (void*)((long)fault->si_addr & -4096L);
-  if (number == SIGSEGV) mprotect(page, 4096, PROT_READ | PROT_WRITE);
-  else mmap(page, 4096, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* page = (void*)((long)fault->si_addr & -(long)getpagesize());
+  if (number == SIGSEGV) mprotect(page, getpagesize(), PROT_READ | PROT_WRITE);
+  else mmap(page, getpagesize(), PROT_READ | PROT_WRITE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 int main(void) {
   const int n = 2048, bytes = 8 * n * n, file = fileno(tmpfile());
