@@ -10,9 +10,7 @@ class HostMatrix {
  public:
   // It starts as zeros. `view` is a dense matrix or a vector, with whole columns.
   explicit HostMatrix(const View& view)
-      : view_(view),
-        size_(size_of(view.element())),
-        bytes_(((view.cols() - 1) * view.storage.col_stride + view.rows()) * size_) {}
+      : view_(view), size_(size_of(view.element())), bytes_(place(view.rows(), view.cols())) {}
 
   // One that stays on the host.
   HostMatrix(Element element, Index rows, Index cols)
@@ -43,7 +41,7 @@ class HostMatrix {
 
   // Whatever is not finite has come from the input, or from an overflow that LAPACK has its own ways with.
   HostMatrix& download(Host& host) {
-    host.fetch(view_.storage.buffer, offset(), bytes_);
+    host.fetch(view_.storage.buffer, offset(), std::span(bytes_).first(used_bytes()));
     for (Index col = 0; col < view_.cols(); ++col) {
       for (Index row = 0; row < view_.rows(); ++row) {
         if (!std::isfinite(get(row, col)) || !std::isfinite(value(row, col).imag())) throw Declined();
@@ -52,16 +50,22 @@ class HostMatrix {
     return *this;
   }
 
-  void upload(Host& host) const { host.put(view_.storage.buffer, offset(), bytes_); }
+  void upload(Host& host) const {
+    host.put(view_.storage.buffer, offset(), std::span(bytes_).first(used_bytes()));
+  }
 
  private:
   Index place(Index row, Index col) const { return (row + col * view_.storage.col_stride) * size_; }
+  Index used_bytes() const { return place(view_.rows(), view_.cols() - 1); }
   Index offset() const {
     return view_.storage.index(view_.window.rows.begin, view_.window.cols.begin) * size_;
   }
 
   View view_;
   Index size_;
+
+  // With a column to spare, since it may go to the program's LAPACK: some releases of OpenBLAS read one
+  // element past the end of a row.
   std::vector<std::byte> bytes_;
 };
 

@@ -21,7 +21,7 @@ def hard_matrix(lapack, kind, n):
         "reducible": lambda: scipy.linalg.block_diag(
             a[: n // 2, : n // 2], np.triu(a[n // 2 : -3, n // 2 : -3]), a[:3, :3]
         ),
-        "decoupled": lambda: np.kron(np.diag(1 + rows[: n // 2]), [[0, 1], [-1, 0]]),
+        "decoupled": lambda: np.kron(np.diag(1 + rows[: n // 2] / n), [[0, 1], [-1, 0]]),
         "skew": lambda: a - a.T,
         "rank_one": lambda: np.ones((n, n)),
         "scaled": lambda: a * np.divide.outer(*[2.0 ** lapack.random.integers(-15, 15, n)] * 2),
@@ -73,8 +73,11 @@ def blank(lapack, n):
     return lapack.padded(np.full((n, n), np.nan))
 
 
-def expect_vectors(lapack, a, values, vectors):
-    lapack.expect_small(wide(a) @ vectors - vectors * values, len(a), a, vectors)
+def expect_vectors(lapack, a, values, vectors, scales=1):
+    """LAPACK's bound is for the balanced matrix. In a large Frank matrix's own terms, LAPACK misses it too."""
+    balanced, unscaled = wide(a) * scales / np.c_[scales], vectors / np.c_[scales]
+    unscaled /= np.linalg.norm(unscaled, axis=0)
+    lapack.expect_small(balanced @ unscaled - unscaled * values, len(a), balanced, unscaled)
     assert abs(np.linalg.norm(vectors.astype(np.clongdouble), axis=0) - 1).max() < 8 * lapack.epsilon
     largest_real = np.where(vectors.imag == 0, abs(vectors), 0).max(axis=0)
     assert (largest_real >= abs(vectors).max(axis=0) * (1 - 4 * lapack.epsilon)).all()
@@ -104,15 +107,15 @@ def eigenvalues(lapack, a, jobs="NN"):
 def geev(lapack, n, kind="random", jobs=("VV",)):
     a = lapack.padded(hard_matrix(lapack, kind, n))
     found = [eigenvalues(lapack, a, each) for each in jobs]
+    scales = wide(scipy.linalg.matrix_balance(a)[1]).sum(axis=1)
     for each, (spectrum, left, right) in zip(jobs, found, strict=True):
         values = spectrum.values()
         assert (values == found[0][0].values()).all()
         assert abs(values.sum() - np.trace(wide(a))) < 30 * n * lapack.epsilon * norm(a)
-        for job, matrix, its_values, vectors in zip(
-            each, (adjoint(a), a), (values.conj(), values), (left, right), strict=True
-        ):
+        sides = (adjoint(a), values.conj(), left, 1 / scales), (a, values, right, scales)
+        for job, (matrix, its_values, vectors, its_scales) in zip(each, sides, strict=True):
             if job == "V":
-                expect_vectors(lapack, matrix, its_values, spectrum.vectors(vectors))
+                expect_vectors(lapack, matrix, its_values, spectrum.vectors(vectors), its_scales)
             else:
                 assert np.isnan(vectors).all()
 

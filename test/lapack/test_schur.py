@@ -36,7 +36,11 @@ pivoted.gelsy(lapack, 40, 30, 2, "deficient"), pivoted.pstrf(lapack, 30), pencil
 @pytest.mark.parametrize("precision", PRECISIONS)
 @pytest.mark.parametrize("n", [130, pytest.param(700, id="large")])
 def test_hard_matrices_converge_on_the_device(precision, n):
-    expect_only(check(f"from lapack.schur import *; hard_matrices(lapack, {n})", precision), precision, "geev gees")
+    outcome = check(f"from lapack.schur import *; hard_matrices(lapack, {n})", precision)
+    # For single precision, the rows of a large Frank matrix make it a graded one.
+    declined = {"special_input": 1} if n == 700 and precision in "sc" else {}
+    assert [outcome.reasons(precision + name) for name in ("geev", "gees")] == [declined] * 2
+    assert outcome.on_device() == outcome.report["routines"].keys()
 
 
 @pytest.mark.parametrize("precision", PRECISIONS)

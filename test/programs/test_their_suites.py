@@ -30,5 +30,6 @@ def test_it_passes_on_the_device(module, names, tmp_path):
         drivers = {name for name in outcome.report["routines"] if name.startswith("numpy.")}
         assert drivers >= (ROUTINES - {"numpy.matmul"} if module == "numpy.linalg" else {"numpy.matmul"})
     assert drivers
-    assert drivers <= outcome.on_device()
+    # That suite's only calls of gesdd are NumPy's own, for the graded matrices that its loop is left with.
+    assert drivers - outcome.on_device() == ({"dgesdd"} if module.endswith("solvers") else set())
     assert all(outcome.reasons(name).keys() <= {"special_input"} for name in drivers)
