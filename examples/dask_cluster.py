@@ -7,7 +7,7 @@ import offblas
 from distributed import Client, Worker, WorkerPlugin
 
 
-class Offload(WorkerPlugin):
+class Offload(WorkerPlugin):  # type: ignore[misc]
     def __init__(self, memory: str, devices: list[str]) -> None:
         self.memory, self.devices = memory, devices
 

@@ -22,13 +22,13 @@ inline void finish_streaming() {}
 }  // namespace offblas
 
 // The hint is `bti c`, which older assemblers lack. It admits a jump only through x16 or x17.
-#define GATE_ENTRY(symbol)                                   \
-  "hint 34;"                                                 \
-  "adrp x9, " #symbol ".state; add x9, x9, :lo12:" #symbol   \
-  ".state;"                                                  \
-  "adrp x10, " #symbol ".body; add x10, x10, :lo12:" #symbol \
-  ".body;"                                                   \
+// clang-format off
+#define GATE_ENTRY(symbol)                                            \
+  "hint 34;"                                                          \
+  "adrp x9, " #symbol ".state; add x9, x9, :lo12:" #symbol ".state;"  \
+  "adrp x10, " #symbol ".body; add x10, x10, :lo12:" #symbol ".body;" \
   "b offblas_extension_gate;"
+// clang-format on
 
 // x8 is where a large result goes.
 #define GATE_BODY                                                                              \

@@ -16,7 +16,10 @@
 #error "offblas is built for x86-64 and aarch64"
 #endif
 
-#define ASSEMBLED_FUNCTION(name, body)                                                          \
-  asm(".pushsection .text." name ", \"ax\", @progbits; .balign 4; .globl " name "; .type " name \
-      ", @function;" name ": .cfi_startproc;" body ".cfi_endproc; .size " name ", . - " name    \
-      "; .popsection")
+// clang-format off
+#define ASSEMBLED_FUNCTION(name, body)                                 \
+  asm(".pushsection .text." name ", \"ax\", @progbits; .balign 4;"     \
+      ".globl " name "; .type " name ", @function;"                    \
+      name ": .cfi_startproc;" body ".cfi_endproc;"                    \
+      ".size " name ", . - " name "; .popsection")
+// clang-format on

@@ -37,9 +37,10 @@ inline void finish_streaming() { _mm_sfence(); }
 
 }  // namespace offblas
 
-#define GATE_ENTRY(symbol)                                                             \
-  "endbr64; lea " #symbol ".state(%rip), %r10; lea " #symbol ".body(%rip), %r11; jmp " \
-                                                             "offblas_extension_gate;"
+// clang-format off
+#define GATE_ENTRY(symbol) \
+  "endbr64; lea " #symbol ".state(%rip), %r10; lea " #symbol ".body(%rip), %r11; jmp offblas_extension_gate;"
+// clang-format on
 
 #define GATE_BODY                                                \
   ".irp register, rax, rdi, rsi, rdx, rcx, r8, r9;"              \

@@ -28,7 +28,9 @@ for (int at = 0; at < n * n * n; ++at) {
 
 CHOLMOD = FRAME % (
     "#include <suitesparse/cholmod.h>\n#include <vector>",
-    "const int base = 0;" + LAPLACIAN + """
+    "const int base = 0;"
+    + LAPLACIAN
+    + """
     cholmod_common common;
     cholmod_start(&common);
     cholmod_triplet upper{b.size(), b.size(), values.size(), values.size(), rows.data(), cols.data(), values.data(),
@@ -42,7 +44,9 @@ CHOLMOD = FRAME % (
 
 MUMPS = FRAME % (
     "#include <dmumps_c.h>\n#include <numeric>\n#include <vector>",
-    "const int base = 1;" + LAPLACIAN + """
+    "const int base = 1;"
+    + LAPLACIAN
+    + """
     DMUMPS_STRUC_C solver{.sym = 1, .par = 1, .job = -1, .comm_fortran = -987654};
     dmumps_c(&solver);
     solver.n = b.size(), solver.nnz = values.size(), solver.irn = rows.data(), solver.jcn = cols.data();
