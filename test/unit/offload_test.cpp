@@ -78,7 +78,7 @@ TEST(DeviceChoice, TakesAListOrAllThatAreAlike) {
   EXPECT_EQ(listed("all", {1, 2}), List{});
   EXPECT_EQ(choose_device(devices, "0,1", false, {1, 2}).index, 1);
   EXPECT_EQ(choose_device(devices, "xe, 96", false).index, 0);
-  for (const char* bad : {"0,3", "0,,1", ","}) {
+  for (const char* bad : {"0,3", "0,,1", ",,"}) {
     EXPECT_TRUE(choose_device(devices, bad, false).unmatched) << bad;
     EXPECT_EQ(listed(bad), List{}) << bad;
   }
