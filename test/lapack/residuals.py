@@ -194,7 +194,7 @@ def semidefinite_matrices_are_flagged(lapack):
         factor[:, -1] = factor[:, 0]
         ours += lapack("potrf", "L", n, lapack.padded(factor.T @ factor)) > 0
         theirs += lapack.own()("potrf", "L", n, lapack.padded(factor.T @ factor)) > 0
-    assert ours > 0.93 * theirs > 200, (ours, theirs)
+    assert ours > max(0.93 * theirs, 200), (ours, theirs)
 
 
 def singular_matrices_are_flagged(lapack):
@@ -211,7 +211,7 @@ def singular_matrices_are_flagged(lapack):
         a[:, first] = a[:, second]
         ours += factored(lapack, a)[2] > 0
         theirs += factored(lapack.own(), a)[2] > 0
-    assert ours >= theirs > 200, (ours, theirs)
+    assert ours >= max(theirs, 201), (ours, theirs)  # Debian's LAPACK for Arm flags only a fifth.
 
 
 def orgqr(lapack, m, n, k):
