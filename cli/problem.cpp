@@ -230,7 +230,7 @@ double Problem::error_share() const {
   }
   // Rounding errors add up like a random walk along each sum.
   const double sum_length = kind_ == "dot" ? flops(op_) : flops(op_) / population(output_of(op_));
-  double allowed = 8 * std::sqrt(sum_length) * (is_double(element_) ? 0x1p-52 : 0x1p-23);
+  double allowed = 8 * std::sqrt(sum_length) * epsilon_of(element_);
   if (is_narrow(element_)) allowed += 0x1p-9;
   return error == 0 ? 0 : kind_ == "amin" ? INFINITY : std::sqrt(error / size) / allowed;
 }

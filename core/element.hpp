@@ -33,6 +33,7 @@ constexpr bool is_integer(Element element) { return element >= Element::i32; }
 constexpr Index reals_in(Element element) { return is_complex(element) ? 2 : 1; }
 constexpr bool is_double(Element element) { return element == Element::f64 || element == Element::c64; }
 constexpr bool is_narrow(Element element) { return element < Element::f32; }
+constexpr double epsilon_of(Element element) { return is_double(element) ? 0x1p-52 : 0x1p-23; }
 
 constexpr Element real_part_of(Element element) {
   return element == Element::c32 ? Element::f32 : element == Element::c64 ? Element::f64 : element;

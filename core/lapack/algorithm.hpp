@@ -65,8 +65,6 @@ struct Context {
 
 Index workspace_bytes_of(const Task& task);
 
-constexpr double epsilon_of(Element element) { return is_double(element) ? 0x1p-52 : 0x1p-23; }
-
 // Right sides are taken this many at a time, so that the first go down while the last come up.
 inline constexpr Index right_side_cols = 4096;
 
@@ -150,6 +148,7 @@ void solve_by_cholesky(Queue& queue, const View& factor, const View& b);
 void solve_without_pivots(Queue& queue, const View& lu, const View& b);
 void factor_qr(Context& context, const View& a, const View& tau, Index settled = 0);
 void apply_q(Context& context, const View& reflectors, const View& tau, const View& c, bool adjoint);
+void multiply_by_q(Context& context, const View& c, const View& reflectors, const View& tau);  // C = C Q.
 
 // Q^H times right sides, at some more launches for the sake of their digits.
 void project(Context& context, const View& reflectors, const View& tau, const View& data);

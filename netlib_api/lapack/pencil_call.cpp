@@ -70,6 +70,20 @@ void copy_columns(const View& from, const View& to) {
                 from.bytes() / from.cols());
 }
 
+// The plain forms give an infinite eigenvalue a beta of exactly zero, and programs pick them out by that. The
+// blocked ones leave many with a beta of rounding's size. Above this bound, no beta is negligible beside B.
+bool is_far_from_singular(const OwnLapack& lapack, const View& b, void* tau, const Scratchpad& work) {
+  const Element element = b.element();
+  const Index n = b.rows();
+  void* more_work = static_cast<std::byte*>(work.memory) + 4 * n * size_of(element);
+  std::array<std::byte, sizeof(double)> rcond{};
+  Index info = 0;
+  return lapack(element, "geqrf", n, n, b.storage.memory, n, tau, work.memory, work.elements, &info) &&
+         lapack(element, "trcon", '1', 'U', 'N', n, b.storage.memory, n, rcond.data(), work.memory, more_work,
+                &info) &&
+         load(rcond.data(), real_part_of(element)).real() > rows_in(b) * epsilon_of(element);
+}
+
 // Unless it succeeds, A and B are as they were.
 bool try_blocked(const Binding& binding, const PencilCall& call) {
   const Element element = call.a.element();
@@ -82,12 +96,17 @@ bool try_blocked(const Binding& binding, const PencilCall& call) {
   if (memory == nullptr) return false;
   const View a = column_major(memory, element, n, n, n);
   const View b = column_major(memory + a.bytes(), element, n, n, n);
-  copy_columns(call.a, a);
+  const Scratchpad work{memory + 2 * a.bytes(), size};
   copy_columns(call.b, b);
-  const bool has_succeeded = call_blocked(binding, call, {memory + 2 * a.bytes(), size});
-  if (!has_succeeded) {
-    copy_columns(a, call.a);
-    copy_columns(b, call.b);
+  bool has_succeeded = false;
+  if (is_far_from_singular(own_lapack(binding), b, a.storage.memory, work)) {
+    copy_columns(call.a, a);
+    copy_columns(call.b, b);
+    has_succeeded = call_blocked(binding, call, work);
+    if (!has_succeeded) {
+      copy_columns(a, call.a);
+      copy_columns(b, call.b);
+    }
   }
   std::free(memory);
   return has_succeeded;

@@ -21,7 +21,7 @@ std::byte* place_of(const View& view, Index row = 0, Index col = 0) {
 // As gelsd reads it.
 double cutoff_for(const View& rcond) {
   const double given = load(place_of(rcond), rcond.element()).real();
-  return given > 0 && given < 1 ? given : is_double(rcond.element()) ? 0x1p-53 : 0x1p-24;
+  return given > 0 && given < 1 ? given : epsilon_of(rcond.element()) / 2;
 }
 
 // In the element's own precision, so that it overflows where NumPy's does, and raises the same flag.

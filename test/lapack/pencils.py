@@ -4,18 +4,22 @@ from lapack.library import INTEGER, adjoint, norm, np, wide
 from lapack.schur import Spectrum, blank, callback, real_work
 
 
-def ggev(lapack, n, a=None):
-    a, b = lapack.matrix(n, n) if a is None else a, np.array(lapack.matrix(n, n))
-    b[3] = 0  # An eigenvalue is infinite.
+def regular(lapack, n):
+    return lapack.matrix(n, n) + 2 * n**0.5 * np.eye(n, dtype=lapack.dtype)
+
+
+def ggev(lapack, a, b):
+    n = len(a)
     alpha, beta, left, right = Spectrum(lapack, n), np.zeros(n, lapack.dtype), blank(lapack, n), blank(lapack, n)
     outputs = *alpha.lists, beta, left, right
     work = *lapack.work(8 * n), *real_work(lapack, 4 * n)
     info = lapack("ggev", *"VV", n, lapack.padded(a), lapack.padded(b), *outputs, *work)
-    return info, a, b, alpha, beta, left, right
+    return info, alpha, beta, left, right
 
 
 def expect_pencil(lapack, n):
-    info, a, b, alpha, beta, left, right = ggev(lapack, n)
+    a, b = lapack.matrix(n, n), regular(lapack, n)
+    info, alpha, beta, left, right = ggev(lapack, a, b)
     assert info == 0
     size = abs(beta) * norm(a) + abs(alpha.values()) * norm(b)
     x, y = alpha.unpacked(right), alpha.unpacked(left).conj()
@@ -24,7 +28,7 @@ def expect_pencil(lapack, n):
 
 
 def gges(lapack, n, select):
-    a, b = lapack.matrix(n, n), lapack.matrix(n, n)
+    a, b = lapack.matrix(n, n), regular(lapack, n)
     s, t, q, z, count = lapack.padded(a), lapack.padded(b), blank(lapack, n), blank(lapack, n), np.zeros(1, INTEGER)
     alpha, beta = Spectrum(lapack, n), np.zeros(n, lapack.dtype)
     work = *lapack.work(8 * n + 16), *real_work(lapack, 4 * n), np.zeros(n, INTEGER)
@@ -51,7 +55,16 @@ def failure_of_the_blocked_form(lapack, n=60):
 
 
 def is_the_librarys(lapack, n, corner=1):
-    a = lapack.matrix(n, n)
+    a, b = lapack.matrix(n, n), regular(lapack, n)
     a[0, 0] = corner
-    ours, theirs = (ggev(each, n, a) for each in (type(lapack)(lapack.precision), lapack.own()))
+    ours, theirs = (ggev(each, a, b) for each in (lapack, lapack.own()))
     return ours[0] == theirs[0] and np.array_equal(ours[-1], theirs[-1], equal_nan=True)
+
+
+def infinite_eigenvalues_are_exact(lapack, n=150, constraints=30):
+    """Each constraint of a saddle point problem makes two. The last B is singular with no zero in it."""
+    a, mass = np.array(lapack.matrix(n, n)), np.array(regular(lapack, n))
+    a[-constraints:, -constraints:] = mass[-constraints:] = mass[:, -constraints:] = 0
+    for b in np.diag(mass.diagonal() != 0), mass, lapack.matrix(n, n - constraints) @ lapack.matrix(n - constraints, n):
+        ours, theirs = (ggev(each, a, b)[2] for each in (lapack, lapack.own()))
+        assert (ours == 0).sum() == (theirs == 0).sum() >= constraints / 2
