@@ -8,7 +8,8 @@
 // A Hermitian matrix is reflected from the right as well. That adds y + gamma v to P and v to Q, with
 // gamma = -conj(tau) v^H y, which takes until the next `prepare` to sum.
 //
-// For a Hessenberg form, a step on the adjoint follows, whose reflector `is_given` in Q's last column.
+// For a Hessenberg form, a step on the adjoint follows, whose reflector `is_given` in Q's last column. It
+// also acts on the columns up to `col`, which are finished rows of the form.
 //
 // The matrix has been scaled to about one.
 
@@ -109,7 +110,7 @@ KERNEL(GROUP_SIZE) finish(STEP_PARAMETERS, global const Value* partials, int sli
   const int item = get_local_id(0);
   const int i = get_group_id(0) * ROW_LANES + item % ROW_LANES;
   const int lane = item / ROW_LANES;
-  const bool is_active = i > col && i < a.cols;
+  const bool is_active = (i > col || is_given) && i < a.cols;
 
   const Value alpha = AT(steps, col, ALPHA);
   const Value given_tau = is_given ? AT(steps, col, TAU) : ZERO;

@@ -1,5 +1,5 @@
-// The reflectors are found on a scaled copy, of which only what they depend on is kept up to date. Products
-// then apply them to A from both sides, in far less time than that took.
+// A scaled copy of the active block is reduced. Products then apply its reflectors to what lies above that
+// block, and beside it.
 #include "core/lapack/grading.hpp"
 #include "core/lapack/scaling.hpp"
 #include "core/lapack/two_sided.hpp"
@@ -32,6 +32,14 @@ Index bytes_to_reflect(const View& a, Range active) {
   return reflection_bytes(a.element(), active.size(), active.size(), a.cols());
 }
 
+// Where many rows are equal, so are their rounding errors. Those then have a low rank, and leave errors of
+// their own, and so on: the form is graded, though A is not. It is scaled to about one.
+bool falls_far_below_rounding(Host& host, const View& subdiagonal) {
+  const double least = std::pow(epsilon_of(subdiagonal.element()), 1.5);
+  return std::ranges::any_of(HostMatrix(subdiagonal).download(host).column(0, subdiagonal.rows()),
+                             [&](double value) { return value != 0 && std::abs(value) < least; });
+}
+
 }  // namespace
 
 Index Hessenberg::workspace_bytes() const {
@@ -45,11 +53,13 @@ Index Hessenberg::run(Context& context, Host& host) const {
   HessenbergMemory memory(context.workspace, *this);
   const int exponent = memory.grading.copy_if_even(queue, host, memory.copy, block(a, active, active));
   const View subdiagonal = memory.reduction.find_hessenberg_form(context, memory.copy);
+  if (falls_far_below_rounding(host, subdiagonal)) throw Declined();
   const Reflectors& q = memory.reduction.left();
 
   assign(queue, factors, a);
-  conjugated(q).apply(context, transposed(block(factors, {0, active.end}, active)), true);
-  q.apply(context, block(factors, active, {active.begin, a.cols()}), true);
+  if (active.begin > 0) q.apply_from_the_right(context, block(factors, {0, active.begin}, active));
+  if (active.end < a.cols()) q.apply(context, block(factors, active, {active.end, a.cols()}), true);
+  assign(queue, upper(block(factors, active, active)), memory.copy, {}, exponent);
   assign(queue, lower(reflectors_in(factors, active)), q.vectors);
   assign(queue, diagonal_of(reflectors_in(factors, active)), subdiagonal, {}, exponent);
   offblas::run(queue, product({}, zero, tau));

@@ -100,6 +100,10 @@ void apply_q(Context& context, const View& reflectors, const View& tau, const Vi
   apply_in_groups(context, adjoint && tau.rows() <= lapacks_group ? 1 : group, reflectors, tau, c, adjoint);
 }
 
+void multiply_by_q(Context& context, const View& c, const View& reflectors, const View& tau) {
+  apply_in_groups(context, group, conjugated(reflectors), conjugated(tau), transposed(c), true);
+}
+
 void project(Context& context, const View& reflectors, const View& tau, const View& data) {
   if (tau.rows() <= lapacks_group || data.cols() > most_finely_projected_cols)
     return apply_q(context, reflectors, tau, data, true);

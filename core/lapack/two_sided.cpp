@@ -38,13 +38,24 @@ class Panel {
     const Range rows{steps, a_.rows()};
     const Range cols{steps, a_.cols()};
     if (cols.empty()) return;
-    run(queue_,
-        product({minus_one, block(p_, rows, {0, 2 * steps}), adjoint(block(q_, cols, {0, 2 * steps}))}, one,
-                without_mirror(block(a_, rows, cols))));
+    update(without_mirror(block(a_, rows, cols)), rows, cols, steps);
     queue_.submit();
   }
 
+  // From the diagonal on, of which only a Hessenberg form keeps anything.
+  void update_its_rows(Index steps) const {
+    const Range own{0, steps};
+    const Range cols{steps, a_.cols()};
+    update(upper(block(a_, own, own)), own, own, steps);
+    update(block(a_, own, cols), own, cols, steps);
+  }
+
  private:
+  void update(const View& part, Range rows, Range cols, Index steps) const {
+    const Range depth{0, 2 * steps};
+    run(queue_, product({minus_one, block(p_, rows, depth), adjoint(block(q_, cols, depth))}, one, part));
+  }
+
   void launch(const char* kernel, Index rows, Index col, Index lead, Index depth, const auto&... more) const {
     queue_.launch(kernels_[kernel], divide_up(rows, kernels_.tuning()["row_lanes"]), a_, p_, q_, offers_,
                   steps_, static_cast<std::int32_t>(col), static_cast<std::int32_t>(lead),
@@ -154,6 +165,10 @@ void Reflectors::apply(Context& context, const View& c, bool adjoint) const {
   apply_q(context, vectors, tau, rows_of(c, {first_row, first_row + vectors.rows()}), adjoint);
 }
 
+void Reflectors::apply_from_the_right(Context& context, const View& c) const {
+  multiply_by_q(context, cols_of(c, {first_row, first_row + vectors.rows()}), vectors, tau);
+}
+
 TwoSided::TwoSided(Workspace& workspace, Index rows, Index cols)
     : p_(workspace.take(rows, most_panel_depth + 1)),
       q_(workspace.take(cols, most_panel_depth + 1)),
@@ -202,6 +217,8 @@ Band TwoSided::bidiagonalise(Context& context, Host& host, const View& a) {
   return {download(host, steps_[0], beta_column, n), beside, has_an_exact_step(host, steps_[1], beside)};
 }
 
+// Each element of H must come from the one running reduction. Applying L to A afresh would be as stable, but
+// would leave rounding errors that form a triangle. Those make the vectors of a repeated eigenvalue parallel.
 View TwoSided::find_hessenberg_form(Context& context, const View& a) {
   const Index count = a.rows() - 1;
   const Index width = steps_in_a_panel(context.queue, a.element());
@@ -213,7 +230,11 @@ View TwoSided::find_hessenberg_form(Context& context, const View& a) {
       columns.reflect(step, step + 1, 2 * step);
       rows.reflect(step, step + 1, 2 * step + 1);
     }
+    columns.update_its_rows(steps);
     columns.update_the_rest(steps);
+    const Reflectors own = reflectors_in(block(a, {first, a.rows()}, {first, first + steps}),
+                                         rows_of(steps_[0], {first, count}), 1);
+    if (first > 0) own.apply_from_the_right(context, block(a, {0, first}, {first, a.cols()}));
   }
   left_ = reflectors_in(a, steps_[0], 1);
   return block(steps_[0], {0, count}, {beta_column, beta_column + 1});

@@ -25,6 +25,7 @@ struct Reflectors {
 
   // C may have more rows than they, too.
   void apply(Context& context, const View& c, bool adjoint = false) const;
+  void apply_from_the_right(Context& context, const View& c) const;
 };
 
 constexpr Reflectors conjugated(const Reflectors& q) {
@@ -43,7 +44,8 @@ class TwoSided {
   // A = L B R^H, with B upper bidiagonal. A has no fewer rows than columns.
   Band bidiagonalise(Context& context, Host& host, const View& a);
 
-  // Finds the L for which L^H A L is upper Hessenberg, and returns that one's real subdiagonal.
+  // A = L H L^H, with H upper Hessenberg. H's triangle takes the place of A's, and its real subdiagonal is
+  // returned.
   View find_hessenberg_form(Context& context, const View& a);
 
   const Reflectors& left() const { return left_; }

@@ -23,7 +23,7 @@ def hard_matrix(lapack, kind, n):
         ),
         "decoupled": lambda: np.kron(np.diag(1 + rows[: n // 2] / n), [[0, 1], [-1, 0]]),
         "skew": lambda: a - a.T,
-        "rank_one": lambda: np.ones((n, n)),
+        "rank_one": lambda: np.outer(*[1 + lapack.random.random(n)] * 2),
         "scaled": lambda: a * np.divide.outer(*[2.0 ** lapack.random.integers(-15, 15, n)] * 2),
     }[kind]()
 
@@ -215,8 +215,23 @@ def hard_matrices(lapack, n):
             gees(lapack, n, kind)
 
 
+def repeated_eigenvalues(lapack, n=230):
+    """Small residuals would not show parallel vectors. Each condition number is up to rounding, so this takes a mean."""
+
+    def condition(library, a):
+        spectrum, _, right = eigenvalues(library, a, "NV")
+        return np.linalg.cond(spectrum.vectors(right))
+
+    x, y, half = (wide(lapack.matrix(n, cols)) for cols in (20, 20, n // 2))
+    matrices = x @ adjoint(x), x @ adjoint(y), half @ adjoint(half), x @ adjoint(x) + np.eye(n)
+    ratios = [condition(lapack, a) / condition(lapack.own(), a) for a in matrices]
+    assert np.prod(ratios) < 30 ** len(ratios), ratios
+
+
 def singular_and_special(lapack):
     """Each gives what the library does, to the bit."""
+    ours, theirs = (eigenvalues(library, np.ones((150, 150)), "NV")[2] for library in (lapack, lapack.own()))
+    assert np.array_equal(ours, theirs)
     for value in (np.inf, 1e200):
         a = np.triu(lapack.matrix(40, 40))
         a[0, 39] = value

@@ -44,6 +44,11 @@ def test_hard_matrices_converge_on_the_device(precision, n):
 
 
 @pytest.mark.parametrize("precision", PRECISIONS)
+def test_a_repeated_eigenvalue_has_vectors_as_independent_as_the_librarys(precision):
+    expect_only(check("from lapack.schur import *; repeated_eigenvalues(lapack)", precision), precision, "geev")
+
+
+@pytest.mark.parametrize("precision", PRECISIONS)
 def test_badly_scaled_matrices_keep_the_digits_that_the_library_keeps(precision):
     outcome = check("from lapack.schur_digits import *; digits(lapack)", precision)
     assert outcome.calls(precision + "geev")[0] >= 12  # Of 18: balancing leaves a few of them graded.
@@ -51,7 +56,7 @@ def test_badly_scaled_matrices_keep_the_digits_that_the_library_keeps(precision)
 
 
 @pytest.mark.parametrize(
-    ("family", "declined"), [("schur", {"dgeev": 2, "dtrsyl": 2}), ("pivoted", {"dgeqp3": 1, "dpstrf": 1})]
+    ("family", "declined"), [("schur", {"dgeev": 3, "dtrsyl": 2}), ("pivoted", {"dgeqp3": 1, "dpstrf": 1})]
 )
 def test_singular_and_special_inputs_are_the_librarys(family, declined):
     outcome = check(f"from lapack.{family} import singular_and_special; singular_and_special(lapack)")
@@ -66,7 +71,12 @@ def test_pencils_take_the_blocked_forms(precision):
     check(code + "assert not is_the_librarys(lapack, 150)", precision)
 
 
-def test_but_not_when_small_or_with_no_device():
+@pytest.mark.parametrize("precision", PRECISIONS)
+def test_infinite_eigenvalues_stay_infinite(precision):
+    check("from lapack.pencils import *; infinite_eigenvalues_are_exact(lapack)", precision)
+
+
+def test_small_pencils_keep_the_plain_forms_as_do_all_with_no_device():
     code = "from lapack.pencils import *; assert is_the_librarys(lapack, {})"
     check(code.format(150), OFFBLAS_MODE="auto", OFFBLAS_DEVICE="cpu")
     check(code.format(150), OCL_ICD_VENDORS="/nowhere")
