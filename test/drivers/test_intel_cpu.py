@@ -22,7 +22,8 @@ def test_the_routines_are_right(on_intel):
 
 
 def test_lapack_is_right(on_intel):
-    files = [SOURCE / f"test/lapack/test_{name}.py" for name in ("factorisations", "solvers", "spectra")]
+    topics = "factorisations", "solvers", "spectra", "schur"
+    files = [SOURCE / f"test/lapack/test_{name}.py" for name in topics]
     files.append(SOURCE / "test/routines/test_emulation.py")
     run(
         sys.executable,
