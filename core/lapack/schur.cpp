@@ -3,6 +3,7 @@
 
 #include "core/lapack/balance.hpp"
 #include "core/lapack/eigenvectors.hpp"
+#include "core/lapack/grading.hpp"
 #include "core/lapack/qr_iteration.hpp"
 
 namespace offblas {
@@ -50,6 +51,11 @@ struct SchurMemory {
   View list;
 };
 
+Grading grading_for(Workspace& workspace, const HessenbergSchur& task) {
+  const View part = block(task.a, task.active, task.active);
+  return {workspace, part.rows(), part.cols(), spread_for_spectra(part)};
+}
+
 Hessenberg reduction_of(const SchurMemory& memory, Range active) {
   return {memory.iteration.h(), active, memory.iteration.h(), memory.tau, true};
 }
@@ -88,6 +94,7 @@ void reduce(Context& context, Host& host, const SchurMemory& memory, Range activ
 Index HessenbergSchur::workspace_bytes() const {
   Workspace measure(a.element());
   const SchurMemory memory(measure, *this);
+  grading_for(measure, *this);
   return measure.used_bytes();
 }
 
@@ -98,6 +105,7 @@ Index HessenbergSchur::run(Context& context, Host& host) const {
   const View own_z = cols_of(iteration.z(), old_z.window.empty() ? Range{0, z.cols()} : active);
   assign(queue, iteration.h(), with_subdiagonals(a, 1));
   require_moderate(memory.scaling, queue, host, iteration.h());
+  grading_for(context.workspace, *this).exponent_if_even(queue, host, block(iteration.h(), active, active));
   if (!z.window.empty()) assign(queue, own_z, old_z.window.empty() ? identity(own_z) : old_z);
   keep_spectrum(host, spectrum, iteration.run(queue, host, active));
   keep_copy(memory.scaling, queue, host, form, iteration.h());

@@ -216,7 +216,7 @@ def hard_matrices(lapack, n):
 
 
 def repeated_eigenvalues(lapack, n=230):
-    """Small residuals would not show parallel vectors. Each condition number is up to rounding, so this takes a mean."""
+    """Small residuals would not show parallel vectors. Rounding sways each ratio, so this takes their mean."""
 
     def condition(library, a):
         spectrum, _, right = eigenvalues(library, a, "NV")

@@ -33,7 +33,7 @@ def compare(lapack, solve, a, *case):
 
 
 def digits(lapack, n=130):
-    """Balancing evens out the first kind. The next two are as graded as geev takes them, and hseqr takes any."""
+    """Balancing evens out the first kind. The next two are as graded as geev takes them. hseqr takes one of its two."""
     in_double = lapack.precision in "dz"
     for grading in GRADINGS:
         a = wide(lapack.matrix(n, n))
@@ -46,3 +46,5 @@ def digits(lapack, n=130):
         compare(lapack, by_geev, a * near**2, grading, "one side")
         steep = scales(lapack, grading, n, 20 if in_double else 10)
         compare(lapack, by_hseqr, scipy.linalg.hessenberg(a * steep * steep[:, None]), grading)
+        mild = steep**0.1
+        compare(lapack, by_hseqr, scipy.linalg.hessenberg(a * mild * mild[:, None]), grading, "mild")

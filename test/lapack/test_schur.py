@@ -52,7 +52,7 @@ def test_a_repeated_eigenvalue_has_vectors_as_independent_as_the_librarys(precis
 def test_badly_scaled_matrices_keep_the_digits_that_the_library_keeps(precision):
     outcome = check("from lapack.schur_digits import *; digits(lapack)", precision)
     assert outcome.calls(precision + "geev")[0] >= 12  # Of 18: balancing leaves a few of them graded.
-    assert outcome.calls(precision + "hseqr") == (6, 0)
+    assert (outcome.calls(precision + "hseqr"), outcome.reasons(precision + "hseqr")) == ((6, 6), {"special_input": 6})
 
 
 @pytest.mark.parametrize(
