@@ -17,8 +17,9 @@ def ggev(lapack, a, b):
     return info, alpha, beta, left, right
 
 
-def expect_pencil(lapack, n):
-    a, b = lapack.matrix(n, n), regular(lapack, n)
+def expect_pencil(lapack, b):
+    n = len(b)
+    a = lapack.matrix(n, n)
     info, alpha, beta, left, right = ggev(lapack, a, b)
     assert info == 0
     size = abs(beta) * norm(a) + abs(alpha.values()) * norm(b)
@@ -41,7 +42,9 @@ def gges(lapack, n, select):
 
 
 def pencils(lapack, n):
-    expect_pencil(lapack, n)
+    singular = np.array(lapack.matrix(n, n))
+    singular[3] = 0  # An eigenvalue is infinite.
+    expect_pencil(lapack, regular(lapack, n)), expect_pencil(lapack, singular)
     info, count, alpha = gges(lapack, n, lambda value: value[0] < 0)
     assert (info, count) == (0, (alpha.real < 0).sum())
     assert (alpha.real[:count] < 0).all()
