@@ -7,6 +7,7 @@
 
 #include "core/blas/outline.hpp"
 #include "core/lapack/held_rows.hpp"
+#include "core/lapack/sweep_geometry.hpp"
 #include "database/main_loop.hpp"
 #include "kernels/sources.hpp"
 
@@ -21,10 +22,17 @@ std::vector<std::string_view> files_of(Program program, const Tuning& tuning) {
   return files;
 }
 
+// Of the programs that are not tuned, and only borrow the entry for copying.
+constexpr Index untuned_group_size = 256;
+
 // A main loop also learns whether it may be given factors that are not packed. Held columns are shared out
 // among the work-items.
 Tuning adapted(const Entry& entry, Program program, Types types, const Limits& limits) {
   Tuning tuning = entry.tuning;
+  if (entry.family == Family::copy && program != Program::copy)
+    tuning.parameters["group_size"] = static_cast<int>(std::min(untuned_group_size, limits.group_size));
+  if (program == Program::schur)
+    tuning.parameters["span"] = static_cast<int>(SweepGeometry::within(limits.local_bytes, types.input).span);
   if (entry.family == Family::held) {
     tuning.parameters["item_rows"] =
         static_cast<int>(held_rows(types.input, is_tall(program))) / tuning["group_size"];

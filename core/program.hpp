@@ -145,7 +145,7 @@ inline constexpr auto recipes = std::to_array<Recipe>({
      "held_bidiagonal",
      Family::held,
      {"status.cl", "held.cl", "mail.cl", "reflector.cl", "held_sweep.cl", "held_bidiagonal.cl"}},
-    {Program::schur, "schur", Family::copy, {"reflector.cl", "bulges.cl", "eigenvectors.cl"}},
+    {Program::schur, "schur", Family::copy, {"reflector.cl", "bulges.cl", "deflation.cl", "eigenvectors.cl"}},
     {Program::pivoted, "pivoted", Family::copy, {"reflector.cl", "pivoted.cl"}},
     {Program::stack_product, "stack_product", Family::copy, {"stack.cl", "stack_product.cl"}},
     {Program::stack_solve, "stack_solve", Family::copy, {"stack.cl", "stack_solve.cl"}},

@@ -1,33 +1,28 @@
-// The device's share of the QR iteration on a Hessenberg matrix H: see core/lapack/qr_iteration.cpp.
+// The sweeps of the QR iteration on a Hessenberg matrix H: see core/lapack/qr_iteration.cpp.
 //
 // A pair of shifts makes a bulge, which reflectors of three rows chase down the diagonal. Bulges go in
-// chains. In one round, a work-group moves each chain through a window in local memory, and then the rows
-// above the windows and the columns beside them get the same reflectors.
+// chains. In one round, a work-group moves each chain through a window in local memory, and then the tiles
+// above the windows and beside them get the same reflectors.
+//
+// Every window has SPAN rows and a whole chain. Where it overhangs the matrix it holds zeros, and a bulge
+// that is not on its way has the identity for a reflector.
 
-#define SPAN \
-  (COMPLEX ? BY_PRECISION(60, 42) : 60)  // Of a window, which fits the 32 KiB that every device has.
 #define PITCH (SPAN + 1)
 #define CHAIN (SPAN / 6)
 #define STEPS (SPAN - 3 * CHAIN - 1)
 
-// A bulge at position k lies in column k, and its reflector takes the three rows after k.
-typedef struct {
-  int first_bulge, bulges;
-  int lead;        // The position of its first bulge as the round begins. The others follow three apart.
-  int begin, end;  // Of its window.
-} Chain;
-
-// The sweep has `bulges` for the rows from `top` up to `end`, and has taken `time` steps.
-INLINE Chain chain_numbered(int number, int bulges, int top, int end, int time) {
-  const int own = min(CHAIN, bulges - number * CHAIN);
-  const int lead = top - 1 + time - number * SPAN;
-  return (Chain){number * CHAIN, own, lead, max(lead - 3 * (own - 1), top), min(lead + STEPS + 4, end)};
-}
+// The sweep is over the rows of H from `top` up to `end`. H's first row is row `corner` of `a`. The windows
+// of the chains that are under way touch each other, and the first begins in row `front`.
+#define SWEEP_PARAMETERS                                                                           \
+  global Value *a_data, View a, global Value *turn_data, View turns, int corner, int top, int end, \
+      int first_chain, int front
 
 // I - tau v v^H, where v is 1 and these two.
 typedef struct {
   Value tau, second, third;
 } Turn;
+
+#define NO_TURN ((Turn){ZERO, ZERO, ZERO})
 
 typedef struct {
   Value first, second, third;
@@ -41,12 +36,45 @@ INLINE Triple turned(Triple x, Turn turn) {
                   x.third - multiply(sum, conjugate(turn.third))};
 }
 
-// For three elements of local memory, of which the last may lie past the matrix.
-INLINE void turn_in_place(local Value* x, int stride, bool has_three, Turn turn) {
-  const Triple result = turned((Triple){x[0], x[stride], has_three ? x[2 * stride] : ZERO}, turn);
-  x[0] = result.first;
-  x[stride] = result.second;
-  if (has_three) x[2 * stride] = result.third;
+// What turns a column as the reflector's adjoint does.
+INLINE Turn for_columns(Turn turn) {
+  return (Turn){conjugate(turn.tau), conjugate(turn.second), conjugate(turn.third)};
+}
+
+// A square of SPAN rows, by its corner in H, and the part of H and of what lies above it that may change.
+typedef struct {
+  int row, col;
+  int corner, top, end;
+} Tile;
+
+// Where the tile's element is stored, or a negative number.
+INLINE long place_of(View a, Tile tile, int at) {
+  const int i = tile.row + at % SPAN, j = tile.col + at / SPAN;
+  const bool exists = at < SPAN * SPAN && tile.corner + i >= 0 && i < tile.end && j >= tile.top && j < a.cols;
+  return exists ? address(a, tile.corner + i, j) : -1;
+}
+
+// A tile's time is that of waiting for memory, so a work-item begins this many loads at once.
+#define LOADS_AT_ONCE 16
+
+INLINE void load_tile(local Value* held, global const Value* a_data, View a, Tile tile) {
+  for (int first = get_local_id(0); first < SPAN * SPAN; first += LOADS_AT_ONCE * GROUP_SIZE) {
+    Value loaded[LOADS_AT_ONCE];
+    UNROLLED for (int u = 0; u < LOADS_AT_ONCE; ++u) {
+      const long place = place_of(a, tile, first + u * GROUP_SIZE);
+      loaded[u] = place >= 0 ? a_data[place] : ZERO;
+    }
+    UNROLLED for (int u = 0, at = first; u < LOADS_AT_ONCE; ++u, at += GROUP_SIZE) {
+      if (at < SPAN * SPAN) held[at + at / SPAN] = loaded[u];
+    }
+  }
+}
+
+INLINE void store_tile(local const Value* held, global Value* a_data, View a, Tile tile) {
+  _Pragma("unroll 4") for (int at = get_local_id(0); at < SPAN * SPAN; at += GROUP_SIZE) {
+    const long place = place_of(a, tile, at);
+    if (place >= 0) a_data[place] = held[at + at / SPAN];
+  }
 }
 
 // A multiple of the first column of (H - s)(H - t) + w^2. A real matrix has the conjugate shifts s +- iw as
@@ -58,172 +86,131 @@ INLINE Triple first_column(local const Value* h, Value s, Value t, Value w) {
                   multiply(below, (h[0] - s) + (h[PITCH + 1] - t)), multiply(below, h[PITCH + 2])};
 }
 
-// `shifts` has a row for each bulge, and `turns` gets a column for each, with a Turn for each step.
-KERNEL(GROUP_SIZE)
-chase(global Value* h_data, View h, global const Value* shift_data, View shifts, global Value* turn_data,
-      View turns, int first_chain, int bulges, int top, int end, int time) {
+#define as_bits BY_PRECISION(as_int, as_long)
+#define as_real BY_PRECISION(as_float, as_double)
+
+// The reflector that leaves x only a first element, which it gets. A whole window waits for this, so x is
+// scaled by the bits of an exponent, and not by ilogb and ldexp.
+INLINE Turn reduce_column(Triple* x) {
+  const Real rest = magnitude(x->second) + magnitude(x->third);
+  if (rest == 0) return NO_TURN;
+  const Real power = as_real(as_bits(magnitude(x->first) + rest) & as_bits((Real)INFINITY));
+  const Real unit = clamp(power, LEAST_NORMAL, 1 / LEAST_NORMAL);
+  const Real inverse = as_real(2 * as_bits((Real)1) - as_bits(unit));
+  const Value second = inverse * x->second, third = inverse * x->third;
+  const Reflector h = plain_reflector(inverse * x->first, square_of(second) + square_of(third));
+  x->first = ONE * (h.beta * unit);
+  return (Turn){h.tau, multiply(h.reciprocal, second), multiply(h.reciprocal, third)};
+}
+
+// Three rows and columns of a window, which may overhang it, get a reflector from each side.
+INLINE void turn_block(local Value* window, int row, int col, Turn left, Turn right) {
+#define IS_HELD(i, j) ((uint)(row + i) < SPAN && col + j < SPAN)
+#define HELD(i, j) window[row + i + (col + j) * PITCH]
+#define GIVEN(i, j) (IS_HELD(i, j) ? HELD(i, j) : ZERO)
+  Value block[3][3];
+  UNROLLED for (int j = 0; j < 3; ++j) {
+    const Triple x = turned((Triple){GIVEN(0, j), GIVEN(1, j), GIVEN(2, j)}, for_columns(left));
+    block[0][j] = x.first, block[1][j] = x.second, block[2][j] = x.third;
+  }
+  UNROLLED for (int i = 0; i < 3; ++i) {
+    const Triple x = turned((Triple){block[i][0], block[i][1], block[i][2]}, right);
+    if (IS_HELD(i, 0)) HELD(i, 0) = x.first;
+    if (IS_HELD(i, 1)) HELD(i, 1) = x.second;
+    if (IS_HELD(i, 2)) HELD(i, 2) = x.third;
+  }
+#undef GIVEN
+}
+
+// A bulge's blocks: those of its rows from the diagonal on, those of its columns above the chain, and the
+// one below the diagonal.
+#define BLOCKS (SPAN / 3 + 2)
+
+// A bulge in column k has a reflector for the three rows after k. The hindmost of a chain begins the round in
+// the window's first column. `shifts` has a row for each bulge, and `turns` gets a column for each, with a
+// Turn for each step.
+KERNEL(GROUP_SIZE) chase(SWEEP_PARAMETERS, global const Value* shift_data, View shifts) {
   local Value window[SPAN * PITCH];
   local Turn current[CHAIN];
-  const int item = get_local_id(0);
-  const Chain chain = chain_numbered(first_chain + get_group_id(0), bulges, top, end, time);
-  const int size = chain.end - chain.begin;
-  for (int at = item; at < size * SPAN; at += GROUP_SIZE) {
-    const int i = at % SPAN, j = at / SPAN;
-    if (i < size) window[i + j * PITCH] = h_data[address(h, chain.begin + i, chain.begin + j)];
-  }
-  // Positions count from the window's corner now. A bulge is on its way between these two.
-  const int first = top - 1 - chain.begin, last = end - 3 - chain.begin;
+  const int item = get_local_id(0), begin = front - (int)get_group_id(0) * SPAN;
+  const int first_bulge = (first_chain + get_group_id(0)) * CHAIN;
+  const Tile tile = {begin, begin, corner, top, end};
+  load_tile(window, a_data, a, tile);
   for (int step = 0; step < STEPS; ++step) {
-    const int lead = chain.lead + step - chain.begin;
+    const int lead = 3 * (CHAIN - 1) + step;
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (int bulge = item; bulge < chain.bulges; bulge += GROUP_SIZE) {
-      const int k = lead - 3 * bulge, number = chain.first_bulge + bulge;
-      if (k < first || k > last) continue;
-      const int corner = k + 1 + k * PITCH;
-      const Triple x =
-          k == first
-              ? first_column(window, shift_data[address(shifts, number, 0)],
-                             shift_data[address(shifts, number, 1)], shift_data[address(shifts, number, 2)])
-              : (Triple){window[corner], window[corner + 1], k < last ? window[corner + 2] : ZERO};
-      const int exponent = max(exponent_of(x.second), exponent_of(x.third));
-      const Reflector r = reflector_of_any_size(
-          x.first, square_of(shifted(x.second, -exponent)) + square_of(shifted(x.third, -exponent)),
-          exponent);
-      const Turn turn = {r.tau, multiply(r.reciprocal, shifted(x.second, -r.exponent)),
-                         multiply(r.reciprocal, shifted(x.third, -r.exponent))};
+    for (int bulge = item; bulge < CHAIN; bulge += GROUP_SIZE) {
+      const int k = lead - 3 * bulge, number = first_bulge + bulge;
+      local Value* column = window + k + 1 + k * PITCH;
+      Turn turn = NO_TURN;
+      if (number < shifts.rows && begin + k >= top - 1 && begin + k <= end - 3) {
+        Triple x = {column[0], column[1], column[2]};
+        if (begin + k < top) {
+          x = first_column(column + PITCH, shift_data[address(shifts, number, 0)],
+                           shift_data[address(shifts, number, 1)], shift_data[address(shifts, number, 2)]);
+        }
+        turn = reduce_column(&x);
+        column[0] = x.first, column[1] = ZERO, column[2] = ZERO;
+      }
       current[bulge] = turn;
       global Value* kept = turn_data + address(turns, 3 * step, number);
       kept[0] = turn.tau, kept[1] = turn.second, kept[2] = turn.third;
-      if (k == first) continue;
-      window[corner] = ONE * r.beta;
-      window[corner + 1] = ZERO;
-      if (k < last) window[corner + 2] = ZERO;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (int at = item; at < chain.bulges * SPAN; at += GROUP_SIZE) {
-      const int k = lead - 3 * (at / SPAN), j = at % SPAN;
-      if (k < first || k > last || j <= k || j >= size) continue;
-      const Turn turn = current[at / SPAN];
-      turn_in_place(&window[k + 1 + j * PITCH], 1, k < last,
-                    (Turn){conjugate(turn.tau), conjugate(turn.second), conjugate(turn.third)});
+    for (int at = item; at < CHAIN * BLOCKS; at += GROUP_SIZE) {
+      const int bulge = at / BLOCKS, along = at % BLOCKS, upwards = BLOCKS - 1 - along;
+      const int own = lead - 3 * bulge + 1;
+      const bool has_own_rows = own + 3 * along < SPAN;
+      const int ahead = has_own_rows ? along : 0;
+      const int row = has_own_rows ? own : upwards == 0 ? own + 3 : step + 1 - 3 * upwards;
+      turn_block(window, row, own + 3 * ahead, has_own_rows ? current[bulge] : NO_TURN,
+                 ahead <= bulge ? current[bulge - ahead] : NO_TURN);
+    }
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  store_tile(window, a_data, a, tile);
+}
+
+// Gives a row or column of a tile all reflectors of a round. The part that the chain covers is in registers.
+INLINE void turn_line(local Value* line, int stride, local const Value* chain) {
+  Value covered[3 * CHAIN + 1];
+  UNROLLED for (int u = 1; u < 3 * CHAIN; ++u) covered[u] = line[u * stride];
+  _Pragma("unroll 1") for (int step = 0; step < STEPS; ++step) {
+    covered[3 * CHAIN] = line[(step + 3 * CHAIN) * stride];
+    UNROLLED for (int u = 0; u < 3 * CHAIN; u += 3) {
+      local const Value* turn = chain + 3 * (step + (CHAIN - 1 - u / 3) * STEPS);
+      const Triple x =
+          turned((Triple){covered[u + 1], covered[u + 2], covered[u + 3]}, (Turn){turn[0], turn[1], turn[2]});
+      covered[u] = x.first, covered[u + 1] = x.second, covered[u + 2] = x.third;
+    }
+    line[(step + 1) * stride] = covered[0];
+  }
+  UNROLLED for (int u = 1; u < 3 * CHAIN; ++u) line[(STEPS + u) * stride] = covered[u];
+}
+
+// Each of the `chains` has `tiles_above` its window, of which the nearest lie beside the windows behind it.
+// Its further tiles lie beside its own window, in the columns past all of them.
+KERNEL(GROUP_SIZE) follow(SWEEP_PARAMETERS, int chains, int tiles_above) {
+  local Value held[SPAN * PITCH];
+  local Value chain[3 * STEPS * CHAIN];
+  const int item = get_local_id(0), own = get_group_id(0) % chains, number = get_group_id(0) / chains;
+  // Of the tile's rows and columns, counted in windows from the first backwards.
+  const int rows = number < tiles_above ? own + 1 + number : own;
+  const int cols = number < tiles_above ? own : tiles_above - 1 - number;
+  const Tile tile = {front - rows * SPAN, front - cols * SPAN, corner, top, end};
+  load_tile(held, a_data, a, tile);
+  const int sides = cols >= 0 && rows < chains ? 2 : 1;
+  for (int side = 0; side < sides; ++side) {
+    const bool is_left = cols < 0 || side == 1;
+    const int first_bulge = (first_chain + (is_left ? rows : cols)) * CHAIN;
+    _Pragma("unroll 4") for (int at = item; at < 3 * STEPS * CHAIN; at += GROUP_SIZE) {
+      const Value part = turn_data[address(turns, at % (3 * STEPS), first_bulge + at / (3 * STEPS))];
+      chain[at] = is_left ? conjugate(part) : part;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (int at = item; at < chain.bulges * SPAN; at += GROUP_SIZE) {
-      const int k = lead - 3 * (at / SPAN), i = at % SPAN;
-      if (k < first || k > last || i > k + 4 || i >= size) continue;
-      turn_in_place(&window[i + (k + 1) * PITCH], PITCH, k < last, current[at / SPAN]);
-    }
+    for (int line = item; line < SPAN; line += GROUP_SIZE)
+      turn_line(held + line * (is_left ? PITCH : 1), is_left ? 1 : PITCH, chain);
+    barrier(CLK_LOCAL_MEM_FENCE);
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
-  for (int at = item; at < size * SPAN; at += GROUP_SIZE) {
-    const int i = at % SPAN, j = at / SPAN;
-    if (i < size) h_data[address(h, chain.begin + i, chain.begin + j)] = window[i + j * PITCH];
-  }
-}
-
-// A block of a view, whose rows a work-group multiplies by the same matrix.
-typedef struct {
-  int row, rows, col, cols;
-} Strip;
-
-// The row and column of its elements, in the order of their storage.
-INLINE int2 place_in(View a, Strip strip, int at) {
-  return a.row_stride == 1 ? (int2)(at % strip.rows, at / strip.rows)
-                           : (int2)(at / strip.cols, at % strip.cols);
-}
-
-INLINE void hold(local Value* held, int pitch, global const Value* a_data, View a, Strip strip) {
-  for (int at = get_local_id(0); at < strip.rows * strip.cols; at += GROUP_SIZE) {
-    const int2 place = place_in(a, strip, at);
-    held[place.x + place.y * pitch] = dense_element(a_data, a, strip.row + place.x, strip.col + place.y);
-  }
-}
-
-// Applies each chain's reflectors to rows of `a`, whose columns are H's and whose row `corner` is H's first.
-// They are the rows above the chain's window or, if `a` is the adjoint of H, those past it. A chain has
-// `strips` work-groups.
-KERNEL(GROUP_SIZE)
-follow(global Value* a_data, View a, global const Value* turn_data, View turns, int corner, int is_beside,
-       int strips, int first_chain, int bulges, int top, int end, int time) {
-  local Value held[SPAN * PITCH];
-  const Chain chain = chain_numbered(first_chain + get_group_id(0) / strips, bulges, top, end, time);
-  const int row = (is_beside ? corner + chain.end : 0) + get_group_id(0) % strips * SPAN;
-  const int rows = (is_beside ? (int)a.rows : corner + chain.begin) - row;
-  const Strip strip = {row, clamp(rows, 0, SPAN), chain.begin, chain.end - chain.begin};
-  hold(held, PITCH, a_data, a, strip);
-  barrier(CLK_LOCAL_MEM_FENCE);
-  // A bulge may take all of its steps before the next one takes any. It then meets each element once.
-  for (int i = get_local_id(0); i < strip.rows; i += GROUP_SIZE) {
-    for (int bulge = 0; bulge < chain.bulges; ++bulge) {
-      const int start = chain.lead - 3 * bulge;
-      const int first = max(top - 1 - start, 0), steps = min(end - 2 - start, STEPS);
-      if (first >= steps) continue;
-      global const Value* turn = turn_data + address(turns, 3 * first, chain.first_bulge + bulge);
-      int j = start + first + 1 - chain.begin;
-      Triple x = {ZERO, held[i + j * PITCH], held[i + (j + 1) * PITCH]};
-      _Pragma("unroll 4") for (int step = first; step < steps; ++step, ++j, turn += 3) {
-        const Value next = j + 2 < strip.cols ? held[i + (j + 2) * PITCH] : ZERO;
-        x = turned((Triple){x.second, x.third, next}, (Turn){turn[0], turn[1], turn[2]});
-        held[i + j * PITCH] = x.first;
-      }
-      held[i + j * PITCH] = x.second;
-      if (j + 1 < strip.cols) held[i + (j + 1) * PITCH] = x.third;
-    }
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
-  for (int at = get_local_id(0); at < strip.rows * strip.cols; at += GROUP_SIZE) {
-    const int2 place = place_in(a, strip, at);
-    a_data[address(a, strip.row + place.x, strip.col + place.y)] =
-        as_viewed(a, held[place.x + place.y * PITCH]);
-  }
-}
-
-// A = A U, for a small U. A work-group takes `lanes` rows, which is an odd number. Each sum has the same
-// order however many rows there are, so eigenvalues do not depend on what else is asked for.
-KERNEL(GROUP_SIZE) transform(global Value* a_data, View a, global const Value* u_data, View u, int lanes) {
-  local Value held[SPAN * PITCH];
-  const int row = get_group_id(0) * lanes;
-  const Strip strip = {row, min((int)a.rows - row, lanes), 0, (int)a.cols};
-  hold(held, lanes, a_data, a, strip);
-  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-  for (int at = get_local_id(0); at < strip.rows * strip.cols; at += GROUP_SIZE) {
-    const int i = at % strip.rows, j = at / strip.rows;
-    Value sum = ZERO;
-    for (int l = 0; l < strip.cols; ++l) sum += multiply(held[i + l * lanes], u_data[address(u, l, j)]);
-    a_data[address(a, row + i, j)] = as_viewed(a, sum);
-  }
-}
-
-// Ahues and Tisseur's test of the element before the diagonal in row i, which spares the digits of small
-// eigenvalues.
-INLINE bool is_negligible(global const Value* data, View h, int i) {
-  const Value earlier = data[address(h, i - 1, i - 1)], later = data[address(h, i, i)];
-  const Real below = magnitude(data[address(h, i, i - 1)]), above = magnitude(data[address(h, i - 1, i)]);
-  const Real least = LEAST_NORMAL / EPSILON;
-  if (below <= least) return true;
-  if (below > EPSILON * (magnitude(earlier) + magnitude(later))) return false;
-  const Real own = magnitude(later), gap = magnitude(earlier - later);
-  const Real size = fmax(below, above) + fmax(own, gap);
-  return fmin(below, above) * (fmax(below, above) / size) <=
-         fmax(least, EPSILON * fmin(own, gap) * (fmax(own, gap) / size));
-}
-
-// Clears what is negligible of the subdiagonal. The report gets the end of the matrix after its first column,
-// and in that the row at which the block begins that reaches into that end. There is one work-group.
-KERNEL(GROUP_SIZE) survey(global Value* h_data, View h, global Value* report_data, View report) {
-  local int top;
-  const int item = get_local_id(0), size = report.rows;
-  if (item == 0) top = 0;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  for (int i = 1 + item; i < h.rows; i += GROUP_SIZE) {
-    if (!is_negligible(h_data, h, i)) continue;
-    h_data[address(h, i, i - 1)] = ZERO;
-    if (i <= h.rows - size) atomic_max(&top, i);
-  }
-  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-  for (int at = item; at < size * (size + 1); at += GROUP_SIZE) {
-    const int i = at % size, j = at / size;
-    report_data[address(report, i, j)] =
-        j == 0 ? ONE * (Real)top : h_data[address(h, h.rows - size + i, h.rows - size + j - 1)];
-  }
+  store_tile(held, a_data, a, tile);
 }

@@ -5,6 +5,8 @@
 
 #include <numbers>
 
+#include "core/lapack/sweep_geometry.hpp"
+
 namespace offblas {
 namespace {
 
@@ -15,16 +17,6 @@ constexpr Index most_window = 96;
 // Of windows in a row that deflate nothing.
 constexpr int failures_before_odd_shifts = 5;
 constexpr int most_failures = 60;
-
-// As in kernels/bulges.cl.
-struct Geometry {
-  explicit Geometry(Element element) : span(size_of(element) > 8 ? 42 : 60) {}
-
-  Index span;
-  Index chain = span / 6;
-  Index steps = span - 3 * chain - 1;
-  Index local_elements = span * (span + 1);
-};
 
 Index window_for(Index rows, int failures) {
   return std::min(least_window + static_cast<Index>(0.75 * std::sqrt(rows)) + 8 * failures, most_window);
@@ -89,7 +81,7 @@ QrIteration::QrIteration(Workspace& workspace, Index n, Index z_rows, bool finds
       h_(rebased(rows_of(stack_, {z_rows, z_rows + n}))),
       exchange_(workspace.take(most_window * (2 * most_window + 1), 1)),
       shifts_(workspace.take(most_window / 2, 3)),
-      turns_(workspace.take(3 * Geometry(h_.element()).steps, most_window / 2)),
+      turns_(workspace.take(3 * SweepGeometry().steps(), most_window / 2 + SweepGeometry().chain())),
       finds_the_form_(finds_the_form) {}
 
 std::pair<View, Index> QrIteration::above(Range block) const {
@@ -121,12 +113,14 @@ void QrIteration::transform(Queue& queue, Host& host, const Window& window) cons
   assign(queue, block(h_, window.rows, window.rows), cols_of(both, {0, n}));
   const auto [upper, corner] = above(window.block);
   const View right = beside(window.block);
-  const Index lanes = (std::min<Index>(Geometry(h_.element()).local_elements / n, 33) - 1) | 1;
+  Kernels& kernels = schur_kernels(queue, h_);
+  const Index span = kernels.tuning()["span"];
+  const Index lanes = (std::min<Index>(span * span / n, 17) - 1) | 1;
   for (const View& part : {block(upper, {0, corner + window.rows.begin}, window.rows),
                            block(right, {window.rows.end, right.rows()}, window.rows)}) {
     if (part.window.empty()) continue;
-    queue.launch(schur_kernels(queue, h_)["transform"], divide_up(part.rows(), lanes), part,
-                 cols_of(both, {n, 2 * n}), narrowed(lanes));
+    queue.launch(kernels["transform"], divide_up(part.rows(), lanes), part, cols_of(both, {n, 2 * n}),
+                 narrowed(lanes));
   }
 }
 
@@ -143,33 +137,30 @@ void QrIteration::sweep(Queue& queue, Host& host, Range block, std::vector<Compl
   }
   pairs.upload(host);
 
-  // Each chain sets out a window's length after the one before, so that their windows never meet.
-  const Geometry geometry(h_.element());
-  const Index chains = divide_up(bulges, geometry.chain);
-  const auto arrival = [&](Index chain) {
-    const Index own = std::min(geometry.chain, bulges - chain * geometry.chain);
-    return chain * geometry.span + 3 * (own - 1) + block.size() - 1;
-  };
+  // Each chain sets out a window's length after the one before.
   Kernels& kernels = schur_kernels(queue, h_);
+  const SweepGeometry geometry{kernels.tuning()["span"]};
+  const Index span = geometry.span;
+  const Index chains = divide_up(bulges, geometry.chain());
+  const auto arrival = [&](Index chain) {
+    const Index own = std::min(geometry.chain(), bulges - chain * geometry.chain());
+    return chain * span + 3 * (own - 1) + block.size() - 1;
+  };
   const auto [upper, corner] = above(block);
-  const View right = beside(block);
-  for (Index time = 0, first = 0; first < chains; time += geometry.steps) {
-    const Index under_way = std::min(divide_up(time + geometry.steps, geometry.span), chains) - first;
-    const auto launch = [&](const char* name, Index groups, const auto&... arguments) {
-      if (under_way * groups <= 0) return;
-      queue.launch(kernels[name], under_way * groups, arguments..., narrowed(first), narrowed(bulges),
-                   narrowed(block.begin), narrowed(block.end), narrowed(time));
+  const View reach = cols_of(upper, {0, beside(block).rows()});
+  for (Index time = 0, first = 0; first < chains; time += geometry.steps()) {
+    const Index under_way = std::min(divide_up(time + geometry.steps(), span), chains) - first;
+    if (under_way <= 0) continue;
+    const Index front = block.begin - 1 - 3 * (geometry.chain() - 1) + time - first * span;
+    const auto launch = [&](const char* name, Index tiles, const auto&... more) {
+      queue.launch(kernels[name], under_way * tiles, reach, turns_, narrowed(corner), narrowed(block.begin),
+                   narrowed(block.end), narrowed(first), narrowed(front), more...);
     };
-    const auto follow = [&](const View& part, Index its_corner, bool is_beside, Index most_rows) {
-      const Index strips = divide_up(most_rows, geometry.span);
-      launch("follow", strips, part, turns_, narrowed(its_corner), narrowed(is_beside), narrowed(strips));
-    };
-    launch("chase", 1, h_, shifts_, turns_);
-    const Index last_chains_row =
-        block.begin + std::max<Index>(time - (first + under_way - 1) * geometry.span, 0);
-    follow(right, 0, true, right.rows() - std::min(last_chains_row, block.end));
-    follow(upper, corner, false, corner + std::min(block.begin + time, block.end));
-    while (first < chains && arrival(first) <= time + geometry.steps) ++first;
+    launch("chase", 1, rows_of(shifts_, {0, bulges}));
+    const Index tiles_above = divide_up(std::max<Index>(corner + front, 0), span);
+    const Index tiles = tiles_above + divide_up(std::max<Index>(reach.cols() - front - span, 0), span);
+    if (tiles > 0) launch("follow", tiles, narrowed(under_way), narrowed(tiles_above));
+    while (first < chains && arrival(first) <= time + geometry.steps()) ++first;
   }
 }
 
