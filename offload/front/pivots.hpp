@@ -17,26 +17,29 @@ inline void set_integer(const View& list, Index position, Index value) {
   std::memcpy(host_address(list.storage, position, 0), &value, size_of(list.element()));
 }
 
-// Exchanges each of `rows` with its pivot.
-inline void swap_rows(const View& a, const View& pivots, Range rows, bool backwards = false) {
-  const auto swap = [](std::byte* x, std::byte* y, Index bytes) {
-    std::array<std::byte, 512> held;
-    for (Index done = 0; done < bytes && x != y; done += std::ssize(held)) {
-      const Index size = std::min(bytes - done, std::ssize(held));
-      std::memcpy(held.data(), x + done, size);
-      std::memcpy(x + done, y + done, size);
-      std::memcpy(y + done, held.data(), size);
-    }
-  };
+// Exchanges each of `rows` with its pivot. `Word` has the size of an element.
+template <class Word>
+void swap_rows_of(const View& a, const View& pivots, Range rows, bool backwards) {
   // The rows of a transposed view are contiguous. Otherwise each column is done while it is in the cache.
   const Index width = a.transposed ? a.cols() : 1;
+  const Index stride = a.transposed ? a.storage.col_stride : a.storage.row_stride;
   for (Index col = 0; col < a.cols(); col += width) {
-    const auto place = [&](Index row) { return corner_of(block(a, {row, row + 1}, {col, col + 1})); };
+    auto* first = reinterpret_cast<Word*>(corner_of(cols_of(a, {col, a.cols()})));
     for (Index step = 0; step < rows.size(); ++step) {
       const Index row = backwards ? rows.end - 1 - step : rows.begin + step;
-      swap(place(row), place(integer_at(pivots, row) - 1), width * size_of(a.element()));
+      Word* own = first + row * stride;
+      Word* pivot = first + (integer_at(pivots, row) - 1) * stride;
+      for (Index i = 0; i < width; ++i) std::swap(own[i], pivot[i]);
     }
   }
+}
+
+inline void swap_rows(const View& a, const View& pivots, Range rows, bool backwards = false) {
+  const Index bytes = size_of(a.element());
+  const auto swap = bytes == 4   ? swap_rows_of<std::array<std::byte, 4>>
+                    : bytes == 8 ? swap_rows_of<std::array<std::byte, 8>>
+                                 : swap_rows_of<std::array<std::byte, 16>>;
+  swap(a, pivots, rows, backwards);
 }
 
 }  // namespace offblas
