@@ -14,12 +14,17 @@ namespace {
 constexpr Index least_window = 24;
 constexpr Index most_window = 96;
 
+// A sweep's time depends little on how many chains it has, so it takes each shift several times. That halves
+// the number of sweeps, and adds a quarter to their arithmetic.
+constexpr Index most_repeats = 4;
+constexpr Index most_bulges = most_repeats * most_window / 2;
+
 // Of windows in a row that deflate nothing.
 constexpr int failures_before_odd_shifts = 5;
 constexpr int most_failures = 60;
 
 Index window_for(Index rows, int failures) {
-  return std::min(least_window + static_cast<Index>(0.75 * std::sqrt(rows)) + 8 * failures, most_window);
+  return std::min(least_window + static_cast<Index>(0.6 * std::sqrt(rows)) + 8 * failures, most_window);
 }
 
 struct Deflation {
@@ -73,6 +78,13 @@ std::vector<Complex64> odd_shifts(const QrIteration::Window& window, int failure
   return shifts;
 }
 
+std::vector<Complex64> repeated(const std::vector<Complex64>& shifts, Range block) {
+  std::vector<Complex64> all = shifts;
+  for (Index times = 2; times <= std::min(most_repeats, block.size() / std::ssize(shifts)); ++times)
+    all.insert(all.end(), shifts.begin(), shifts.end());
+  return all;
+}
+
 }  // namespace
 
 QrIteration::QrIteration(Workspace& workspace, Index n, Index z_rows, bool finds_the_form)
@@ -80,8 +92,8 @@ QrIteration::QrIteration(Workspace& workspace, Index n, Index z_rows, bool finds
       z_(rows_of(stack_, {0, z_rows})),
       h_(rebased(rows_of(stack_, {z_rows, z_rows + n}))),
       exchange_(workspace.take(most_window * (2 * most_window + 1), 1)),
-      shifts_(workspace.take(most_window / 2, 3)),
-      turns_(workspace.take(3 * SweepGeometry().steps(), most_window / 2 + SweepGeometry().chain())),
+      shifts_(workspace.take(most_bulges, 3)),
+      turns_(workspace.take(3 * SweepGeometry().steps(), most_bulges + SweepGeometry().chain())),
       finds_the_form_(finds_the_form) {}
 
 std::pair<View, Index> QrIteration::above(Range block) const {
@@ -187,7 +199,7 @@ std::vector<Complex64> QrIteration::run(Queue& queue, Host& host, Range active) 
     if (!converged.empty()) transform(queue, host, window);
     const Range block{window.block.begin, open.end};
     if (block.size() >= 3 && shifts.size() > converged.size())
-      sweep(queue, host, block, is_stuck && converged.empty() ? odd : shifts);
+      sweep(queue, host, block, is_stuck && converged.empty() ? odd : repeated(shifts, block));
   }
   return values;
 }
