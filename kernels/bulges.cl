@@ -47,11 +47,13 @@ typedef struct {
   int corner, top, end;
 } Tile;
 
-// Where the tile's element is stored, or a negative number.
+// Where the tile's element is stored, or a negative number if the sweep leaves it alone. Such an element may
+// never have been set, and even the identity would spread a NaN.
 INLINE long place_of(View a, Tile tile, int at) {
   const int i = tile.row + at % SPAN, j = tile.col + at / SPAN;
-  const bool exists = at < SPAN * SPAN && tile.corner + i >= 0 && i < tile.end && j >= tile.top && j < a.cols;
-  return exists ? address(a, tile.corner + i, j) : -1;
+  const bool changes = at < SPAN * SPAN && tile.corner + i >= 0 && i < tile.end && j >= tile.top &&
+                       j < (i < tile.top ? tile.end : (int)a.cols);
+  return changes ? address(a, tile.corner + i, j) : -1;
 }
 
 // A tile's time is that of waiting for memory, so a work-item begins this many loads at once.

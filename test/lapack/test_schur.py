@@ -103,6 +103,17 @@ assert sl.schur(a, sort="lhp")[2] == (sl.eig(a)[0].real < 0).sum()
         assert outcome.calls(name)[0] > 0 == outcome.calls(name)[1]
 
 
+def test_a_sweep_reads_nothing_that_an_earlier_call_has_left():
+    """Only the active columns of Z are brought to the device, and the others still hold those NaNs."""
+    code = """
+from lapack.schur import *
+h, z = lapack.padded(scipy.linalg.hessenberg(lapack.matrix(150, 150))), lapack.padded(np.full((150, 150), np.nan))
+lapack("hseqr", *"SV", 150, 1, 150, h, *Spectrum(lapack, 150).lists, z, *lapack.work(150))
+hseqr(lapack, 150, 9, 131, "V")
+"""
+    assert check(code).calls("dhseqr") == (2, 1)
+
+
 def test_the_blocked_forms_bring_their_products_to_the_device():
     code = """
 import scipy.linalg as sl
