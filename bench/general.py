@@ -15,6 +15,7 @@ BESIDE_CUPY = [(kind + routine, n) for n in (2048, 4096) for kind in "dz" for ro
 BESIDE_CUPY += [("deig", 8192), ("deigvals", 8192)]
 BESIDE_PLAIN = [("eig", 2500), ("schur", 3000), ("sqrtm", 3000), ("lyapunov", 3000), ("pivoted_qr", 3000)]
 BESIDE_PLAIN += [("pencil", 2000), ("riccati", 1000)]
+BESIDE_PLAIN = [(name, n // part) for name, n in BESIDE_PLAIN for part in (1, 4, 16)]
 
 
 def main(prefix: str, scale: str = "1") -> None:

@@ -28,12 +28,21 @@ typedef struct {
   Value first, second, third;
 } Triple;
 
+// a b + c, in an order that fuses every product.
+INLINE Value product_plus(Value a, Value b, Value c) {
+#if COMPLEX
+  return (Value)(a.x * b.x + (c.x - a.y * b.y), a.x * b.y + (c.y + a.y * b.x));
+#else
+  return a * b + c;
+#endif
+}
+
 // The row x times the reflector.
 INLINE Triple turned(Triple x, Turn turn) {
   const Value sum =
-      multiply(turn.tau, x.first + multiply(x.second, turn.second) + multiply(x.third, turn.third));
-  return (Triple){x.first - sum, x.second - multiply(sum, conjugate(turn.second)),
-                  x.third - multiply(sum, conjugate(turn.third))};
+      multiply(turn.tau, product_plus(x.third, turn.third, product_plus(x.second, turn.second, x.first)));
+  return (Triple){x.first - sum, product_plus(-sum, conjugate(turn.second), x.second),
+                  product_plus(-sum, conjugate(turn.third), x.third)};
 }
 
 // What turns a column as the reflector's adjoint does.
