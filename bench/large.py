@@ -9,7 +9,7 @@ PROGRAM = Path(__file__).parent / "programs/large_calls.py"
 
 
 def main(prefix: str, scale: str = "1", cap: str = "2G") -> None:
-    ways = {"whole": [], "capped": ["--memory", cap], "two workers": ["--device", "0,0"]}
+    ways = {"whole": [], "capped": ["--memory", cap], "two workers": ["--device", "gpu,gpu"]}
     launcher = [f"{prefix}/bin/offblas", "run", "--mode", "device", "--min-flops", "1e6"]
     print(f"{'seconds':8}", *(f"{way:>12}" for way in ways))
     for name in ("dgesv", "dposv", "dgeqrf", "dgelsd", "dgemm"):
