@@ -80,8 +80,9 @@ choose_column(global Value* a_data, View a, global const Value* f_data, View f, 
               View state, global Value* notes_data, View notes, int first, int j) {
   local Candidate shared[GROUP_SIZE];
   Candidate pivot = {-INFINITY, j, j};
-  for (int col = j + get_local_id(0); col < a.cols; col += GROUP_SIZE)
+  _Pragma("unroll 8") for (int col = j + get_local_id(0); col < a.cols; col += GROUP_SIZE) {
     pivot = better_of(pivot, (Candidate){AT(state, col, NORM), col, col});
+  }
   pivot = best_of_the_group(shared, pivot);
   const long i = item_index();
   if (i >= a.rows || NOTE(IS_STALE) != 0) return;
@@ -89,8 +90,9 @@ choose_column(global Value* a_data, View a, global const Value* f_data, View f, 
   Value own = AT(a, i, pivot.index);
   AT(a, i, pivot.index) = AT(a, i, j);
   Value sum = ZERO;
-  for (int k = first; k < j && i >= j; ++k)
+  _Pragma("unroll 8") for (int k = i >= j ? first : j; k < j; ++k) {
     sum += multiply(AT(a, i, k), conjugate(AT(f, pivot.index, k - first)));
+  }
   own -= sum;
   AT(a, i, j) = i > j ? shifted(own, -scale) : own;
   if (i != j) return;
@@ -119,12 +121,13 @@ finish_column(global Value* a_data, View a, global Value* f_data, View f, global
   const long source = own == (long)NOTE(PIVOT) ? j : own;
   Value product = conjugate(AT(a, j, own)) + multiply(AT(sums, own, 0), factor);
   Value row = AT(a, j, own);
-  for (int k = 0; k < depth; ++k) {
+  _Pragma("unroll 8") for (int k = 0; k < depth; ++k) {
     const Value earlier = AT(f, source, k), v = AT(a, j, first + k);
     product -= multiply(earlier, conjugate(v) + multiply(AT(sums, first + k, 0), factor));
     row -= multiply(v, conjugate(earlier));
-    AT(f, own, k) = earlier;
   }
+  // Apart from that loop, whose loads would each wait for the store before them.
+  for (int k = 0; k < depth && source != own; ++k) AT(f, own, k) = AT(f, source, k);
   AT(f, own, depth) = product = multiply(h.tau, product);
   AT(a, j, own) = row -= conjugate(product);
 
