@@ -4,6 +4,7 @@
 
 #include "core/split.hpp"
 #include "offload/front/pivots.hpp"
+#include "offload/run/substitution.hpp"
 
 namespace offblas {
 namespace {
@@ -37,6 +38,11 @@ class Halving {
     if (!b.window.empty()) runner_.run(Triangular{Triangular::Action::solve, alpha, triangle, b});
   }
 
+  // The second half of a driver. A solve that is called by itself is only here to be done by the device.
+  void solve_by_factor(const View& triangle, const View& b) {
+    if (!has_factored_ || !substitute_on_the_host(runner_, triangle, b)) solve(triangle, b);
+  }
+
   void solve_from_the_right(const View& triangle, const View& b, Factor alpha = one) {
     solve(transposed(triangle), transposed(b), alpha);
   }
@@ -54,6 +60,7 @@ class Halving {
     const auto& [a, pivots, b] = task;
     if (!b.window.empty()) {
       const Index info = run(Lu{a, pivots});
+      has_factored_ = true;
       return info != 0 ? info : run(LuSolve{a, pivots, b});
     }
     const Index steps = pivots.rows();
@@ -76,8 +83,8 @@ class Halving {
   Index halve(const LuSolve& task) {
     const auto& [a, pivots, b] = task;
     if (!a.transposed) exchange(b, pivots, {0, b.rows()});
-    solve(a.transposed ? lower(a) : unit(lower(a)), b);
-    solve(a.transposed ? unit(upper(a)) : upper(a), b);
+    solve_by_factor(a.transposed ? lower(a) : unit(lower(a)), b);
+    solve_by_factor(a.transposed ? unit(upper(a)) : upper(a), b);
     if (a.transposed) exchange(b, pivots, {0, b.rows()}, true);
     return 0;
   }
@@ -86,6 +93,7 @@ class Halving {
     const auto& [a, b] = task;
     if (!b.window.empty()) {
       const Index info = run(Cholesky{a});
+      has_factored_ = true;
       return info != 0 ? info : run(CholeskySolve{a, b});
     }
     const auto [first, second] = halves_of(a.rows());
@@ -98,8 +106,8 @@ class Halving {
   }
 
   Index halve(const CholeskySolve& task) {
-    solve(cholesky_factor(task.a), task.b);
-    solve(adjoint(cholesky_factor(task.a)), task.b);
+    solve_by_factor(cholesky_factor(task.a), task.b);
+    solve_by_factor(adjoint(cholesky_factor(task.a)), task.b);
     return 0;
   }
 
@@ -203,6 +211,7 @@ class Halving {
   }
 
   PartRunner& runner_;
+  bool has_factored_ = false;
 };
 
 // The least that its halves may come down to: a few whole columns, or a small square.

@@ -12,14 +12,16 @@ FAMILIES = {
     "lu": (
         "gesv getrf getrs getri",
         """
-gesv(lapack, n, 3), singular_gesv(lapack, n, n - 40), getrf(lapack, 2 * n, n // 2), getrf(lapack, n // 3, 3 * n)
+gesv(lapack, n, 1), gesv(lapack, n, 3)
+singular_gesv(lapack, n, n - 40), getrf(lapack, 2 * n, n // 2), getrf(lapack, n // 3, 3 * n)
 getrs(lapack, n, 40, lapack.adjoint), getri(lapack, n)
 """,
     ),
     "cholesky": (
         "posv potri trtri",
         """
-posv(lapack, n, 2, "L"), posv(lapack, n, 300, "U"), indefinite_posv(lapack, n, "U", n - 40, -1)
+posv(lapack, n, 1, "L"), posv(lapack, n, 1, "U"), posv(lapack, n, 2, "L"), posv(lapack, n, 300, "U")
+indefinite_posv(lapack, n, "U", n - 40, -1)
 potri(lapack, n, "U"), trtri(lapack, n, "L", "U"), trtri(lapack, n, "U", "N")
 """,
     ),
