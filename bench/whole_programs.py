@@ -48,8 +48,8 @@ PROGRAMS = {
     "gaussian-process": Program("learning.py gaussian 8192 8"),
     "spectra": Program("linalg.py 2048 eigh svd", 2),
 }
-PACKAGES = {"cvxopt": 3000, "scs": 1500, "faiss": 4000, "dask": 4000, "qutip": 2500, "statsmodels": 1000, "numba": 4000}
-PACKAGES |= {"tenpy": 512, "mne": 400}
+PACKAGES = {"cvxopt": 1500, "scs": 800, "faiss": 2000, "dask": 4000, "qutip": 1500, "statsmodels": 500, "numba": 2500}
+PACKAGES |= {"tenpy": 256, "mne": 300}
 PROGRAMS |= {f"package-{name}": Program(f"packages.py {name} {size}") for name, size in PACKAGES.items()}
 
 
