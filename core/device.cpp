@@ -22,14 +22,16 @@ std::vector<std::string_view> files_of(Program program, const Tuning& tuning) {
   return files;
 }
 
-// Of the programs that are not tuned, and only borrow the entry for copying.
+// Of the programs that are not tuned, and only borrow the entry for copying. A CPU runs work-items in turn,
+// so it keeps that entry's small groups.
 constexpr Index untuned_group_size = 256;
 
 // A main loop also learns whether it may be given factors that are not packed. Held columns are shared out
 // among the work-items.
-Tuning adapted(const Entry& entry, Program program, Types types, const Limits& limits) {
+Tuning adapted(const Entry& entry, Program program, Types types, const DeviceInfo& device) {
+  const Limits& limits = device.limits;
   Tuning tuning = entry.tuning;
-  if (entry.family == Family::copy && program != Program::copy)
+  if (entry.family == Family::copy && program != Program::copy && device.identity.type != "cpu")
     tuning.parameters["group_size"] = static_cast<int>(std::min(untuned_group_size, limits.group_size));
   if (program == Program::schur)
     tuning.parameters["span"] = static_cast<int>(SweepGeometry::within(limits.local_bytes, types.input).span);
@@ -89,7 +91,7 @@ Kernels Device::build(Key key, const Entry& entry) const {
   const auto [program, types] = key;
   const std::string label = fmt::format("{} {} {} {}", recipe_of(program).name, entry.tuning.variant,
                                         static_cast<int>(types.input), static_cast<int>(types.output));
-  Kernels kernels{&entry, adapted(entry, program, types, info().limits), {}};
+  Kernels kernels{&entry, adapted(entry, program, types, info()), {}};
   for (const BuiltKernel& kernel : driver_.build(label, source_of(program, types, kernels, info())))
     kernels.by_name[kernel.name] = {kernel.id, kernel.group_size, is_double(types.output)};
   return kernels;

@@ -158,8 +158,8 @@ void QrIteration::sweep(Queue& queue, Host& host, Range block, std::vector<Compl
     const Index own = std::min(geometry.chain(), bulges - chain * geometry.chain());
     return chain * span + 3 * (own - 1) + block.size() - 1;
   };
-  const auto [upper, corner] = above(block);
-  const View reach = cols_of(upper, {0, beside(block).rows()});
+  const View reach = cols_of(above(block).first, {0, beside(block).rows()});
+  const Index corner = above(block).second;
   for (Index time = 0, first = 0; first < chains; time += geometry.steps()) {
     const Index under_way = std::min(divide_up(time + geometry.steps(), span), chains) - first;
     if (under_way <= 0) continue;
