@@ -1,35 +1,20 @@
 // The device's share of deflating a Hessenberg matrix H: see core/lapack/qr_iteration.cpp.
 
-// A block of a view, whose rows a work-group multiplies by the same matrix.
-typedef struct {
-  int row, rows, col, cols;
-} Strip;
-
-// The row and column of its elements, in the order of their storage.
-INLINE int2 place_in(View a, Strip strip, int at) {
-  return a.row_stride == 1 ? (int2)(at % strip.rows, at / strip.rows)
-                           : (int2)(at / strip.cols, at % strip.cols);
-}
-
-INLINE void hold(local Value* held, int pitch, global const Value* a_data, View a, Strip strip) {
-  for (int at = get_local_id(0); at < strip.rows * strip.cols; at += GROUP_SIZE) {
-    const int2 place = place_in(a, strip, at);
-    held[place.x + place.y * pitch] = dense_element(a_data, a, strip.row + place.x, strip.col + place.y);
-  }
-}
-
 // A = A U, for a small U. A work-group takes `lanes` rows, which is an odd number. Each sum has the same
 // order however many rows there are, so eigenvalues do not depend on what else is asked for.
 KERNEL(GROUP_SIZE) transform(global Value* a_data, View a, global const Value* u_data, View u, int lanes) {
   local Value held[SPAN * SPAN];
-  const int row = get_group_id(0) * lanes;
-  const Strip strip = {row, min((int)a.rows - row, lanes), 0, (int)a.cols};
-  hold(held, lanes, a_data, a, strip);
+  const int row = get_group_id(0) * lanes, rows = min((int)a.rows - row, lanes), cols = a.cols;
+  const bool is_by_columns = a.row_stride == 1;  // Loads go in the order of the storage.
+  for (int at = get_local_id(0); at < rows * cols; at += GROUP_SIZE) {
+    const int i = is_by_columns ? at % rows : at / cols, j = is_by_columns ? at / rows : at % cols;
+    held[i + j * lanes] = dense_element(a_data, a, row + i, j);
+  }
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-  for (int at = get_local_id(0); at < strip.rows * strip.cols; at += GROUP_SIZE) {
-    const int i = at % strip.rows, j = at / strip.rows;
+  for (int at = get_local_id(0); at < rows * cols; at += GROUP_SIZE) {
+    const int i = at % rows, j = at / rows;
     Value sum = ZERO;
-    for (int l = 0; l < strip.cols; ++l) sum += multiply(held[i + l * lanes], u_data[address(u, l, j)]);
+    for (int l = 0; l < cols; ++l) sum += multiply(held[i + l * lanes], u_data[address(u, l, j)]);
     a_data[address(a, row + i, j)] = as_viewed(a, sum);
   }
 }
