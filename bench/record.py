@@ -1,13 +1,15 @@
 """record.py BUILD DIRECTORY [NAME]...: records the traces that test/routing replays, of bench/programs/loops.py.
 
-Each program runs on the CPU, then on the device, and then on the device beside the CPU's spinning threads. A trace
-has the first run's calls, with the times of like calls in the others. test/routing/trace.hpp gives the format.
+Each program runs on the CPU, then on the device, and then on the device beside the CPU's spinning threads. The last two
+are done with the cache off and on, since `device` mode keeps operands that are not worth it. A trace has the first
+run's calls, with the times of like calls in the others. test/routing/trace.hpp gives the format.
 """
 
 import ctypes
 import itertools
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -38,6 +40,9 @@ class Call:
         return (self.end - self.start) / self.callers
 
 
+Twins = dict[str, tuple[list[Call], list[Call]]]  # The calm and the crowded calls of each kind.
+
+
 def run(recorder: ctypes.CDLL, phase: int, one_round: Round, seconds: float) -> list[Call]:
     with tempfile.NamedTemporaryFile("r") as log:
         recorder.record_phase(phase, os.fsencode(log.name))
@@ -47,21 +52,33 @@ def run(recorder: ctypes.CDLL, phase: int, one_round: Round, seconds: float) -> 
         return [Call(kind, size, int(callers), float(start), float(end)) for kind, size, callers, start, end in rows]
 
 
-def by_kind(calls: list[Call]) -> dict[str, Iterator[Call]]:
+def by_kind(calls: list[Call]) -> dict[str, list[Call]]:
     kinds = defaultdict(list)
     for call in calls:
         kinds[call.kind].append(call)
-    return {kind: itertools.cycle(each) for kind, each in kinds.items()}
+    return kinds
 
 
-def trace_of(recorder: ctypes.CDLL, one_round: Round) -> Iterator[str]:
-    run(recorder, CPU, one_round, 0)
-    on_cpu = run(recorder, CPU, one_round, SECONDS_OF_A_PHASE)
+def on_the_device(recorder: ctypes.CDLL, one_round: Round) -> Twins:
     start = time.monotonic()
     run(recorder, CALM, one_round, 0)
     time.sleep(max(0, start + SECONDS_OF_SPINNING - time.monotonic()))
     calm, crowded = (by_kind(run(recorder, phase, one_round, SECONDS_OF_A_PHASE)) for phase in (CALM, CROWDED))
-    calls = [call for call in on_cpu if call.kind in calm and call.kind in crowded][:MOST_CALLS]
+    return {kind: (calm[kind], crowded[kind]) for kind in calm.keys() & crowded.keys()}
+
+
+def the_faster(uploading: Twins, resident: Twins) -> Twins:
+    def mean(calls: list[Call]) -> float:
+        return statistics.fmean(call.seconds() for call in calls)
+
+    return uploading | {
+        kind: twins for kind, twins in resident.items() if kind in uploading and mean(twins[0]) < mean(uploading[kind][0])
+    }
+
+
+def trace_of(on_cpu: list[Call], twins: Twins) -> Iterator[str]:
+    calm, crowded = ({kind: itertools.cycle(each[phase]) for kind, each in twins.items()} for phase in (0, 1))
+    calls = [call for call in on_cpu if call.kind in twins][:MOST_CALLS]
     kinds = list(dict.fromkeys(call.kind for call in calls))
     yield from (f"kind {kind}" for kind in kinds)
     for before, call in itertools.pairwise(calls[:1] + calls):
@@ -82,8 +99,19 @@ def main(build: Path, directory: Path, names: list[str]) -> None:
             subprocess.check_call([sys.executable, *sys.argv], env=os.environ | settings | {"RECORDER": str(engine)})
         return
     recorder = ctypes.CDLL(os.environ["RECORDER"])
-    for name in names or PROGRAMS:
-        lines = list(trace_of(recorder, PROGRAMS[name]()))
+    programs = {name: PROGRAMS[name]() for name in names or PROGRAMS}
+    on_cpu, resident = {}, {}
+    for name, one_round in programs.items():
+        run(recorder, CPU, one_round, 0)
+        on_cpu[name] = run(recorder, CPU, one_round, SECONDS_OF_A_PHASE)
+        resident[name] = on_the_device(recorder, one_round)
+    os.environ["OFFBLAS_CACHE"] = "off"
+    ctypes.CDLL(None).offblas_enable()
+    for name, one_round in programs.items():
+        twins = resident[name]
+        if any(float(call.repeated_bytes) > 0 for call in on_cpu[name]):
+            twins = the_faster(on_the_device(recorder, one_round), twins)
+        lines = list(trace_of(on_cpu[name], twins))
         (directory / f"{name}.txt").write_text("".join(line + "\n" for line in lines))
         print(f"{name}: {len(lines)} lines", flush=True)
 

@@ -14,6 +14,7 @@ namespace {
 enum class Phase : int { cpu, calm, crowded };
 
 struct {
+  const Front* front = nullptr;
   const Engine* engine = nullptr;
   std::atomic<Phase> phase = Phase::cpu;
   std::FILE* log = nullptr;
@@ -30,8 +31,9 @@ void write_down(Work work, const Cpu& cpu, double seconds) {
   const double end = now();
   const Workload load(work);
   double repeated_bytes = 0;
+  const bool has_a_cache = state.front->settings().cache != CacheMode::off;
   for (const Input& input : load.inputs)
-    repeated_bytes += state.reuse.repeats(input.operand) ? input.bytes : 0;
+    repeated_bytes += has_a_cache && state.reuse.repeats(input.operand) ? input.bytes : 0;
   fmt::print(state.log, "{} {} {} {} {:.4g} {:.4g} {:.3g} {:.3g} {} {:.3g};{:.4g};{};{:.6f};{:.6f}\n",
              cpu.routine, load.shape % 1'000'000'007, static_cast<int>(load.types.input), cpu.threads,
              load.flops, load.bytes, load.chain_seconds, load.swept_bytes, load.cpu_efficiency,
@@ -80,6 +82,7 @@ extern "C" [[gnu::visibility("default")]] OpenEngine open_recorder asm(OFFBLAS_O
 
 const Engine* open_recorder(const Front& front) noexcept {
   void* real = dlopen(fmt::format("{}/real_engine.so", front.directory).c_str(), RTLD_NOW);
+  state.front = &front;
   state.engine = reinterpret_cast<OpenEngine*>(dlsym(real, OFFBLAS_OPEN_ENGINE))(front);
   if (state.log == nullptr) record_phase(Phase::cpu, "/dev/null");
   static Engine recorder = *state.engine;

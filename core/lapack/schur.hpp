@@ -17,7 +17,7 @@ struct Spectrum {
 constexpr Cost cost_of_iterating(const View& active, bool has_form) {
   const double n = rows_in(active);
   const double multiply_adds = (has_form ? 8 : 3) * n * n * n;
-  return {multiply_adds, 0.07, (is_complex(active.element()) ? 3e-4 : 2e-4) * n, multiply_adds / 40};
+  return {multiply_adds, 0.07, (is_complex(active.element()) ? 1e-4 : 5e-5) * n, multiply_adds / 40};
 }
 
 // From a Hessenberg matrix that is a triangle outside its `active` rows and columns.

@@ -84,7 +84,7 @@ Costs costs_of(const Call& call, double held_bytes, const Situation& situation, 
     return believed(estimate_in(kind), model, guess, rules.price_of_a_spell, [&] {
       const CallKind* near = model < cpu ? nearest_known(call, beliefs, estimate_in) : nullptr;
       if (near == nullptr) return guess;
-      return model * (1 + (estimate_in(*near).pace - 1) * std::min(1.0, near->effort.flops / call.flops));
+      return model + (estimate_in(*near).pace - 1) * std::min(model, estimate_in(*near).units);
     });
   };
   double calm = on_device(&CallKind::OnDevice::calm, model);

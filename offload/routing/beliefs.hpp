@@ -15,7 +15,8 @@ struct Estimate {
   enum class State : std::uint8_t { unknown, on_trial, known, in_doubt };
 
   State state = State::unknown;
-  double pace = 0;  // Seconds for a flop on the CPU, and for a modelled second on the device.
+  double pace = 0;   // Seconds for a flop on the CPU, and for a modelled second on the device.
+  double units = 0;  // The flops or the modelled seconds of the last sample.
   double seconds_tried = 0;
   double seconds_excused = 0;  // As stalls, of late.
   double seconds_unused = 0;   // That the other side has had since the last sample.
@@ -50,6 +51,9 @@ struct Beliefs {
   double seconds_forgone = 0;  // Because the device was not ready, less what has been spent on that.
   double worth_of_calm = 0;    // What keeping all calls off the CPU has gained of late, or would have.
   bool awaits_calm = false;    // A spell on the device has begun, and the CPU's threads still spin.
+  double lost_by_spells = 0;   // And not made up since.
+
+  double price_of_a_spell() const { return std::max(rules.price_of_a_spell, lost_by_spells); }
 };
 
 // Seconds of each side's time, which is less than a call's own where threads share it.

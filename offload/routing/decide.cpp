@@ -10,11 +10,17 @@ bool repays(double price, double gain, double seconds_lost) {
   return gain > 0 && gain + seconds_lost >= price;
 }
 
+// Of a call that would cost `calm` on the device. A spell keeps it there even at a loss.
+double on_the_likely_side(double cpu, double calm, const Situation& situation, const Beliefs& beliefs) {
+  return !is_crowded(situation, beliefs.rules) && calm < cpu + beliefs.worth_of_calm ? calm
+                                                                                     : std::min(cpu, calm);
+}
+
 // Zero if that is too little to matter.
 double gain_by_residency(const Call& call, double bytes, const Costs& costs, const Situation& situation,
                          const Beliefs& beliefs) {
   if (bytes == 0) return 0;
-  const double without = std::min(costs.cpu, costs.calm);
+  const double without = on_the_likely_side(costs.cpu, costs.calm, situation, beliefs);
   const double gain = without - costs_of(call, call.held_bytes + bytes, situation, beliefs).calm;
   return gain > beliefs.rules.least_resident_gain * without ? gain : 0;
 }
@@ -24,7 +30,8 @@ double plan_residency(Plan& plan, const Call& call, const Costs& costs, const Si
                       const Beliefs& beliefs) {
   if (call.held_bytes > 0)
     plan.seconds_repaid =
-        std::min(costs.cpu, costs_of(call, 0, situation, beliefs).calm) - std::min(costs.cpu, costs.calm);
+        on_the_likely_side(costs.cpu, costs_of(call, 0, situation, beliefs).calm, situation, beliefs) -
+        on_the_likely_side(costs.cpu, costs.calm, situation, beliefs);
   double bytes = 0;
   for (const Candidate& candidate : call.candidates) bytes += candidate.bytes;
   const double gain = gain_by_residency(call, bytes, costs, situation, beliefs);
@@ -40,15 +47,14 @@ double plan_residency(Plan& plan, const Call& call, const Costs& costs, const Si
 // Returns what the device gains once it is calm, with the spell counted in.
 double choose_side(Plan& plan, const Costs& costs, bool tries_the_cpu, const Situation& situation,
                    const Beliefs& beliefs) {
-  const double price = beliefs.rules.price_of_a_spell;
   double gain = costs.cpu - costs.calm;
   bool is_better = false;
   if (!is_crowded(situation, beliefs.rules) || beliefs.awaits_calm) {
-    gain += tries_the_cpu ? 0 : beliefs.awaits_calm ? price : beliefs.worth_of_calm;
+    gain += tries_the_cpu ? 0 : beliefs.awaits_calm ? beliefs.rules.price_of_a_spell : beliefs.worth_of_calm;
     is_better = gain > 0;
   } else {
-    plan.begins_a_spell =
-        repays(price, std::min(costs.cpu, costs.crowded) - costs.calm, beliefs.worth_of_calm);
+    plan.begins_a_spell = repays(beliefs.price_of_a_spell(), std::min(costs.cpu, costs.crowded) - costs.calm,
+                                 beliefs.worth_of_calm);
     is_better = plan.begins_a_spell || costs.crowded < costs.cpu;
   }
   plan.side = is_better || plan.admits_any() ? Target::device : Target::cpu;

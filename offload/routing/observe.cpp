@@ -21,11 +21,12 @@ bool is_longer_than_a_stall(const Sample& sample, const Rules& rules) {
 
 // A stall is excused, unless stalls keep coming.
 void follow(Estimate& estimate, const Sample& sample, const Rules& rules) {
-  const double usual = std::min(sample.seconds, rules.most_slowdown * estimate.pace * sample.units);
-  const bool is_excused =
-      estimate.seconds_excused < rules.price_of_a_spell && !is_longer_than_a_stall(sample, rules);
-  const double seconds = is_excused ? usual : sample.seconds;
-  estimate.pace = std::lerp(estimate.pace, seconds / sample.units, rules.weight_of_a_sample / sample.callers);
+  const double expected =
+      is_longer_than_a_stall(sample, rules) ? sample.seconds : estimate.pace * sample.units;
+  const double usual = std::min(sample.seconds, rules.most_slowdown * expected);
+  const double seconds = estimate.seconds_excused < rules.price_of_a_spell ? usual : sample.seconds;
+  const double weight = std::min(rules.weight_of_a_sample, expected / rules.least_mean_seconds);
+  estimate.pace = std::lerp(estimate.pace, seconds / sample.units, weight / sample.callers);
   estimate.seconds_excused =
       std::max(estimate.seconds_excused + sample.seconds - (1 + rules.weight_of_a_sample) * usual, 0.0);
 }
@@ -34,6 +35,7 @@ void follow(Estimate& estimate, const Sample& sample, const Rules& rules) {
 // unless it is long.
 void add_sample(Estimate& estimate, const Sample& sample, const Rules& rules) {
   estimate.seconds_unused = 0;
+  estimate.units = sample.units;
   if (estimate.state == State::known) return follow(estimate, sample, rules);
   const double pace = sample.seconds / sample.units;
   if (estimate.state != State::on_trial && estimate.seconds_tried == 0) estimate.pace = pace;
@@ -72,7 +74,8 @@ void sample_the_device(const Beliefs& beliefs, CallKind::OnDevice& device, const
   if (beliefs.awaits_calm && situation.seconds_since_cpu > rules.spin_seconds / 2) return;
   if (device.crowded.state != State::known) {
     const double guess = costs_of(call, call.held_bytes, {.rates = situation.rates}, beliefs).crowded;
-    device.crowded = {State::known, std::max(guess, seconds / rules.most_slowdown) / sample.units};
+    device.crowded = {State::known, std::max(guess, seconds / rules.most_slowdown) / sample.units,
+                      sample.units};
   }
   follow(device.crowded, sample, rules);
 }
@@ -107,12 +110,15 @@ void observe(Beliefs& beliefs, const Ticket& ticket, const Outcome& outcome) {
     beliefs.seconds_forgone += std::max(plan.seconds_forgone, seconds - costs.calm);
 
   beliefs.awaits_calm = !is_on_the_cpu && was_crowded && (beliefs.awaits_calm || plan.begins_a_spell);
+  if (!is_on_the_cpu && (beliefs.awaits_calm || !was_crowded) && kind.cpu.state == State::known)
+    beliefs.lost_by_spells =
+        std::max(beliefs.lost_by_spells + seconds - std::min(costs.cpu, costs.crowded), 0.0);
   if (!beliefs.awaits_calm && !was_a_trial_of_the_cpu) {
     // A calm call that took longer than was believed counts as it was, so that a spell that fails ends soon.
     const double calm =
         was_crowded || is_on_the_cpu || situation.callers > 1 ? costs.calm : std::max(costs.calm, seconds);
     const double worth = (was_crowded ? seconds : std::min(costs.cpu, costs.crowded)) - calm;
-    beliefs.worth_of_calm = std::clamp(beliefs.worth_of_calm + worth, 0.0, rules.price_of_a_spell);
+    beliefs.worth_of_calm = std::clamp(beliefs.worth_of_calm + worth, 0.0, beliefs.price_of_a_spell());
   }
 
   if (is_on_the_cpu && kind.cpu.state == State::known)

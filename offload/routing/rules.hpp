@@ -8,12 +8,13 @@ struct Rules {
 
   // A CPU BLAS's threads spin for this long after a call. They slow the device's staging, and any other BLAS.
   double spin_seconds = 0.1;
-  double price_of_a_spell = 0.05;  // What the device is taken to lose meanwhile.
+  double price_of_a_spell = 0.06;  // What the device is taken to lose meanwhile.
 
   double least_trial_seconds =
       6e-3;  // So that one time slice lost, or our own threads' spinning, is not all.
   double weight_of_a_sample = 0.25;
-  double most_slowdown = 1.5;  // Beyond this, a call counts as stalled.
+  double least_mean_seconds = 0.02;  // Short calls weigh less, so that an estimate is a mean over so long.
+  double most_slowdown = 1.5;        // Beyond this, a call counts as stalled.
 
   // The side that has lost is tried again once the other has run for so many times the price of a trial.
   double patience = 100;

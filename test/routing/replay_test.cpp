@@ -1,4 +1,4 @@
-// Routing whole programs, with no clock. The files in traces/ were recorded on an H200 beside 16 Xeon cores.
+// Routing whole programs, with no clock. The files in traces/ were recorded on an H100 beside 16 Xeon cores.
 #include <gtest/gtest.h>
 
 #include <filesystem>
@@ -43,7 +43,13 @@ std::vector<Case> made_up_cases() {
   const Trace tiny = trace("tiny", "kind dgemm 1 3 16 3e7 1e6 0 0 1 0  call 0 1 0 10 150 200 200");
   const Trace slow = trace("slow", "kind dgemm 1 3 0 2e10 1e8 0 0 1 0  call 0 1 0 0 6000000 10000 10000");
   const Trace huge = trace("huge", "kind dgemm 1 3 16 1e12 2e9 0 0 1 0  call 0 2 0 0 2000000 70000 90000");
-  return {{narrow, {.name = "held up for a while", .busy_factor = 2.5}, 6},
+  const Trace tempting =
+      trace("tempting",
+            "kind zheevr 1 5 16 7e8 2e6 0.005 0 0.25 0  kind zgemm 1 5 16 1e9 1e7 0 0 1 0 "
+            "call 0 1 0 100 55000 6000 45000  call 1 1 0 100 4000 20000 30000  call 1 1 0 100 4000 20000 "
+            "30000  call 1 1 0 100 4000 20000 30000 call 1 1 0 100 4000 20000 30000");
+  return {{tempting, {.name = "one call gains by a spell, and the rest lose more"}, 9},
+          {narrow, {.name = "held up for a while", .busy_factor = 2.5}, 6},
           {narrow, {.name = "held up from the start", .busy_third = 0, .busy_factor = 2.5}, 90},
           {tiny, {.name = "slowed by our threads", .busy_factor = 2}, 9},
           {slow, {.name = "one call of a slow library", .start_seconds = 0.4, .cpu_flops = 3e9}, 0.01},
@@ -70,6 +76,7 @@ TEST(Replay, SomeTraceFailsWithoutEachConstant) {
                                              {.price_of_a_spell = 0},
                                              {.least_trial_seconds = 1e-9},
                                              {.weight_of_a_sample = 1},
+                                             {.least_mean_seconds = 1e-9},
                                              {.most_slowdown = endless},
                                              {.patience = endless},
                                              {.patience_with_the_cpu = Rules().patience},

@@ -13,7 +13,7 @@ namespace offblas::test {
 namespace {
 
 // Of the machine that recorded the traces.
-constexpr DeviceRates h200{2.9e-5, 5.1e10, 2.5e12, 4.9e13};
+constexpr DeviceRates h100{2.9e-5, 4.9e10, 2.7e12, 5.2e13};
 constexpr int cores = 16;
 constexpr double staged_bytes_per_second = 2e10;
 
@@ -69,7 +69,7 @@ class Machine {
 
   Situation situation(const Trace::Step& step) const {
     const Trace::Kind& kind = trace_.kinds[step.kind];
-    DeviceRates rates = h200;
+    DeviceRates rates = h100;
     if (conditions_.fp64_flops > 0 && is_double(kind.call.element))
       rates.flops_per_second = conditions_.fp64_flops;
     const auto ready = ready_.find(kind.call.routine);
@@ -177,6 +177,7 @@ double seconds_by_routing(Machine machine, const Trace& trace, const std::vector
     const double seconds = plan.side == Target::cpu ? machine.run_on_cpu(step, step.times.cpu)
                                                     : machine.run_on_device(step, plan.admits[0]);
     observe(beliefs, ticket, {plan.side, seconds * step.callers, step.callers});
+    if (plan.begins_a_spell) least_flops.clear();
     if (plan.side == Target::cpu && seconds * step.callers < least_routed_seconds)
       least_flops[call.routine] = std::min(call.flops * slack_of_bounds, most_flops_unrouted);
   }
