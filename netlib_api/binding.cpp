@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "netlib_api/dispatch.hpp"
+#include "netlib_api/loaded_object.hpp"
 #include "netlib_api/numpy/takeover.hpp"
 #include "netlib_api/signatures.hpp"
 #include "netlib_api/work_bound.hpp"
@@ -47,10 +48,11 @@ void find_gemm(Binding& binding, Flavour flavour) {
   if (binding.library.find(symbol_name("dgemm", Interface::fortran, flavour).data()) == nullptr)
     flavour = Flavour::plain;
   binding.gemm_is_wide = is_wide(binding.library, flavour);
-  auto* slot = binding.gemm.begin();
-  for (const char* routine : {"sgemm", "dgemm", "cgemm", "zgemm"}) {
-    *slot++ = binding.library.find(symbol_name(routine, Interface::fortran, flavour).data());
-  }
+  const auto find = [&](const char* routine) {
+    return binding.library.find(symbol_name(routine, Interface::fortran, flavour).data());
+  };
+  binding.gemm = {find("sgemm"), find("dgemm"), find("cgemm"), find("zgemm")};
+  binding.gemv = {find("sgemv"), find("dgemv"), find("cgemv"), find("zgemv")};
 }
 
 void find_blas(Binding& binding, const Symbol& symbol, const char* name, const void* caller) {
@@ -147,6 +149,8 @@ Binding resolve(Symbol& symbol, const void* caller) {
   binding.thread_count = thread_count_of(binding.library);
   binding.team_size = reinterpret_cast<int (*)()>(binding.library.find("omp_get_num_threads"));
   binding.routine = symbol.routine.data();
+  binding.file = path_at(binding.next);
+  binding.blas_file = path_at(binding.gemm[1]);
   binding.report_key = key_of(binding.routine);
   binding.forwards_at_once = binding.next != nullptr && !this_process().wants_report() && !binding.converts;
   binding.least_flops = &symbol.least_flops;

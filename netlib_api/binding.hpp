@@ -47,9 +47,11 @@ struct Binding {
     const void* state;
   } finish_task{};
 
-  // The library's GEMM for each of s, d, c and z, for what has no `next` or is left by a failed device.
+  // The library's GEMM and GEMV for each of s, d, c and z, for what has no `next` or is left by a failed
+  // device.
   Library library;
   std::array<void*, 4> gemm{};
+  std::array<void*, 4> gemv{};
   bool gemm_is_wide = false;
   int (*thread_count)() = nullptr;  // If the library has one.
   int (*team_size)() = nullptr;     // OpenMP's, if the library uses that.
@@ -57,6 +59,8 @@ struct Binding {
   Library lapack;  // For a task's steps on the host.
 
   const char* routine = nullptr;
+  const char* file = nullptr;       // Of `next`,
+  const char* blas_file = nullptr;  // and of `gemm`.
   std::uint64_t report_key = 0;
   const Binding* older = nullptr;   // Of its symbol,
   Binding* older_of_all = nullptr;  // and of any.

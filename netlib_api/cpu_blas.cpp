@@ -1,4 +1,4 @@
-// Halving leaves most of any large operation to the library's GEMM, and the rest to the plain loops.
+// Halving leaves most of any large operation to the library's GEMM or GEMV, and the rest to the plain loops.
 #include "netlib_api/cpu_blas.hpp"
 
 #include <utility>
@@ -47,17 +47,21 @@ struct GemmScalar {
   };
 };
 
+void* of_precision(const std::array<void*, 4>& routines, Element element) {
+  return is_narrow(element) ? nullptr
+                            : routines[static_cast<size_t>(element) - static_cast<size_t>(Element::f32)];
+}
+
 class CpuRun {
  public:
   CpuRun(const Binding& binding, Types types)
       : binding_(binding),
-        gemm_(is_narrow(types.input)
-                  ? nullptr
-                  : binding.gemm[static_cast<size_t>(types.input) - static_cast<size_t>(Element::f32)]),
+        gemm_(of_precision(binding.gemm, types.input)),
+        gemv_(of_precision(binding.gemv, types.input)),
         most_(binding.gemm_is_wide ? INT64_MAX : INT32_MAX) {}
 
   void operator()(const Product& op) const {
-    if (flops(op) == 0) return;
+    if (flops(op) == 0 || try_gemv(op)) return;
     if (gemm_ == nullptr || op.term_count == 0 || std::min(op.c.rows(), op.c.cols()) == 1)
       return run_plain_loops(op);
     if (try_gemm(op)) return;
@@ -70,7 +74,9 @@ class CpuRun {
   }
 
   void operator()(const Triangular& op) const {
-    if (gemm_ == nullptr || op.b.cols() == 1 || op.a.rows() <= loop_block) return run_plain_loops(op);
+    const bool has_products =
+        op.b.cols() > 1 ? gemm_ != nullptr : gemv_ != nullptr && GemmOperand(op.b, most_).usable;
+    if (!has_products || op.a.rows() <= loop_block) return run_plain_loops(op);
     halve_triangle(op, loop_block, *this);
   }
 
@@ -83,6 +89,23 @@ class CpuRun {
   void operator()(const Reduction& op) const { run_plain_loops(op); }
 
  private:
+  bool try_gemv(const Product& op) const {
+    using Gemv = void(const char*, const Index*, const Index*, const void*, const void*, const Index*,
+                      const void*, const Index*, const void*, void*, const Index*, size_t);
+    if (gemv_ == nullptr || op.term_count != 1 || op.c.cols() != 1) return false;
+    const Term& term = op.slots[0];
+    const GemmOperand a(term.a, most_);
+    const GemmOperand x(term.b, most_);
+    const GemmOperand y(op.c, most_);
+    if (!a.usable || !x.usable || !y.usable || x.trans != 'N' || y.trans != 'N') return false;
+    const std::array<Index, 3> sizes{term.a.window.rows.size(), term.a.window.cols.size(), 1};
+    const GemmScalar alpha(term.alpha, op.c.element());
+    const GemmScalar beta(op.beta, op.c.element());
+    reinterpret_cast<Gemv*>(gemv_)(&a.trans, &sizes[0], &sizes[1], &alpha, a.data, &a.leading, x.data,
+                                   &sizes[2], &beta, y.data, &sizes[2], 1);
+    return true;
+  }
+
   bool try_gemm(const Product& op) const {
     using Gemm =
         void(const char*, const char*, const Index*, const Index*, const Index*, const void*, const void*,
@@ -106,6 +129,7 @@ class CpuRun {
 
   const Binding& binding_;
   void* gemm_;
+  void* gemv_;
   Index most_;
 };
 

@@ -34,8 +34,8 @@ Cpu cpu_of(const Binding& binding, const Stopwatch& stopwatch) {
   const int threads = binding.thread_count != nullptr ? std::max(binding.thread_count(), 0) : 0;
   const int team = binding.team_size != nullptr ? binding.team_size() : 1;
   return {.routine = binding.routine,
-          .function = binding.next,
-          .gemm = binding.gemm[1],
+          .file = binding.file,
+          .blas_file = binding.blas_file,
           .threads = team > 1 ? 1 : threads,  // Whatever it says, it does not nest.
           .team = team,
           .run = run,
@@ -70,6 +70,8 @@ Route route(const Binding& binding, const Stopwatch& stopwatch, Work work, Route
   const Cpu cpu = cpu_of(binding, stopwatch);
   Ticket ticket;
   const Route taken = engine()->offer(work, cpu, ticket, progress);
+  // Calls that were too short to offer may also keep the CPU's threads spinning.
+  if (ticket.plan.begins_a_spell) refresh_bindings();
   if (taken == Route::device) return taken;
   const double start = seconds_now();
   leave_to_the_cpu(work, taken, on_cpu);

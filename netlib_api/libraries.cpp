@@ -17,11 +17,6 @@
 namespace offblas {
 namespace {
 
-const void* base_of(const void* address) {
-  Dl_info info{};
-  return dladdr(address, &info) != 0 ? info.dli_fbase : nullptr;
-}
-
 // The library that defines `symbol`, if the one at `address` has it in its scope.
 Library definer_seen_from(const void* address, const char* symbol) {
   const Library scope = library_at(address);
@@ -111,12 +106,8 @@ Library open_blas(const char* name) {
 }  // namespace
 
 Library library_at(const void* address) {
-  Dl_info info{};
-  link_map* object = nullptr;
-  if (dladdr1(address, &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0 ||
-      object->l_name[0] == '\0')
-    return {};
-  return {dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD)};
+  const char* path = path_at(address);
+  return {path != nullptr && path[0] != '\0' ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : nullptr};
 }
 
 Library local_definer(const void* address, const char* symbol) {
@@ -124,7 +115,7 @@ Library local_definer(const void* address, const char* symbol) {
   return definer ? definer : definer_seen_from(address, symbol);
 }
 
-bool is_in_this_front(const void* address) { return base_of(address) == base_of(&replaces_libblas); }
+bool is_in_this_front(const void* address) { return path_at(address) == path_at(&replaces_libblas); }
 
 void* Library::find(const char* symbol) const {
   void* address = handle != nullptr ? dlsym(handle, symbol) : nullptr;
@@ -132,8 +123,8 @@ void* Library::find(const char* symbol) const {
 }
 
 bool Library::defines_together(const char* symbol, const char* other) const {
-  const void* base = base_of(find(symbol));
-  return base != nullptr && base == base_of(find(other));
+  const char* path = path_at(find(symbol));
+  return path != nullptr && path == path_at(find(other));
 }
 
 bool Library::is_offblas() const { return handle != nullptr && dlsym(handle, "offblas_version") != nullptr; }

@@ -41,6 +41,15 @@ bool LoadedObject::needs(const LoadedObject& other) const {
   return false;
 }
 
+const char* path_at(const void* address) {
+  const char* path = nullptr;
+  for_each_object([&](const dl_phdr_info& info) {
+    if (LoadedObject(info).holds(address)) path = info.dlpi_name;
+    return path != nullptr;
+  });
+  return path;
+}
+
 // The outer iteration keeps every object loaded during the inner ones.
 const void* opened_with(const void* address) {
   for_each_object([&](const dl_phdr_info& info) {

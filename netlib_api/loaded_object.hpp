@@ -58,6 +58,11 @@ class LoadedObject {
   std::span<const Elf64_Phdr> segments_;
 };
 
+// Of the object that holds this address, and the same pointer for all of its addresses. It is empty for the
+// program, and null if there is none. dladdr would search the object's symbols too, which takes OpenBLAS a
+// millisecond.
+const char* path_at(const void* address);
+
 // An address in the library whose opening loaded the one at `address`, which may be that one itself. The
 // loader looks a library's imports up among all that the former needs.
 const void* opened_with(const void* address);

@@ -117,9 +117,7 @@ bool find_name(int number, std::span<char> name) {
 }  // namespace
 
 void rebind_imports() {
-  Dl_info own{};
-  dladdr(&replaces_libblas, &own);
-  void* own_handle = dlopen(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
+  void* own_handle = dlopen(path_at(&replaces_libblas), RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
   std::array<char, PATH_MAX> name{};
   for (int number = 0; own_handle != nullptr && find_name(number, name); ++number) {
     void* handle = dlopen(number == 0 ? nullptr : name.data(), RTLD_LAZY | RTLD_NOLOAD);

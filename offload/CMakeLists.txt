@@ -12,7 +12,7 @@ add_library(
   engine/broker.cpp engine/cpu_speeds.cpp engine/crew.cpp engine/executor.cpp engine/experience.cpp engine/job_thread.cpp
   engine/kernel_store.cpp engine/session.cpp engine/supervisor.cpp engine/team.cpp
   run/block_run.cpp run/gauge.cpp run/halving.cpp run/known_stack.cpp run/known_steps.cpp run/known_task.cpp run/overlap.cpp
-  run/pipeline.cpp run/placement.cpp run/residency.cpp run/sharing.cpp run/strand_run.cpp run/substitution.cpp
+  run/pipeline.cpp run/placement.cpp run/residency.cpp run/sharing.cpp run/strand_run.cpp
   run/tall.cpp run/task_run.cpp run/tiling.cpp run/vetting.cpp run/whole_run.cpp run/workload.cpp)
 target_link_libraries(offload PUBLIC host_cache offload_common routing ${CMAKE_DL_LIBS})
 

@@ -186,10 +186,8 @@ bool is_numpys_core(const char* path) {
 }  // namespace numpy
 
 void watch_for_numpy(const void* caller) {
-  Dl_info object{};
-  if (numpy::stage == numpy::Stage::waiting && dladdr(caller, &object) != 0 &&
-      numpy::is_numpys_core(object.dli_fname))
-    numpy::ask_for_a_turn();
+  const char* path = numpy::stage == numpy::Stage::waiting ? path_at(caller) : nullptr;
+  if (path != nullptr && numpy::is_numpys_core(path)) numpy::ask_for_a_turn();
 }
 
 void review_numpy() {

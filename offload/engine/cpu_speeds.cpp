@@ -1,7 +1,6 @@
 // A library is known by its files, its threads and the kind of processor.
 #include "offload/engine/cpu_speeds.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include "database/files.hpp"
@@ -31,25 +30,21 @@ std::string kind_of_processor() try {
 
 CallNamer::CallNamer() : processor_(kind_of_processor()) {}
 
-// The size tells apart the libraries that a link may lead to. The dynamic linker's lock is not taken under
-// ours.
-std::uint64_t CallNamer::key_of_file(const void* address) {
-  std::unique_lock lock(mutex_);
-  if (const auto known = files_.find(address); known != files_.end()) return known->second;
-  lock.unlock();
-  Dl_info place{};
-  const char* file = dladdr(address, &place) != 0 ? place.dli_fname : "";
+// The size tells apart the libraries that a link may lead to.
+std::uint64_t CallNamer::key_of_file(const char* file) {
+  if (file == nullptr) return key_of(processor_);
+  const std::lock_guard lock(mutex_);
+  if (const auto known = files_.find(file); known != files_.end()) return known->second;
   std::error_code unknown;
-  const auto key = key_of(fmt::format("{} {} {}", std::filesystem::path(file).filename().string(),
-                                      std::filesystem::file_size(file, unknown), processor_));
-  lock.lock();
-  return files_[address] = key;
+  return files_[file] = key_of(fmt::format("{} {} {}", std::filesystem::path(file).filename().string(),
+                                           std::filesystem::file_size(file, unknown), processor_));
 }
 
 Call CallNamer::describe(const Workload& load, const Cpu& cpu) {
   const Element element = load.types.input;
-  const std::uint64_t library = joined(joined(key_of_file(cpu.gemm), cpu.threads), static_cast<int>(element));
-  return {load, library, joined(joined(library, key_of_file(cpu.function)), key_of(cpu.routine)), load.shape,
+  const std::uint64_t library =
+      joined(joined(key_of_file(cpu.blas_file), cpu.threads), static_cast<int>(element));
+  return {load, library, joined(joined(library, key_of_file(cpu.file)), key_of(cpu.routine)), load.shape,
           element};
 }
 

@@ -18,11 +18,11 @@ class CallNamer {
   Call describe(const Workload& load, const Cpu& cpu);
 
  private:
-  std::uint64_t key_of_file(const void* address);
+  std::uint64_t key_of_file(const char* file);
 
   std::string processor_;
   std::mutex mutex_;
-  std::map<const void*, std::uint64_t> files_;
+  std::map<const char*, std::uint64_t> files_;
 };
 
 // The flops a second of the library's GEMM, at a small share of the cost of this call.

@@ -132,6 +132,13 @@ void Crew::run(const Operation& op) {
   must_finish_ = may_finish_;
 }
 
+void Crew::run_one_pass(const Operation& op) {
+  if (cpu_.threads <= 1) return run(op);
+  must_finish_ = may_finish_;
+  Guest::admit_default_actions();
+  cpu_.run(cpu_, op);
+}
+
 Progress Crew::run(std::span<const Task> tasks) {
   std::array<Progress, most_devices> progress{};
   std::array<Route, most_devices> routes{};

@@ -21,6 +21,7 @@ class Crew final : PartRunner {
 
  private:
   void run(const Operation& op) override;
+  void run_one_pass(const Operation& op) override;
   Progress run(std::span<const Task> tasks) override;
   void on_the_host(Index cols, const std::function<void(Range)>& work) override;
   bool fits(const Task& task) const override;

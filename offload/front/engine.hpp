@@ -17,8 +17,8 @@ inline auto with_work(Work work, auto&& visit) {
   return std::visit([&](const auto* each) { return visit(*each); }, work);
 }
 
-// No device beats a call this short, and routing it costs several percent, so its size is not offered again.
-// The limit guards against a library's short cuts for zeros.
+// No device beats a call this short, and routing it costs several percent, so its size is not offered again
+// until a spell begins. The limit guards against a library's short cuts for zeros.
 inline constexpr double least_routed_seconds = 60e-6;
 inline constexpr double most_flops_unrouted = 3e7;
 inline constexpr double slack_of_bounds = 1.1;
@@ -26,10 +26,10 @@ inline constexpr double slack_of_bounds = 1.1;
 // The CPU's side of one call.
 struct Cpu {
   const char* routine;
-  const void* function;  // The library's own for the routine, or null,
-  const void* gemm;      // and that of the BLAS beneath it.
-  int threads;           // Zero if the library does not say.
-  int team;              // The threads of the OpenMP region that the caller is in.
+  const char* file;       // That of the routine's library, or null,
+  const char* blas_file;  // and that of the BLAS beneath it. They last as long as the process.
+  int threads;            // Zero if the library does not say.
+  int team;               // The threads of the OpenMP region that the caller is in.
   void (*run)(const Cpu&, const Operation&);
 
   // Does what a task with strands has left, and gives `info`.
@@ -73,6 +73,6 @@ struct Front {
 // The engine's one exported function. The argument must last as long as the process. A running
 // program can outlive an upgrade, so the number in the name goes up with every change to this interface.
 using OpenEngine = const Engine*(const Front&) noexcept;
-#define OFFBLAS_OPEN_ENGINE "offblas_open_engine_10_" OFFBLAS_VERSION_TAG
+#define OFFBLAS_OPEN_ENGINE "offblas_open_engine_11_" OFFBLAS_VERSION_TAG
 
 }  // namespace offblas

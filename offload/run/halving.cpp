@@ -4,13 +4,13 @@
 
 #include "core/split.hpp"
 #include "offload/front/pivots.hpp"
-#include "offload/run/substitution.hpp"
 
 namespace offblas {
 namespace {
 
 // With fewer than this at a time, the link would be slower than the CPU.
 constexpr Index least_cols = 16;
+constexpr Index wide_cut = 128;  // A large matrix is cut at a multiple of this.
 
 class Halving {
  public:
@@ -23,7 +23,9 @@ class Halving {
   }
 
  private:
-  static std::array<Range, 2> halves_of(Index cols) { return halves(cols, cols > 1024 ? 128 : 8); }
+  static std::array<Range, 2> halves_of(Index cols) {
+    return halves(cols, cols > 8 * wide_cut ? wide_cut : 8);
+  }
   static View part(const View& view, Range rows, Range cols) { return standalone(block(view, rows, cols)); }
   static View part(const View& list, Range rows) { return standalone(rows_of(list, rows)); }
 
@@ -38,9 +40,10 @@ class Halving {
     if (!b.window.empty()) runner_.run(Triangular{Triangular::Action::solve, alpha, triangle, b});
   }
 
-  // The second half of a driver. A solve that is called by itself is only here to be done by the device.
-  void solve_by_factor(const View& triangle, const View& b) {
-    if (!has_factored_ || !substitute_on_the_host(runner_, triangle, b)) solve(triangle, b);
+  // A solve that is called by itself is only here to be done by the device.
+  void solve_by_factor(const View& triangle, const View& b, bool ends_a_driver) {
+    if (!ends_a_driver || b.cols() != 1) return solve(triangle, b);
+    runner_.run_one_pass(Triangular{Triangular::Action::solve, one, triangle, b});
   }
 
   void solve_from_the_right(const View& triangle, const View& b, Factor alpha = one) {
@@ -60,8 +63,7 @@ class Halving {
     const auto& [a, pivots, b] = task;
     if (!b.window.empty()) {
       const Index info = run(Lu{a, pivots});
-      has_factored_ = true;
-      return info != 0 ? info : run(LuSolve{a, pivots, b});
+      return info != 0 ? info : halve(LuSolve{a, pivots, b}, true);
     }
     const Index steps = pivots.rows();
     const Range left = a.cols() > steps ? Range{0, steps} : halves_of(steps)[0];
@@ -80,11 +82,11 @@ class Halving {
     return info != 0 || later_info == 0 ? info : left.end + later_info;
   }
 
-  Index halve(const LuSolve& task) {
+  Index halve(const LuSolve& task, bool ends_a_driver = false) {
     const auto& [a, pivots, b] = task;
     if (!a.transposed) exchange(b, pivots, {0, b.rows()});
-    solve_by_factor(a.transposed ? lower(a) : unit(lower(a)), b);
-    solve_by_factor(a.transposed ? unit(upper(a)) : upper(a), b);
+    solve_by_factor(a.transposed ? lower(a) : unit(lower(a)), b, ends_a_driver);
+    solve_by_factor(a.transposed ? unit(upper(a)) : upper(a), b, ends_a_driver);
     if (a.transposed) exchange(b, pivots, {0, b.rows()}, true);
     return 0;
   }
@@ -93,10 +95,16 @@ class Halving {
     const auto& [a, b] = task;
     if (!b.window.empty()) {
       const Index info = run(Cholesky{a});
-      has_factored_ = true;
-      return info != 0 ? info : run(CholeskySolve{a, b});
+      return info != 0 ? info : halve(CholeskySolve{a, b}, true);
     }
-    const auto [first, second] = halves_of(a.rows());
+    // The larger the last part, the less the updates move.
+    const auto fit_last = [&](Index blocks) {
+      const Range last{a.rows() - blocks * wide_cut, a.rows()};
+      return runner_.fits(Cholesky{part(a, last, last)});
+    };
+    const Range first{0, std::min(halves_of(a.rows())[0].end,
+                                  a.rows() - most_that_fit((a.rows() - 1) / wide_cut, fit_last) * wide_cut)};
+    const Range second{first.end, a.rows()};
     const View below = between(a, first, second);
     if (const Index info = run(Cholesky{block(a, first, first)}); info != 0) return info;
     solve_from_the_right(adjoint(block(a, first, first)), below);
@@ -105,9 +113,9 @@ class Halving {
     return info != 0 ? first.end + info : 0;
   }
 
-  Index halve(const CholeskySolve& task) {
-    solve_by_factor(cholesky_factor(task.a), task.b);
-    solve_by_factor(adjoint(cholesky_factor(task.a)), task.b);
+  Index halve(const CholeskySolve& task, bool ends_a_driver = false) {
+    solve_by_factor(cholesky_factor(task.a), task.b, ends_a_driver);
+    solve_by_factor(adjoint(cholesky_factor(task.a)), task.b, ends_a_driver);
     return 0;
   }
 
@@ -211,7 +219,6 @@ class Halving {
   }
 
   PartRunner& runner_;
-  bool has_factored_ = false;
 };
 
 // The least that its halves may come down to: a few whole columns, or a small square.

@@ -23,6 +23,9 @@ class PartRunner {
  public:
   virtual void run(const Operation& op) = 0;
 
+  // For one that reads its matrix only once. A CPU BLAS with threads does that faster than the link could.
+  virtual void run_one_pass(const Operation& op) = 0;
+
   // They must fit, and be independent. There are at most most_devices. It gives the first one's progress.
   virtual Progress run(std::span<const Task> tasks) = 0;
   Progress run(const Task& task) { return run(std::span(&task, 1)); }
