@@ -1,8 +1,13 @@
-"""large_calls.py SCALE NAME...: prints the seconds of each LAPACK or BLAS call, after a smaller one of its kind."""
+"""large_calls.py SCALE NAME: makes one LAPACK or BLAS call three times, after a smaller one of its kind.
 
+It prints the best seconds, a number that stands for the answer, and by what share of the operands the process has grown.
+"""
+
+import resource
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -11,23 +16,54 @@ from scipy.linalg import blas, lapack
 
 def dgelsd(a: Any, b: Any) -> Any:
     work, more, _ = lapack.dgelsd_lwork(*a.shape, 1)
-    return lapack.dgelsd(a, b, int(work), more, overwrite_a=True)
+    return lapack.dgelsd(a, b, int(work), more, overwrite_a=True)[0][: a.shape[1]]
 
 
+# Rows, columns, and the call with a matrix and with a column or another matrix.
 CALLS: dict[str, tuple[int, int, Callable[[Any, Any], Any]]] = {
-    "dgesv": (24_000, 24_000, lambda a, b: lapack.dgesv(a, b, overwrite_a=True)),
-    "dposv": (24_000, 24_000, lambda a, b: lapack.dposv(a, b, overwrite_a=True)),
-    "dgeqrf": (24_000, 24_000, lambda a, _: lapack.dgeqrf(a, 64 * len(a), overwrite_a=True)),
+    "dgesv": (24_000, 24_000, lambda a, b: lapack.dgesv(a, b, overwrite_a=True)[2]),
+    "dposv": (24_000, 24_000, lambda a, b: lapack.dposv(a, b, overwrite_a=True)[1]),
+    "dgeqrf": (24_000, 24_000, lambda a, _: lapack.dgeqrf(a, 64 * len(a), overwrite_a=True)[0][:, -1]),
     "dgelsd": (1_000_000, 1000, dgelsd),
-    "dgemm": (16_384, 16_384, lambda a, _: blas.dgemm(1, a, a)),
+    "dgemm": (16_384, 16_384, lambda a, c: blas.dgemm(1, a, a, c=c, overwrite_c=True)[::97, ::89]),
 }
 
-for name in sys.argv[2:]:
-    rows, cols, call = CALLS[name]
-    for scale in (float(sys.argv[1]) / 8, float(sys.argv[1])):
-        a = np.random.default_rng(0).random((round(cols * scale), round(rows * scale))).T
-        a[np.diag_indices(a.shape[1])] += len(a) if name == "dposv" else 0
-        start = time.perf_counter()
-        call(a, np.ones(len(a)))
-        seconds = time.perf_counter() - start
-    print(f"{name}: {seconds}", flush=True)
+
+def fill(a: Any) -> None:
+    def column(number: int) -> None:
+        np.random.default_rng(number).random(out=a[:, number])
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(column, range(a.shape[1])))
+
+
+def operands(name: str, scale: float) -> tuple[Any, Any]:
+    shape = [round(size * scale) for size in CALLS[name][:2]]
+    a, b = np.empty(shape, order="F"), np.empty(shape if name == "dgemm" else [shape[0], 1], order="F")
+    for each in a, b:
+        fill(each)
+    return a, b
+
+
+def timed(name: str, a: Any, b: Any) -> tuple[float, float]:
+    fill(a)
+    a[np.diag_indices(a.shape[1])] += len(a) if name == "dposv" else 0
+    start = time.perf_counter()
+    result = CALLS[name][2](a, b)
+    return time.perf_counter() - start, float(abs(result).sum())
+
+
+def peak_bytes() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss << 10
+
+
+def main(scale: str, name: str) -> None:
+    before = peak_bytes()
+    timed(name, *operands(name, float(scale) / 8))
+    a, b = operands(name, float(scale))
+    seconds, answer = min(timed(name, a, b) for _ in range(3))
+    print(f"seconds: {seconds}\nanswer: {answer}\ngrowth: {(peak_bytes() - before) / (a.nbytes + b.nbytes) - 1}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
