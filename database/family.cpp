@@ -124,6 +124,13 @@ Demands demands_of(Family family, char precision, const Tuning& t, const Limits&
   }
 }
 
+// What a kernel can have by way of kernels/grown_memory.cl.
+std::int64_t grown_local_bytes(const Limits& limits) {
+  return limits.compute_capability >= 120  ? 99 << 10
+         : limits.compute_capability >= 90 ? 227 << 10
+                                           : limits.local_bytes;
+}
+
 std::string names_in(const auto& map) {
   std::vector<std::string_view> names;
   names.reserve(map.size());
@@ -177,7 +184,7 @@ bool fits(Family family, char precision, const Tuning& tuning, const Limits& lim
   const Demands demands = demands_of(family, precision, tuning, limits);
   // Strictly less: NVIDIA's driver keeps a few bytes of local memory for itself.
   return demands.consistent && demands.group_size <= limits.group_size &&
-         demands.local_bytes < limits.local_bytes;
+         demands.local_bytes < (demands.can_grow_memory ? grown_local_bytes(limits) : limits.local_bytes);
 }
 
 }  // namespace offblas

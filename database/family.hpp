@@ -92,6 +92,7 @@ struct Demands {
   int group_size = 1;
   int local_bytes = 0;
   bool consistent = true;
+  bool can_grow_memory = false;
 };
 
 // Whether a tuning that is within its space is consistent, and within the device's limits.

@@ -63,7 +63,8 @@ Demands demands(char precision, int sum_bytes, const Tuning& t, const Limits& li
           t["stages"] * t["stage_depth"] * (t["tile_rows"] + t["tile_cols"] + 2 * skew) * packed,
           limits.compute_capability >= 80 && (precision == 'h' || is_double(precision)) &&
               t["stage_depth"] >= step_depth(precision) &&
-              t["warp_rows"] * t["warp_cols"] / 32 * sum_bytes <= 512};
+              t["warp_rows"] * t["warp_cols"] / 32 * sum_bytes <= 512,
+          true};
 }
 
 int round_depth(char precision, const Tuning& t) {
@@ -83,7 +84,7 @@ constexpr auto table = std::to_array<MainLoop>({
      portable::round_depth,
      portable::reads_in_place},
     {"mma",
-     {"mma_fragments.cl", "gemm_mma.cl"},
+     {"grown_memory.cl", "mma_fragments.cl", "gemm_mma.cl"},
      true,
      mma::space,
      mma::demands,

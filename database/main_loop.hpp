@@ -9,7 +9,7 @@ namespace offblas {
 
 struct MainLoop {
   std::string_view name;
-  std::array<std::string_view, 2> files;
+  std::array<std::string_view, 3> files;
   bool takes_narrow;  // 16-bit elements as they are.
   ParameterSpace (*space)();
   Demands (*demands)(char precision, int sum_bytes, const Tuning&, const Limits&);

@@ -35,23 +35,34 @@ INLINE Real nearest_double(uint words[WORDS], int scale) {
   return as_double(rounded_bits(high >> 1 | is_cut, 32 * top + 31 - zeros + scale) | is_negative << 63);
 }
 
-// The sum of each residue times its cofactor differs from the number by the multiple of M that is nearest.
-INLINE Real from_residues(global const uchar* residues, long plane_stride, global const Basis* basis,
-                          int scale) {
+// The sum of each residue times its cofactor differs from the number by the multiple of M that is nearest. So
+// many of its words as `used` hold it.
+INLINE void add_cofactors(uint words[WORDS], int used, global const uchar* residues, long plane_stride,
+                          global const Basis* basis) {
   ulong sums[WORDS] = {0};
   uint quotient = 1 << (FRACTION_BITS - 1);
-  for (int t = 0; t < basis->count; ++t) {
+  _Pragma("unroll 4") for (int t = 0; t < basis->count; ++t) {
     global const Modulus* entry = &basis->moduli[t];
     const uint residue = residues[t * plane_stride];
     quotient += residue * (entry->divisor.reciprocal >> (32 - FRACTION_BITS));
-    UNROLLED for (int w = 0; w < WORDS; ++w) sums[w] += (ulong)residue * entry->cofactor[w];
+    UNROLLED for (int w = 0; w < WORDS; ++w) sums[w] += w < used ? (ulong)residue * entry->cofactor[w] : 0;
   }
-  uint words[WORDS];
   ulong carry = 0;
   UNROLLED for (int w = 0; w < WORDS; ++w) {
     carry += sums[w] + (ulong)(quotient >> FRACTION_BITS) * basis->negated_product[w];
-    words[w] = (uint)carry;
+    words[w] = w < used ? (uint)carry : (int)words[used - 1] >> 31;
     carry >>= 32;
+  }
+}
+
+// M has at most a byte for each modulus.
+INLINE Real from_residues(global const uchar* residues, long plane_stride, global const Basis* basis,
+                          int scale) {
+  uint words[WORDS];
+  if (basis->count <= 2 * WORDS) {
+    add_cofactors(words, WORDS / 2, residues, plane_stride, basis);
+  } else {
+    add_cofactors(words, WORDS, residues, plane_stride, basis);
   }
   return nearest_double(words, scale);
 }

@@ -12,7 +12,9 @@
 #define A_PITCH (TILE_ROWS + SKEW)
 #define B_PITCH (TILE_COLS + SKEW)
 #define STAGE_SIZE ((A_PITCH + B_PITCH) * STAGE_DEPTH)
-#define COPY_SIZE (16 / (int)sizeof(Packed))
+#define RING_BYTES (STAGES * STAGE_SIZE * PACKED_BYTES)
+#define HAS_A_GROWN_RING (RING_BYTES >= 48 * 1024)
+#define COPY_SIZE (16 / PACKED_BYTES)
 
 // A work-item's share of copying a panel. It moves runs of COPY_SIZE rows, some columns apart, or else single
 // elements, some rows apart. `rows` and `depth` are what there is from its first element on.
@@ -98,9 +100,17 @@ INLINE void load_step(Fragments* into, local const Packed* a, local const Packed
   }
 }
 
+#if HAS_A_GROWN_RING
+CHECK_OF_GROWN_MEMORY(RING_BYTES)
+#endif
+
 KERNEL(GROUP_SIZE) gemm(GEMM_PARAMETERS) {
-  local uint4 ring_memory[STAGES * STAGE_SIZE / COPY_SIZE];
+#if HAS_A_GROWN_RING
+  GROWN_MEMORY(ring, Packed, RING_BYTES);
+#else
+  local uint4 ring_memory[RING_BYTES / 16];
   local Packed* ring = (local Packed*)ring_memory;
+#endif
   const Tile tile = locate_tile(a_panels, b_panels, depth, slice_depth, slice_stride, c_data, c);
   if (is_empty(tile) || IS_IDLE) return;
   const int lane = (uint)get_local_id(0) % 32;

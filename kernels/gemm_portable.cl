@@ -21,6 +21,19 @@ typedef union {
   Sum at[VECTOR_WIDTH];
 } Sums;
 
+// In the left factor, two rows share two elements. This gives each row its own.
+INLINE Vector by_rows(Vector column) {
+  Lanes lanes = {column};
+#if ON_RESIDUES
+  UNROLLED for (int e = 0; e < VECTOR_WIDTH; e += 2) {
+    const ulong first = lanes.at[e], second = lanes.at[e + 1];
+    lanes.at[e] = upsample((uint)second, (uint)first);
+    lanes.at[e + 1] = upsample((uint)(second >> 32), (uint)(first >> 32));
+  }
+#endif
+  return lanes.whole;
+}
+
 INLINE void add_products(Sums* sums, Vector column, Packed element) {
 #if !ON_RESIDUES
   sums->whole += column * element;
@@ -63,7 +76,7 @@ INLINE void accumulate(Sums sums[ITEM_COLS][ITEM_VECTORS], PANELS const Packed* 
   UNROLLED for (int l = 0; l < TILE_DEPTH; ++l) {
     Vector column[ITEM_VECTORS];
     UNROLLED for (int v = 0; v < ITEM_VECTORS; ++v) {
-      column[v] = ((PANELS const Vector*)(a + l * TILE_ROWS))[v * ROW_ITEMS];
+      column[v] = by_rows(((PANELS const Vector*)(a + l * TILE_ROWS))[v * ROW_ITEMS]);
     }
     UNROLLED for (int run = 0; run < ITEM_COLS / COL_RUN; ++run) {
       Lanes row;

@@ -8,6 +8,7 @@ INLINE uint shared_address(local const void* pointer) { return (uint)(size_t)poi
 
 typedef ushort Packed;
 typedef uint4 Fragment;  // 16 rows of A, or 16 columns of B.
+#define PACKED_BYTES 2
 #define MMA_DEPTH 16
 #define SKEW 8  // Elements of padding after each column of a stage, against bank conflicts.
 
@@ -50,12 +51,14 @@ INLINE int fragment_col(int lane, int half_of_b, int right) { return 8 * half_of
 // the same column of two fragments, which only renames the results; it also puts the two parts of a
 // complex sum in one lane.
 #if ON_RESIDUES
-typedef ulong Packed;  // Eight residues along the depth, whose order does not matter to the sum.
+typedef ulong
+    Packed;  // Eight residues, as to_residues.cl packs them. Their order does not matter to the sum.
 typedef uint4 Fragment;
 #else
 typedef double Packed;
 typedef double2 Fragment;
 #endif
+#define PACKED_BYTES 8
 #define MMA_DEPTH 4
 #define SKEW 4
 
@@ -69,7 +72,7 @@ INLINE void multiply_add(Sum sums[4], Fragment a, Fragment b, int half_of_b) {
   asm volatile(
       "mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
       : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
-      : "r"(a.x), "r"(a.z), "r"(a.y), "r"(a.w), "r"(half_of_b ? b.z : b.x), "r"(half_of_b ? b.w : b.y));
+      : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(half_of_b ? b.z : b.x), "r"(half_of_b ? b.w : b.y));
 }
 #else
 INLINE void multiply_add(Sum sums[4], Fragment a, Fragment b, int half_of_b) {

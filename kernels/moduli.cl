@@ -1,9 +1,8 @@
 // The residue number system of an emulated product. core/blas/emulated_gemm.cpp describes the method.
 
 #define MOST_MODULI 32
-#define LIMBS 6  // An element, as an integer, has at most so many limbs,
-#define LIMB_BITS 20
-#define WORDS 8  // and a sum so many words of 32 bits.
+#define ELEMENT_BYTES 15  // An element, as an integer, has at most so many, and one more for its sign.
+#define WORDS 8           // A sum has at most so many of 32 bits.
 #define FRACTION_BITS 24
 
 typedef struct {
@@ -14,9 +13,9 @@ typedef struct {
 
 // M is the product of the moduli that are in use.
 typedef struct {
+  uint4 weights[2];      // Of each byte in the right factor, and in the left divided by the cofactor.
+  uint cofactor[WORDS];  // M over the modulus.
   Divisor divisor;
-  int weights[2][LIMBS];  // Of a limb in the right factor, and in the left divided by the cofactor.
-  uint cofactor[WORDS];   // M over the modulus.
 } Modulus;
 
 typedef struct {
@@ -38,9 +37,4 @@ INLINE uint residue_of(int number, Divisor divisor) {
   const uint positive = (uint)number + divisor.bias;
   const uint nearly = positive - mul_hi(positive, divisor.reciprocal) * divisor.modulus;
   return min(nearly, nearly - divisor.modulus);
-}
-
-// One that a signed byte holds.
-INLINE int small_residue_of(int number, Divisor divisor) {
-  return (int)residue_of(number + 128, divisor) - 128;
 }

@@ -55,7 +55,7 @@ constant ushort all_moduli[MOST_MODULI] = {256, 255, 253, 251, 247, 241, 239, 23
 
 // M must pass twice the largest sum, by enough for `rebuild` to round its quotient safely. Zero if it cannot.
 INLINE int count_moduli(int left_bits, int right_bits, int depth, int least, int most) {
-  if (max(left_bits, right_bits) > LIMBS * LIMB_BITS) return 0;
+  if (max(left_bits, right_bits) > 8 * ELEMENT_BYTES) return 0;
   float missing_bits = left_bits + right_bits + log2((float)depth) + 1.1f;
   for (int count = 1; count <= most; ++count) {
     missing_bits -= log2((float)all_moduli[count - 1]);
@@ -89,10 +89,12 @@ INLINE void describe_modulus(global Modulus* entry, int number, int count) {
     cofactor = residue_of(cofactor * (t == number ? 1 : all_moduli[t]), divisor);
   uint inverse = 1;
   while (residue_of(cofactor * inverse, divisor) != 1) ++inverse;
-  uint weight = 1;
-  for (int limb = 0; limb < LIMBS; ++limb, weight = residue_of(weight << LIMB_BITS, divisor)) {
-    entry->weights[0][limb] = small_residue_of(weight, divisor);
-    entry->weights[1][limb] = small_residue_of(weight * inverse, divisor);
+  for (int is_left = 0; is_left < 2; ++is_left) {
+    global uchar* weights = (global uchar*)&entry->weights[is_left];
+    int weight = is_left ? inverse : 1;
+    for (int byte = 0; byte < ELEMENT_BYTES; ++byte, weight = residue_of(weight << 8, divisor))
+      weights[byte] = weight;
+    weights[ELEMENT_BYTES] = residue_of(-weight, divisor);
   }
 }
 
@@ -129,17 +131,36 @@ INLINE ulong real_bits(local const Value* tile, int i, int l, bool is_left) {
   return bits ^ (ulong)(is_imaginary && is_left && i % ROW_SPAN == 0) << 63;
 }
 
-// Of the double over 2^low, with its sign.
-INLINE int limb_of(ulong bits, int low, int limb) {
-  const int shift = limb * LIMB_BITS + low - last_place_of(bits);
-  const ulong moved =
-      shift >= 0 ? significand_of(bits) >> min(shift, 63) : significand_of(bits) << min(-shift, 63);
-  const int size = moved & ((1 << LIMB_BITS) - 1);
-  return bits >> 63 ? -size : size;
+// The double over 2^low, in two's complement. Its last byte is one if it is negative.
+INLINE uint4 bytes_of(ulong bits, int low) {
+  const ulong significand = significand_of(bits);
+  const int shift = clamp(last_place_of(bits) - low, -63, 127);
+  ulong lower = shift < 0 ? significand >> -shift : shift < 64 ? significand << shift : 0;
+  ulong upper = shift <= 0 ? 0 : shift < 64 ? significand >> (64 - shift) : significand << (shift - 64);
+  if (bits >> 63) upper = ~upper + (lower == 0), lower = -lower;
+  return (uint4)((uint)lower, (uint)(lower >> 32), (uint)upper, (uint)(upper >> 32) & 0x1ffffff);
+}
+
+INLINE uint add_byte_products(uint sum, uint a, uint b) {
+#if COMPUTE_CAPABILITY >= 61
+  asm("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+#else
+  UNROLLED for (int shift = 0; shift < 32; shift += 8) sum += (a >> shift & 255) * (b >> shift & 255);
+#endif
+  return sum;
+}
+
+// Of 128 more than the number, so that flipping its top bit gives the number's own as a signed byte. The sum
+// is small enough for the quotient to be exact.
+INLINE uint shifted_residue(uint4 bytes, uint4 weights, Divisor divisor) {
+  uint sum = add_byte_products(add_byte_products(128, bytes.x, weights.x), bytes.y, weights.y);
+  sum = add_byte_products(add_byte_products(sum, bytes.z, weights.z), bytes.w, weights.w);
+  return sum - mul_hi(sum, divisor.reciprocal + 1) * divisor.modulus;
 }
 
 // Packs panels of `width` rows as pad.cl does. Each holds `planes` times `depth` packed columns, for one
-// modulus after another.
+// modulus after another. In the left factor two rows share two elements, as the matrix units want them: the
+// first has four residues of each, and the second the other four.
 KERNEL(GROUP_SIZE)
 pack_residues(global const Input* data, View view, global ulong* restrict packed, int rows, int depth,
               int planes, int width, int is_left, global const Basis* restrict basis, int first_extent) {
@@ -156,23 +177,22 @@ pack_residues(global const Input* data, View view, global ulong* restrict packed
     const int i = row * ROW_SPAN + place % tile_rows;
     const int l = col * COL_SPAN / RUN + place / tile_rows;
     if (i >= rows || l >= depth) continue;
-    const int low = i / ROW_SPAN < view.rows ? extents_of(basis)[first_extent + i / ROW_SPAN].low : 0;
-    int limbs[RUN][LIMBS];
+    uint4 bytes[RUN];
     UNROLLED for (int e = 0; e < RUN; ++e) {
-      const ulong bits = real_bits(tile, place % tile_rows, place / tile_rows * RUN + e, is_left);
-      UNROLLED for (int limb = 0; limb < LIMBS; ++limb) limbs[e][limb] = limb_of(bits, low, limb);
+      const int own_i = is_left ? i - i % 2 + e / 4 : i;
+      const int own_l = place / tile_rows * RUN + (is_left ? i % 2 * 4 + e % 4 : e);
+      const int low =
+          own_i / ROW_SPAN < view.rows ? extents_of(basis)[first_extent + own_i / ROW_SPAN].low : 0;
+      bytes[e] = bytes_of(real_bits(tile, own_i - row * ROW_SPAN, own_l, is_left), low);
     }
     global ulong* target = packed + ((long)(i / width) * planes * depth + l) * width + i % width;
     for (int t = 0; t < count; ++t, target += (long)depth * width) {
-      global const Modulus* entry = &basis->moduli[t];
-      ulong residues = 0;
-      UNROLLED for (int e = 0; e < RUN; ++e) {
-        int sum = 0;
-        UNROLLED for (int limb = 0; limb < LIMBS; ++limb) sum +=
-            limbs[e][limb] * entry->weights[is_left][limb];
-        residues |= (ulong)(uchar)small_residue_of(sum, entry->divisor) << 8 * e;
-      }
-      *target = residues;
+      const uint4 weights = basis->moduli[t].weights[is_left];
+      const Divisor divisor = basis->moduli[t].divisor;
+      uint halves[2] = {0, 0};
+      UNROLLED for (int e = 0; e < RUN; ++e) halves[e / 4] += shifted_residue(bytes[e], weights, divisor)
+                                                              << e % 4 * 8;
+      *target = upsample(halves[1], halves[0]) ^ 0x8080808080808080;
     }
   }
 }

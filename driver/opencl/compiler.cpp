@@ -9,6 +9,7 @@
 
 #include "database/files.hpp"
 #include "driver/driver.hpp"
+#include "driver/opencl/grown_memory.hpp"
 
 namespace offblas {
 namespace {
@@ -84,6 +85,7 @@ cl::Program compile(const cl::Context& context, const DeviceInfo& info, const st
     std::ranges::replace(log, '\n', ' ');
     throw BuildError("a kernel did not build: " + log);
   }
+  if (wants_grown_memory(program)) program = with_grown_memory(program, options);
   if (cached) store(program, key, file);
   return program;
 }

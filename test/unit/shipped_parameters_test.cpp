@@ -53,5 +53,16 @@ TEST(Device, FallsToTheNextEntryWhenOneDoesNotBuild) {
             device.database().choices(Family::axpy, 's').at(1).entry);
 }
 
+// The first has nothing to grow. On NVIDIA's driver the second is grown, and then counts no work-item.
+TEST(Device, RefusesAProgramWhoseGrownMemoryIsNotProved) {
+  const std::string check =
+      "kernel __attribute__((reqd_work_group_size(1, 1, 1))) void check_grown_memory(global int* x)";
+  OpenclDriver driver = chosen_driver();
+  EXPECT_THROW(driver.build("", check + "{ *x = 1; }"), BuildError);
+  EXPECT_THROW(driver.build("", check + "{\n#ifdef __NV_CL_C_VERSION\n"
+                                        "asm volatile(\".shared .b8 grown_to_65536[16];\");\n#endif\n}"),
+               BuildError);
+}
+
 }  // namespace
 }  // namespace offblas
