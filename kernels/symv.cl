@@ -31,10 +31,10 @@ INLINE void add_lanes(local const Value* shared, int lanes, global Value* sums, 
 
 KERNEL(GROUP_SIZE)
 symv(global const Input* restrict a_data, View a, global const Input* restrict x_data, View x,
-     global Value* restrict partials) {
+     global Value* restrict partials, int goes_backwards) {
   local Value shared[(ROW_LANES > COL_LANES ? ROW_LANES : COL_LANES) * PITCH];
   // Tile row r of a lower triangle has r + 1 tiles. The root is right to within one.
-  const long number = get_group_id(0);
+  const long number = goes_backwards ? get_num_groups(0) - 1 - get_group_id(0) : get_group_id(0);
   long far = (long)sqrt(2.0f * number);
   far += (far + 1) * (far + 2) / 2 <= number;
   far -= far * (far + 1) / 2 > number;

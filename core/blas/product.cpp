@@ -53,7 +53,7 @@ Slices multiply_symmetric(Queue& queue, View a, const View& x) {
   Kernels& kernels = queue.kernels(Program::symv, {a.element(), a.element()});
   const Index tiles = divide_up(a.rows(), kernels.tuning()["tile_size"]);
   BufferId partials = queue.scratch(Scratch::partials, tiles * a.rows() * size_of(a.element()));
-  queue.launch(kernels["symv"], tiles * (tiles + 1) / 2, a, x, partials);
+  queue.launch(kernels["symv"], tiles * (tiles + 1) / 2, a, x, partials, queue.turn_round());
   return {partials, tiles};
 }
 

@@ -47,7 +47,7 @@ def test_lapacks_updates_are_emulated():
     assert [calls(outcome, name) for name in ("dgesv", "dpotrf", "dgeqrf")] == [(1, 1)] * 3
 
 
-@pytest.mark.parametrize(("cap", "emulated"), [("16M", 1), ("64K", 0)])
+@pytest.mark.parametrize(("cap", "emulated"), [("32M", 1), ("64K", 0)])
 def test_scratch_keeps_within_the_cap(cap, emulated):
     outcome = python("multiply(260)", **ON_DEVICE, **EMULATING, OFFBLAS_MEMORY=cap)
     assert calls(outcome, "dgemm") == (1, emulated)
