@@ -30,11 +30,11 @@ CALLS: dict[str, tuple[int, int, Callable[[Any, Any], Any]]] = {
 
 
 def fill(a: Any) -> None:
-    def column(number: int) -> None:
-        np.random.default_rng(number).random(out=a[:, number])
+    def slab(number: int) -> None:
+        np.random.default_rng(number).random(out=a[:, number : number + 100])
 
     with ThreadPoolExecutor() as pool:
-        list(pool.map(column, range(a.shape[1])))
+        list(pool.map(slab, range(0, a.shape[1], 100)))
 
 
 def operands(name: str, scale: float) -> tuple[Any, Any]:

@@ -4,7 +4,6 @@
 #include <pthread.h>
 
 #include "driver/spin.hpp"
-#include "host_cache/host_limits.hpp"
 
 namespace offblas {
 namespace {
@@ -19,8 +18,7 @@ constexpr std::chrono::microseconds patience(500);
 
 // Less than two slices would keep one thread busy, and wake them all.
 CopyPool::CopyPool(int most_threads, Index chunk_bytes)
-    : least_shared_bytes_(std::min(2 * slice_bytes, chunk_bytes)),
-      most_threads_(std::clamp(most_threads, 0, useful_threads(usable_processors()))) {}
+    : least_shared_bytes_(std::min(2 * slice_bytes, chunk_bytes)), most_threads_(most_threads) {}
 
 CopyPool::~CopyPool() {
   std::unique_lock lock(mutex_);
@@ -51,8 +49,9 @@ bool CopyPool::post(const Slice& whole, Index each) {
     slices.all.emplace_back(whole).elements = {first, std::min(first + each, whole.elements.end)};
   *whole.countdown += count;
   waiting_ += count;
+  const bool needs_more = awake_ < most_awake();
   lock.unlock();
-  wake_.notify_all();
+  if (needs_more) wake_.notify_all();
   return true;
 }
 
@@ -79,29 +78,40 @@ void CopyPool::wait_for(const Countdown& countdown) {
   poll_until(done, done);
 }
 
+void CopyPool::do_a_slice(std::unique_lock<std::mutex>& lock) {
+  Slices& slices = uploads_.empty() ? downloads_ : uploads_;
+  const Slice slice = slices.all[slices.taken++];
+  --waiting_;
+  lock.unlock();
+  if (slice.other_work != nullptr) {
+    (*slice.other_work)(slice.elements.begin);
+  } else {
+    copy_staged(slice.piece, slice.staged, slice.direction, slice.elements);
+  }
+  --*slice.countdown;
+  lock.lock();
+}
+
+bool CopyPool::spin_for_a_slice(std::unique_lock<std::mutex>& lock) {
+  while (waiting_ == 0) {
+    lock.unlock();
+    const bool called = spin_until([this] { return waiting_ > 0; }, patience);
+    lock.lock();
+    if (!called) break;
+  }
+  return waiting_ > 0;
+}
+
 void CopyPool::work() {
   pthread_setname_np(pthread_self(), "offblas-copy");
-  while (true) {
-    const bool called = spin_until([this] { return waiting_ > 0; }, patience);
-    std::unique_lock lock(mutex_);
-    if (called && waiting_ == 0) continue;
-    wake_.wait_for(lock, idle_life_of_a_thread, [this] { return waiting_ > 0 || stopping_; });
-    if (waiting_ == 0) {
-      --threads_;
-      if (stopping_) wake_.notify_all();
-      return;
-    }
-    Slices& slices = uploads_.empty() ? downloads_ : uploads_;
-    const Slice slice = slices.all[slices.taken++];
-    --waiting_;
-    lock.unlock();
-    if (slice.other_work != nullptr) {
-      (*slice.other_work)(slice.elements.begin);
-    } else {
-      copy_staged(slice.piece, slice.staged, slice.direction, slice.elements);
-    }
-    --*slice.countdown;
+  std::unique_lock lock(mutex_);
+  const auto is_wanted = [this] { return waiting_ > 0 ? awake_ < most_awake() : stopping_; };
+  while (wake_.wait_for(lock, idle_life_of_a_thread, is_wanted) && waiting_ > 0) {
+    for (++awake_; awake_ <= most_awake() && spin_for_a_slice(lock);) do_a_slice(lock);
+    --awake_;
   }
+  --threads_;
+  if (stopping_) wake_.notify_all();
 }
 
 }  // namespace offblas

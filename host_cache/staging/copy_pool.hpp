@@ -27,6 +27,9 @@ class CopyPool {
 
   Index threads() const { return most_threads_; }
 
+  // While so many pools are at work, each uses that share of its threads. It is safe from any thread.
+  void share_the_host(int pools) { pools_ = pools; }
+
   // Copies at once if the piece is small, or if all that its call has to copy that way, `bytes_in_all`, is.
   // `countdown` and the piece's image must outlive the copy.
   void start(const Piece& piece, std::byte* staged, Direction direction, Index bytes_in_all,
@@ -57,6 +60,9 @@ class CopyPool {
 
   // Returns false, and posts nothing, if there is no thread or no memory.
   bool post(const Slice& whole, Index each);
+  Index most_awake() const { return divide_up(most_threads_, pools_); }
+  void do_a_slice(std::unique_lock<std::mutex>& lock);
+  bool spin_for_a_slice(std::unique_lock<std::mutex>& lock);
   void work();
 
   Index least_shared_bytes_;
@@ -70,6 +76,8 @@ class CopyPool {
   std::atomic<Index> waiting_ = 0;
   bool stopping_ = false;
   int threads_ = 0;
+  int awake_ = 0;
+  std::atomic<int> pools_ = 1;
 };
 
 }  // namespace offblas

@@ -40,11 +40,21 @@ void Crew::at_each_station(size_t count, const std::function<void(size_t)>& work
   }
 }
 
+void Crew::count_callers(Station& station, int more) {
+  station.callers += more;
+  if (stations_.size() == 1) return;
+  const auto busy = std::ranges::count_if(stations_, [](const Station* each) { return each->callers > 0; });
+  for (Station* each : stations_) {
+    if (const auto open = each->supervisor.session())
+      open->share_the_host(std::max(1, static_cast<int>(busy)));
+  }
+}
+
 Route Crew::run_at(Station& station, const auto& work, const Cpu& cpu, const Residency& residency,
                    Progress& progress) {
-  ++station.callers;
+  count_callers(station, 1);
   const Route route = station.executor.execute(work, cpu, residency, progress);
-  --station.callers;
+  count_callers(station, -1);
   if (progress.is_emulated) has_emulated_ = true;
   return route;
 }

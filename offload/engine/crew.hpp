@@ -34,6 +34,9 @@ class Crew final : PartRunner {
   // Calls `work` with each number below `count`, side by side.
   void at_each_station(size_t count, const std::function<void(size_t)>& work);
 
+  // The stations that have any share the host's processors.
+  void count_callers(Station& station, int more);
+
   Route run_at(Station& station, const auto& work, const Cpu& cpu, const Residency& residency,
                Progress& progress);
   Route run_whole(const Operation& op, const Residency& residency);

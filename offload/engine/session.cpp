@@ -22,9 +22,9 @@ constexpr double least_patience_seconds = 30;
 constexpr double least_patience_with_a_cpu = 600;
 constexpr double patience_in_modelled_times = 100;
 
-Link link_for(const Device& device, const GroupLimits& limits, int sharers) {
+Link link_for(const Device& device, const GroupLimits& limits, int ranks) {
   Link link = device.database().link();
-  link.copy_threads = std::min(link.copy_threads, limits.online_processors() / sharers - 1);
+  link.copy_threads = std::min(link.copy_threads, limits.online_processors() / ranks - 1);
   return link;
 }
 
@@ -38,7 +38,7 @@ Session::Session(std::unique_ptr<Proxy> proxy, const Settings& settings, DeviceU
       spare_host_bytes_(spare_host_bytes(limits_)),
       device_(*proxy_, all_sources(settings.environment)),
       pipeline_(device_, memory_cap(), most_ring_bytes(spare_host_bytes_, sharers_of_the_host()),
-                link_for(device_, limits_, sharers_of_the_host()), use.cache,
+                link_for(device_, limits_, settings.ranks.local_count), use.cache,
                 {.tracks_writes = tracks_writes,
                  .verifies = settings.cache == CacheMode::verify,
                  .keeps_changing = settings.mode == Mode::device,

@@ -29,6 +29,7 @@ class Session {
   WaitingLine& line() { return line_; }
   Room room() const { return pipeline_.room(); }
   const Residents& residents() const { return pipeline_.residents(); }
+  void share_the_host(int busy_sessions) { pipeline_.share_the_host(busy_sessions); }
 
   // The building of each program that has been asked for. KernelStore guards it.
   std::map<TypedProgram, BackgroundJob> preparations;

@@ -22,7 +22,7 @@ Pipeline::Pipeline(Device& device, Index memory_cap, Index host_bytes, const Lin
       memory_cap_(memory_cap),
       chunk_bytes_(chunk_bytes_within(host_bytes, link)),
       pool_(driver_, operand_bytes()),
-      copiers_(link.copy_threads, chunk_bytes_),
+      copiers_(std::clamp(link.copy_threads, 0, CopyPool::useful_threads(usable_processors())), chunk_bytes_),
       residents_(pool_, copiers_, counts, options),
       up_(driver_, copiers_, Direction::up, ring_bytes(chunk_bytes_)),
       down_(driver_, copiers_, Direction::down, ring_bytes(chunk_bytes_)),

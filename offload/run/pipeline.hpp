@@ -83,6 +83,7 @@ class Pipeline {
   const Residents& residents() const { return residents_; }
 
   int copy_threads() const { return static_cast<int>(copiers_.threads()); }
+  void share_the_host(int pipelines) { copiers_.share_the_host(pipelines); }
   Index bytes_up() const { return up_.bytes_moved(); }
   Index bytes_down() const { return down_.bytes_moved(); }
   Index pinned_bytes() const { return up_.usual_bytes() + down_.usual_bytes(); }

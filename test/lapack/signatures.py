@@ -1,6 +1,7 @@
 """Every LAPACK routine's parameters, from its documentation, and a sound call made from them."""
 
 import ctypes
+import functools
 import itertools
 import os
 
@@ -81,6 +82,11 @@ def choices(parameters):
     return [dict(zip(options, each, strict=True)) for each in itertools.product(*(OPTIONS[name] for name in options))]
 
 
+@functools.cache
+def definite(side):
+    return np.eye(side) + 1 / (1 + np.add.outer(np.arange(side), np.arange(side))) / 4
+
+
 def arguments(precision, parameters, options, m, n, nrhs, integer=np.int32, lwork=None):
     """The matrices are positive definite."""
     dtype, side = TYPES[precision], max(m, n, nrhs, 1)
@@ -95,7 +101,7 @@ def arguments(precision, parameters, options, m, n, nrhs, integer=np.int32, lwor
         if name in REALS:
             return np.array([REALS[name]], np.finfo(dtype).dtype)
         if name in ("a", "b"):
-            return (np.eye(side) + 1 / (1 + np.add.outer(np.arange(side), np.arange(side))) / 4).astype(dtype)
+            return definite(side).astype(dtype)
         return np.arange(1, side + 1, dtype=integer) if name == "ipiv" else np.full(room, name == "tau", dtype)
 
     return [argument(name) for name in parameters]

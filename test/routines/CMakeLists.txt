@@ -1,16 +1,24 @@
 add_executable(routines_test batch_test.cpp builder.cpp call.cpp extremes_test.cpp oracles.cpp property_test.cpp
                              recipes.cpp rotations_test.cpp unread_test.cpp)
+target_compile_options(routines_test PRIVATE -O2) # It fills and compares large arrays.
 target_link_libraries(routines_test PRIVATE GTest::gtest_main ${CMAKE_DL_LIBS})
 
 set(libblas TESTED_BLAS=$<TARGET_FILE:blas> OFFBLAS_REPORT=/dev/null)
 set(preload TESTED_BLAS=$<TARGET_FILE:offblas> OFFBLAS_REPORT=/dev/null)
 
-offblas_test(routines.on_the_device COMMAND routines_test --gtest_filter=-Unread.* ENVIRONMENT ${libblas} OFFBLAS_MODE=device)
+# The usual run has the large cases go through the staging threads, and under the cap.
+offblas_test(routines.on_the_device COMMAND routines_test --gtest_filter=-Unread.*:*PastSeveralTiles*
+             ENVIRONMENT ${libblas} OFFBLAS_MODE=device)
+offblas_test(routines.large_ones_on_the_device COMMAND routines_test --gtest_filter=*PastSeveralTiles*
+             ENVIRONMENT ${libblas} OFFBLAS_MODE=device CONFIGURATIONS long)
 
 # The preload has every naming flavour. The cap is under a quarter of the large cases' operands.
-offblas_test(routines.in_every_flavour_under_a_memory_cap COMMAND routines_test --gtest_filter=-Rot*:*Tiny*:Unread.*
-             ENVIRONMENT ${preload} OFFBLAS_MODE=device OFFBLAS_MEMORY=256K
-                         XDG_CONFIG_HOME=${PROJECT_SOURCE_DIR}/test/configs/small_chunks)
+set(capped ${preload} OFFBLAS_MODE=device OFFBLAS_MEMORY=256K XDG_CONFIG_HOME=${PROJECT_SOURCE_DIR}/test/configs/small_chunks)
+set(large_in_s_and_z *PastSeveralTiles/s*:*PastSeveralTiles/z*)
+offblas_test(routines.in_every_flavour_under_a_memory_cap
+             COMMAND routines_test --gtest_filter=-Rot*:*Tiny*:Unread.*:${large_in_s_and_z} ENVIRONMENT ${capped})
+offblas_test(routines.the_rest_under_a_memory_cap COMMAND routines_test --gtest_filter=${large_in_s_and_z}
+             ENVIRONMENT ${capped} CONFIGURATIONS long)
 
 # PoCL's own entry has no staging threads, and most pieces under the cap are too small to get them.
 offblas_test(routines.through_the_staging_threads COMMAND routines_test --gtest_filter=*PastSeveralTiles*

@@ -1,4 +1,4 @@
-add_executable(unit_test database_test.cpp launches_test.cpp machine_test.cpp offload_test.cpp outline_test.cpp
+add_executable(unit_test copy_pool_test.cpp database_test.cpp launches_test.cpp machine_test.cpp offload_test.cpp outline_test.cpp
                          rehearsal_test.cpp shipped_parameters_test.cpp tuner_test.cpp)
 target_link_libraries(unit_test PRIVATE cli GTest::gmock GTest::gtest_main)
 offblas_test(unit.host_code COMMAND unit_test --gtest_filter=-Every/ShippedParameters.*)
