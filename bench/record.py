@@ -72,7 +72,9 @@ def the_faster(uploading: Twins, resident: Twins) -> Twins:
         return statistics.fmean(call.seconds() for call in calls)
 
     return uploading | {
-        kind: twins for kind, twins in resident.items() if kind in uploading and mean(twins[0]) < mean(uploading[kind][0])
+        kind: twins
+        for kind, twins in resident.items()
+        if kind in uploading and mean(twins[0]) < mean(uploading[kind][0])
     }
 
 

@@ -16,10 +16,11 @@ python_test(lapack.schur_in_other_precisions test_schur.py "PYTEST_ADDOPTS=-k '$
 python_test(lapack.larger_than_the_device test_streaming.py "PYTEST_ADDOPTS=-k 'not (single or complex)'")
 python_test(lapack.larger_than_the_device_in_other_precisions test_streaming.py "PYTEST_ADDOPTS=-k 'single or complex'"
             CONFIGURATIONS long)
-python_test(lapack.arguments test_arguments.py)
-python_test(lapack.digits test_digits.py "PYTEST_ADDOPTS=-k 'not (complex or large_matrices)'")
-python_test(lapack.digits_of_complex_and_large_matrices test_digits.py "PYTEST_ADDOPTS=-k 'complex or large_matrices'"
-            CONFIGURATIONS long)
+python_test(lapack.arguments test_arguments.py "PYTEST_ADDOPTS=-k 'not device_too[c]'")
+python_test(lapack.arguments_in_single_complex test_arguments.py "PYTEST_ADDOPTS=-k device_too[c]" CONFIGURATIONS long)
+set(long_ones "single or complex or large_matrices")
+python_test(lapack.digits test_digits.py "PYTEST_ADDOPTS=-k 'not (${long_ones})'")
+python_test(lapack.digits_in_other_precisions_and_large test_digits.py "PYTEST_ADDOPTS=-k '${long_ones}'" CONFIGURATIONS long)
 python_test(lapack.linear_models test_linear_models.py)
 python_test(lapack.under_oclgrind test_oclgrind.py CONFIGURATIONS long)
 
