@@ -14,7 +14,7 @@ int main() {
   constexpr double memory = 2.94e12;
   fmt::print("| dgemm | n | 1 GPU, s | 2 | 4 | 8 |\n|---|---|---|---|---|---|\n");
   for (const auto& [name, rate] :
-       {std::pair{"Native", 51.7e12}, {"Emulated", 26.4e12}, {"At 1/64", 51.7e12 / 64}}) {
+       {std::pair{"Native", 59.2e12}, {"Emulated", 47.4e12}, {"At 1/64", 59.2e12 / 64}}) {
     const std::vector devices(most_devices, DeviceRates{latency, staging, memory, rate});
     for (const Index n : {8192, 32768, 65536}) {
       const auto matrix = [&](int number) {

@@ -1,6 +1,6 @@
 """large_calls.py SCALE NAME: makes one LAPACK or BLAS call three times, after a smaller one of its kind.
 
-It prints the best seconds, a number that stands for the answer, and by what share of the operands the process has grown.
+It prints the best seconds, a number that stands for the answer, and the growth of the process beyond the operands.
 """
 
 import resource
