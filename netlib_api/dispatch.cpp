@@ -14,10 +14,21 @@
 namespace offblas {
 namespace {
 
+// Loading the engine takes a few milliseconds, and no call this small repays starting a device. So it waits
+// until such calls have taken ten times as long, unless a report needs its reasons.
+bool is_too_soon_for_the_engine(double work) {
+  constexpr double most_flops = 2e8;
+  constexpr double most_seconds = 0.025;
+  const Process& process = this_process();
+  return !process.has_sought_engine && settings_now().mode == Mode::automatic && !process.wants_report() &&
+         work < most_flops && process.seconds_without_engine < most_seconds;
+}
+
 // Why a call of this size is not offered to the engine, or Route::device if it is.
 Route route_by_size(const Binding& binding, double work) {
   if (settings_now().mode == Mode::cpu) return Route::cpu_mode;
   if (binding.has_a_small_call || work < *binding.least_flops) return Route::small;
+  if (is_too_soon_for_the_engine(work)) return Route::too_little_work;
   return engine() != nullptr ? Route::device : Route::no_engine;
 }
 
@@ -60,9 +71,19 @@ void leave_to_the_cpu(Work work, Route reason, auto&& on_cpu) {
   on_cpu();
 }
 
+double timed_on_the_cpu(Work work, Route reason, auto&& on_cpu) {
+  const double start = seconds_now();
+  leave_to_the_cpu(work, reason, on_cpu);
+  return seconds_now() - start;
+}
+
 // Runs the work on the device, or else calls `on_cpu`. After that, `info` says whether it gave up early.
 Route route(const Binding& binding, const Stopwatch& stopwatch, Work work, Route allowed, auto&& on_cpu,
             Progress& progress, const std::int32_t& info = 0) {
+  if (allowed == Route::too_little_work) {
+    this_process().seconds_without_engine += timed_on_the_cpu(work, allowed, on_cpu);
+    return allowed;
+  }
   if (allowed != Route::device) {
     leave_to_the_cpu(work, allowed, on_cpu);
     return allowed;
@@ -73,9 +94,7 @@ Route route(const Binding& binding, const Stopwatch& stopwatch, Work work, Route
   // Calls that were too short to offer may also keep the CPU's threads spinning.
   if (ticket.plan.begins_a_spell) refresh_bindings();
   if (taken == Route::device) return taken;
-  const double start = seconds_now();
-  leave_to_the_cpu(work, taken, on_cpu);
-  const double seconds = seconds_now() - start;
+  const double seconds = timed_on_the_cpu(work, taken, on_cpu);
   if (seconds < least_routed_seconds && settings_now().mode == Mode::automatic) {
     const double done = with_work(work, [](const auto& each) { return flops(each); });
     *binding.least_flops =

@@ -28,6 +28,7 @@ struct Process {
   pthread_once_t engine_once = PTHREAD_ONCE_INIT;
   std::atomic<bool> has_sought_engine = false;
   std::atomic<const Engine*> engine = nullptr;
+  std::atomic<double> seconds_without_engine = 0;  // Of the calls that could have been offered to it.
 
   Ledger* ledger = nullptr;
   std::atomic<Record*> record = nullptr;

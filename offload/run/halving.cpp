@@ -92,10 +92,10 @@ class Halving {
   }
 
   Index halve(const Cholesky& task) {
-    const auto& [a, b] = task;
-    if (!b.window.empty()) {
+    const View& a = task.a;
+    if (!task.b.window.empty()) {
       const Index info = run(Cholesky{a});
-      return info != 0 ? info : halve(CholeskySolve{a, b}, true);
+      return info != 0 ? info : halve(CholeskySolve{a, task.b}, true);
     }
     // The larger the last part, the less the updates move.
     const auto fit_last = [&](Index blocks) {

@@ -54,6 +54,13 @@ def test_small_calls_never_load_the_engine():
     assert python(code, LD_PRELOAD=PRELOAD).reasons("dgemm") == {"small": 1}
 
 
+@pytest.mark.parametrize("work", ["for _ in range(2000): np.ones((200, 200)) @ np.ones((200, 200))", "multiply(600)"])
+def test_a_middling_call_does_not_either_unless_there_is_more_work(work):
+    loaded = "print('liboffblas_engine' in open('/proc/self/maps').read())"
+    outcome = python(f"multiply(200); {loaded}\n{work}\n{loaded}", LD_PRELOAD=PRELOAD, OFFBLAS_REPORT="")
+    assert outcome.stdout.split() == ["False", "True"]
+
+
 def test_with_no_device_the_program_runs_as_before(tmp_path):
     outcome = python(DIGEST, **ON_DEVICE, OCL_ICD_VENDORS=tmp_path, OCL_ICD_FILENAMES="")
     assert (outcome.stdout, outcome.stderr) == (python(DIGEST).stdout, "")

@@ -117,7 +117,7 @@ assert np.allclose(c, right, rtol=1e-12, atol=1e-12)
 
 def test_an_emulation_is_tried_on_integers_of_every_length(tmp_path):
     code = "from stress.cases import CASES; check, *arguments = CASES['gemm']\n"
-    code += miscompiling("min(shift, 63)", "min(shift, 39)") + "check(lapack, *arguments)"
+    code += miscompiling("low, -63, 127)", "low, -63, 39)") + "check(lapack, *arguments)"
     outcome = script(code, OFFBLAS_FP64="emulated", XDG_CACHE_HOME=tmp_path, **DRIVERS_CACHE)
     assert outcome.reasons("dgemm") == {"device_failed": 1}
     assert outcome.stderr.endswith("its driver has miscompiled emulated_gemm\n")
