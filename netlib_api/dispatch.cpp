@@ -14,21 +14,25 @@
 namespace offblas {
 namespace {
 
+// A program that has taken control may ask for a report at any time.
+bool is_reported() { return this_process().wants_report() || this_process().latest != nullptr; }
+
 // Loading the engine takes a few milliseconds, and no call this small repays starting a device. So it waits
-// until such calls have taken ten times as long, unless a report needs its reasons.
-bool is_too_soon_for_the_engine(double work) {
+// until such calls have taken ten times as long, unless a report needs its reasons. A stack of tiny matrices
+// takes far longer than its flops, by `overhead_seconds`.
+bool is_too_soon_for_the_engine(double work, double overhead_seconds) {
   constexpr double most_flops = 2e8;
   constexpr double most_seconds = 0.025;
   const Process& process = this_process();
-  return !process.has_sought_engine && settings_now().mode == Mode::automatic && !process.wants_report() &&
-         work < most_flops && process.seconds_without_engine < most_seconds;
+  return !process.has_sought_engine && settings_now().mode == Mode::automatic && !is_reported() &&
+         work < most_flops && process.seconds_without_engine + overhead_seconds < most_seconds;
 }
 
 // Why a call of this size is not offered to the engine, or Route::device if it is.
-Route route_by_size(const Binding& binding, double work) {
+Route route_by_size(const Binding& binding, double work, double overhead_seconds = 0) {
   if (settings_now().mode == Mode::cpu) return Route::cpu_mode;
   if (binding.has_a_small_call || work < *binding.least_flops) return Route::small;
-  if (is_too_soon_for_the_engine(work)) return Route::too_little_work;
+  if (is_too_soon_for_the_engine(work, overhead_seconds)) return Route::too_little_work;
   return engine() != nullptr ? Route::device : Route::no_engine;
 }
 
@@ -41,7 +45,6 @@ Cpu cpu_of(const Binding& binding, const Stopwatch& stopwatch) {
     const auto& own = *static_cast<const Binding*>(cpu.context);
     return own.finish_task.function(own, task, progress);
   };
-  const bool is_reported = this_process().wants_report() || this_process().latest != nullptr;
   const int threads = binding.thread_count != nullptr ? std::max(binding.thread_count(), 0) : 0;
   const int team = binding.team_size != nullptr ? binding.team_size() : 1;
   return {.routine = binding.routine,
@@ -54,7 +57,7 @@ Cpu cpu_of(const Binding& binding, const Stopwatch& stopwatch) {
           .context = &binding,
           .lapack = own_lapack(binding),
           .gains = stopwatch.gains(),
-          .wants_saving = stopwatch.gains() != nullptr && is_reported};
+          .wants_saving = stopwatch.gains() != nullptr && is_reported()};
 }
 
 // Whether the CPU has the call because it is the faster for now.
@@ -129,7 +132,9 @@ bool dispatch(const Binding& binding, const Operation& op, Forward forward) {
   const double work = flops(op);
   if (work == 0) return dispatch_empty(binding, forward);
   const bool forwards = binding.next != nullptr;
-  const Route allowed = route_by_size(binding, work);
+  const auto* stack = std::get_if<Stack>(&op);
+  const Route allowed =
+      route_by_size(binding, work, stack != nullptr ? effort_of(*stack).cpu_overhead_seconds : 0);
   const Stopwatch stopwatch(binding, work, allowed);
   const Route taken = route(binding, stopwatch, op, allowed,
                             [&] { forwards ? forward.function(forward.state) : run_on_cpu(binding, op); });

@@ -1,6 +1,6 @@
-set(in_double "(failures or -d- or -z-) and not emulated")
+set(in_double "(failures or -d- or -z-) and not emulated and not (reference_does and cblas-z)")
 python_test(lapack.blas_and_cblas_testers test_blas_testers.py "PYTEST_ADDOPTS=-k '${in_double}'")
-python_test(lapack.blas_and_cblas_testers_in_single_and_emulated test_blas_testers.py "PYTEST_ADDOPTS=-k 'not (${in_double})'"
+python_test(lapack.blas_and_cblas_testers_in_other_precisions test_blas_testers.py "PYTEST_ADDOPTS=-k 'not (${in_double})'"
             CONFIGURATIONS long)
 
 add_library(guarded_call MODULE guarded_call.cpp)

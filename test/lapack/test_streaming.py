@@ -53,7 +53,17 @@ def test_they_run_on_the_device_within_its_cap(family, precision):
     assert 0 < outcome.report["peak_device_bytes"] <= CAP
 
 
-def test_they_do_with_64_bit_integers():
+@pytest.mark.parametrize("precision", PRECISIONS)
+def test_a_blas_with_threads_solves_for_a_lone_right_side(precision):
+    code = ORDER + "gesv(lapack, n, 1), posv(lapack, n, 1, 'L'), posv(lapack, n, 1, 'U')"
+    alone, threaded = (
+        check(code, precision, bits="openblas", OFFBLAS_MEMORY=CAP, OPENBLAS_NUM_THREADS=threads) for threads in (1, 2)
+    )
+    expect_only(threaded, precision, "gesv posv")
+    assert threaded.report["bytes_to_device"] < alone.report["bytes_to_device"] - 6 * CAP
+
+
+def test_they_run_there_with_64_bit_integers():
     expect_only(check(ORDER + "gesv(lapack, n, 3)", "d", 64, OFFBLAS_MEMORY=CAP), "d", "gesv")
 
 

@@ -54,7 +54,15 @@ def test_small_calls_never_load_the_engine():
     assert python(code, LD_PRELOAD=PRELOAD).reasons("dgemm") == {"small": 1}
 
 
-@pytest.mark.parametrize("work", ["for _ in range(2000): np.ones((200, 200)) @ np.ones((200, 200))", "multiply(600)"])
+@pytest.mark.parametrize(
+    "work",
+    [
+        "for _ in range(2000): np.ones((200, 200)) @ np.ones((200, 200))",
+        "multiply(600)",
+        "np.linalg.eigh(np.ones((300000, 2, 2)))",
+    ],
+    ids=["many", "large", "stack"],
+)
 def test_a_middling_call_does_not_either_unless_there_is_more_work(work):
     loaded = "print('liboffblas_engine' in open('/proc/self/maps').read())"
     outcome = python(f"multiply(200); {loaded}\n{work}\n{loaded}", LD_PRELOAD=PRELOAD, OFFBLAS_REPORT="")

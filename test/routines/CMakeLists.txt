@@ -6,7 +6,7 @@ target_link_libraries(routines_test PRIVATE GTest::gtest_main ${CMAKE_DL_LIBS})
 set(libblas TESTED_BLAS=$<TARGET_FILE:blas> OFFBLAS_REPORT=/dev/null)
 set(preload TESTED_BLAS=$<TARGET_FILE:offblas> OFFBLAS_REPORT=/dev/null)
 
-# The usual run has the large cases go through the staging threads, and under the cap.
+# The usual run has some of the large cases go through the staging threads, and the others under the cap.
 offblas_test(routines.on_the_device COMMAND routines_test --gtest_filter=-Unread.*:*PastSeveralTiles*
              ENVIRONMENT ${libblas} OFFBLAS_MODE=device)
 offblas_test(routines.large_ones_on_the_device COMMAND routines_test --gtest_filter=*PastSeveralTiles*
@@ -21,8 +21,10 @@ offblas_test(routines.the_rest_under_a_memory_cap COMMAND routines_test --gtest_
              ENVIRONMENT ${capped} CONFIGURATIONS long)
 
 # PoCL's own entry has no staging threads, and most pieces under the cap are too small to get them.
-offblas_test(routines.through_the_staging_threads COMMAND routines_test --gtest_filter=*PastSeveralTiles*
-             ENVIRONMENT ${libblas} OFFBLAS_MODE=device XDG_CONFIG_HOME=${PROJECT_SOURCE_DIR}/test/configs/small_chunks)
+set(staged ${libblas} OFFBLAS_MODE=device XDG_CONFIG_HOME=${PROJECT_SOURCE_DIR}/test/configs/small_chunks)
+offblas_test(routines.through_the_staging_threads COMMAND routines_test --gtest_filter=${large_in_s_and_z} ENVIRONMENT ${staged})
+offblas_test(routines.the_rest_through_the_staging_threads
+             COMMAND routines_test --gtest_filter=*PastSeveralTiles*-${large_in_s_and_z} ENVIRONMENT ${staged} CONFIGURATIONS long)
 
 # libm has no BLAS routine, which leaves the plain loops.
 set(no_blas ${libblas} OFFBLAS_MODE=cpu OFFBLAS_CPU_BLAS=libm.so.6)
