@@ -46,8 +46,8 @@ std::vector<Case> made_up_cases() {
   const Trace tempting = trace(
       "tempting",
       "kind zheevr 1 5 16 7e8 2e6 0.005 0 0.25 0  kind zgemm 1 5 16 1e9 1e7 0 0 1 0  "
-      "call 0 1 0 100 55000 6000 45000  call 1 1 0 100 4000 20000 30000  call 1 1 0 100 4000 20000 30000  "
-      "call 1 1 0 100 4000 20000 30000  call 1 1 0 100 4000 20000 30000");
+      "call 0 1 0 100 80000 6000 70000  call 1 1 0 100 4000 30000 40000  call 1 1 0 100 4000 30000 40000  "
+      "call 1 1 0 100 4000 30000 40000  call 1 1 0 100 4000 30000 40000");
   return {{tempting, {.name = "one call gains by a spell, and the rest lose more"}, 9},
           {narrow, {.name = "held up for a while", .busy_factor = 2.5}, 6},
           {narrow, {.name = "held up from the start", .busy_third = 0, .busy_factor = 2.5}, 90},
