@@ -4,9 +4,16 @@ add_library(failing_malloc MODULE failing_malloc.cpp)
 add_executable(guest guest.cpp)
 target_link_libraries(guest PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
-foreach(topic device_faults devices files first_run guest host_memory host_signals start vetting worker)
+foreach(topic devices files first_run guest host_memory host_signals start vetting worker)
   python_test(stress.${topic} test_${topic}.py)
 endforeach()
+# stress.every_call_fails has all the faults.
+python_test(stress.device_faults test_device_faults.py
+            "PYTEST_ADDOPTS=-k 'not (any_call and (one_error or memory_stays_out))'")
+
+# These often sleep, so they go early, while CI's linters can use the time.
+set_tests_properties(stress.device_faults stress.guest stress.start stress.worker PROPERTIES COST 500
+                     DEPENDS routines.on_the_device)
 python_test(stress.soak test_soak.py::test_mixed_calls_are_all_right)
 python_test(stress.far_offsets test_size.py::test_columns_that_lie_far_apart)
 
