@@ -40,8 +40,7 @@ def fill(a: Any) -> None:
 def operands(name: str, scale: float) -> tuple[Any, Any]:
     shape = [round(size * scale) for size in CALLS[name][:2]]
     a, b = np.empty(shape, order="F"), np.empty(shape if name == "dgemm" else [shape[0], 1], order="F")
-    for each in a, b:
-        fill(each)
+    fill(b)
     return a, b
 
 

@@ -158,8 +158,9 @@ void QrIteration::sweep(Queue& queue, Host& host, Range block, std::vector<Compl
     const Index own = std::min(geometry.chain(), bulges - chain * geometry.chain());
     return chain * span + 3 * (own - 1) + block.size() - 1;
   };
-  const View reach = cols_of(above(block).first, {0, beside(block).rows()});
-  const Index corner = above(block).second;
+  const auto upper = above(block);
+  const View reach = cols_of(upper.first, {0, beside(block).rows()});
+  const Index corner = upper.second;
   for (Index time = 0, first = 0; first < chains; time += geometry.steps()) {
     const Index under_way = std::min(divide_up(time + geometry.steps(), span), chains) - first;
     if (under_way <= 0) continue;
