@@ -12,6 +12,7 @@ namespace offblas {
 // triangles are laid out in full. A narrow band is skewed, so that a line holds only the band.
 struct ImageLayout {
   explicit ImageLayout(const View& view);
+  bool operator==(const ImageLayout&) const = default;
 
   // Takes in another view of the same storage, unless that would waste memory.
   bool absorb(const View& view);

@@ -9,7 +9,8 @@ namespace {
 // Tiles take turns on several queues, so that the last wave of one kernel shares the device with the next.
 constexpr Index most_queues = 3;
 constexpr Index memory_for_each_queue = 256 << 20;
-constexpr Index scratch_share = 4;  // A quarter of the cap.
+constexpr Index scratch_share = 4;           // A quarter of the cap.
+constexpr Index bytes_of_a_tile = 32 << 10;  // Of a GPU's packed factors, which cannot be cut further.
 
 // A call is cut into at least this many transfers, unless they would be too small.
 constexpr Index least_chunks = 12;
@@ -38,9 +39,12 @@ Pipeline::Pipeline(Device& device, Index memory_cap, Index host_bytes, const Lin
     queues_.emplace_back(device, memory_cap_ / scratch_share / count, static_cast<QueueId>(i));
 }
 
-Index Pipeline::operand_bytes() const { return memory_cap_ - memory_cap_ / scratch_share; }
+Index Pipeline::operand_bytes() const {
+  return memory_cap_ - std::max(memory_cap_ / scratch_share, bytes_of_a_tile);
+}
 
 void Pipeline::free_idle_buffers() {
+  last_block_ = {};
   pool_.free_idle();
   for (Queue& queue : queues_) queue.reset_scratch(memory_cap_ / scratch_share / std::ssize(queues_));
 }

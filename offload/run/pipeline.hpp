@@ -15,6 +15,10 @@ namespace offblas {
 struct Request {
   const Operation& block;
   const Residency& residency;
+
+  // The same for blocks between which host memory does not change, and never used again. Zero for a lone one.
+  std::uint64_t series = 0;
+
   Index bytes_moved = 0;
   bool is_emulated = false;
   std::optional<Failure> failure{};
@@ -117,6 +121,10 @@ class Pipeline {
   Residents residents_;
   Channel up_;
   Channel down_;
+  struct {
+    std::uint64_t series = 0;
+    std::unique_ptr<Placement> placement;
+  } last_block_;  // Until anything else is placed.
   Index buffer_bytes_;
   Index host_bytes_;
   std::atomic<Index> capacity_;  // The pool's.

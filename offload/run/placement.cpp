@@ -43,8 +43,13 @@ std::optional<Index> Footprint::bytes(Index buffer_bytes) const {
 }
 
 Placement::Placement(std::vector<Operand> operands, const Residency& residency, BufferPool& pool,
-                     Residents& residents, Channel& down, Index buffer_bytes, Index extra_bytes)
-    : operands_(std::move(operands)), footprint_(operands_), replicas_(operands_.size()) {
+                     Residents& residents, Channel& down, Index buffer_bytes, Index extra_bytes,
+                     std::unique_ptr<Placement> before)
+    : operands_(std::move(operands)),
+      footprint_(operands_),
+      replicas_(operands_.size()),
+      buffers_(footprint_.layouts.size()) {
+  if (before != nullptr) take_images(*std::exchange(before, nullptr));
   for (const auto& [view, access] : operands_) {
     if (access.writes) residents.forget(extent_of(view));
   }
@@ -72,13 +77,23 @@ Placement::Placement(std::vector<Operand> operands, const Residency& residency, 
            residents.evict_oldest());
 
   const std::vector<Index> bytes = allotments();
-  buffers_.resize(bytes.size());
   for (size_t operand = 0; operand < operands_.size(); ++operand) {
     if (!needs_image(operand)) continue;
     const size_t layout = footprint_.layout_of_operand[operand];
     const size_t buffer = footprint_.buffer_of_layout[layout];
     if (!buffers_[buffer]) buffers_[buffer] = pool.lend(bytes[buffer]);
     images_.try_emplace(layout, footprint_.layouts[layout], buffers_[buffer]->buffer.id());
+  }
+}
+
+void Placement::take_images(Placement& before) {
+  for (size_t layout = 0; layout < footprint_.layouts.size(); ++layout) {
+    const size_t same = std::ranges::find(before.footprint_.layouts, footprint_.layouts[layout]) -
+                        before.footprint_.layouts.begin();
+    if (auto image = before.images_.extract(same)) {
+      images_.try_emplace(layout, std::move(image.mapped()));
+      buffers_[layout] = std::move(before.buffers_[same]);
+    }
   }
 }
 

@@ -37,9 +37,10 @@ struct Footprint {
 // Operands are numbered in the order of for_each_operand, and the views given are parts of them.
 class Placement {
  public:
-  // No buffer is larger than `buffer_bytes`, and `extra_bytes` of the pool are left free.
+  // No buffer is larger than `buffer_bytes`, and `extra_bytes` of the pool are left free. Images are taken
+  // over from `before`, whose own must be as host memory is.
   Placement(std::vector<Operand> operands, const Residency& residency, BufferPool& pool, Residents& residents,
-            Channel& down, Index buffer_bytes, Index extra_bytes = 0);
+            Channel& down, Index buffer_bytes, Index extra_bytes = 0, std::unique_ptr<Placement> before = {});
 
   // Packed replicas are laid out in full. Their uploads must come before it.
   void unpack(Queue& queue) const;
@@ -51,6 +52,7 @@ class Placement {
   Piece piece_of(size_t operand, const View& view) const { return image(operand).piece_of(view); }
 
  private:
+  void take_images(Placement& before);
   bool needs_image(size_t operand) const;
   std::vector<Index> allotments() const;
   Index image_bytes() const;

@@ -29,6 +29,7 @@ Pipeline::TaskRun::TaskRun(Pipeline& pipeline, const Task& task)
       chunk_bytes_(pipeline.chunk_bytes_for(traffic(task))) {}
 
 void Pipeline::TaskRun::place(const Residency& residency, Index least_ring_bytes) {
+  pipeline_.last_block_ = {};
   pipeline_.begin_transfers(false, least_ring_bytes);
   operands_ = {{column_major(&status_, Element::i32, sizeof status_ / 4, 1, 0), in_place}};
   for_each_operand(task_, [&](const View& view, Access access) {

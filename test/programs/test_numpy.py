@@ -22,6 +22,13 @@ def test_each_byte_crosses_the_link_once_and_c_only_comes_down():
     assert 0 < report["pinned_bytes"] < 256 << 20
 
 
+def test_blocks_of_a_product_that_does_not_fit_pass_on_the_factor_that_they_share():
+    """Each of the four takes half of A and half of B."""
+    outcome = python("multiply(1024)", **ON_DEVICE, OFFBLAS_MEMORY="14M")
+    assert outcome.calls("dgemm") == (1, 0)
+    assert (outcome.report["bytes_to_device"], outcome.report["bytes_from_device"]) == (3 * 8 << 20, 8 << 20)
+
+
 def test_a_gram_matrix_sends_its_factor_once_and_gets_back_a_triangle():
     code = "a = random.random((256, 2048)); assert np.allclose(np.dot(a.T, a)[5], np.einsum('k,kj', a[:, 5], a))"
     outcome = python(code, **ON_DEVICE)

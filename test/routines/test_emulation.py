@@ -43,7 +43,7 @@ assert is_within_the_bound(a, b, with_fourteen_moduli(a, b))
 
 
 def test_lapacks_updates_are_emulated():
-    outcome = check("gesv(lapack, 200, 3), potrf(lapack, 200, 'U'), geqrf(lapack, 150, 130)", **EMULATING)
+    outcome = check("gesv(lapack, 200, 3), potrf(lapack, 200, 'U'), geqrf(lapack, 130, 150)", **EMULATING)
     assert [calls(outcome, name) for name in ("dgesv", "dpotrf", "dgeqrf")] == [(1, 1)] * 3
 
 
