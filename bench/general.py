@@ -1,30 +1,42 @@
-"""general.py PREFIX [SCALE]: general eigenproblems beside CuPy's, and first calls of NumPy and SciPy beside plain ones.
+"""general.py PREFIX TABLE [SCALE]: general eigenproblems and their kin, under `offblas run` and beside a peer.
 
-SCALE multiplies every order.
+The table `cupy` has second calls beside CuPy's. `plain` has first calls beside those of plain NumPy and SciPy, and
+`smaller` has the same at lower orders, as medians of three. SCALE multiplies every order.
 """
 
+import statistics
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 from everyday import launchers
 from stacks import cells
 
 PROGRAM = Path(__file__).parent / "programs/general_calls.py"
-BESIDE_CUPY = [(kind + routine, n) for n in (2048, 4096) for kind in "dz" for routine in ("eig", "eigvals")]
-BESIDE_CUPY += [("deig", 8192), ("deigvals", 8192)]
-BESIDE_PLAIN = [("eig", 2500), ("schur", 3000), ("sqrtm", 3000), ("lyapunov", 3000), ("pivoted_qr", 3000)]
-BESIDE_PLAIN += [("pencil", 2000), ("riccati", 1000)]
-BESIDE_PLAIN = [(name, n // part) for name, n in BESIDE_PLAIN for part in (1, 4, 16)]
+REPEATED = [(kind + routine, n) for n in (2048, 4096) for kind in "dz" for routine in ("eig", "eigvals")]
+REPEATED += [("deig", 8192), ("deigvals", 8192)]
+FIRST = [("eig", 2500), ("schur", 3000), ("sqrtm", 3000), ("lyapunov", 3000), ("pivoted_qr", 3000)]
+FIRST += [("pencil", 2000), ("riccati", 1000)]
+
+# The peer, the turns and the calls.
+TABLES = {
+    "cupy": ("cupy", 1, REPEATED),
+    "plain": ("plain", 1, FIRST),
+    "smaller": ("plain", 3, [(name, n // part) for name, n in FIRST for part in (4, 16)]),
+}
 
 
-def main(prefix: str, scale: str = "1") -> None:
+def main(prefix: str, table: str, scale: str = "1") -> None:
     offblas = launchers(Path(prefix))["run"]
-    for peer, calls in [("cupy", BESIDE_CUPY if find_spec("cupy") else []), ("plain", BESIDE_PLAIN)]:
-        for name, order in calls:
-            n = round(order * float(scale))
-            ours, theirs = cells(offblas, PROGRAM, name, n)[name], cells([], PROGRAM, name, n, peer)[name]
-            print(f"{name:10} {n:5}  offblas {ours:7.3f}  {peer} {theirs:7.3f}  {theirs / ours:5.2f}x", flush=True)
+    peer, turns, calls = TABLES[table]
+    for name, order in calls:
+        n = round(order * float(scale))
+        pairs = [
+            (cells(offblas, PROGRAM, name, n)[name], cells([], PROGRAM, name, n, peer)[name]) for _ in range(turns)
+        ]
+        ours, theirs = zip(*pairs, strict=True)
+        gain = statistics.median(theirs) / statistics.median(ours)
+        figures = (" ".join(f"{seconds:8.4f}" for seconds in sorted(times)) for times in (ours, theirs))
+        print(f"{name:10} {n:5}  offblas {next(figures)}  {peer} {next(figures)}  {gain:5.2f}x", flush=True)
 
 
 if __name__ == "__main__":

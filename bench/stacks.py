@@ -1,7 +1,7 @@
 """stacks.py PREFIX [SCALE]: NumPy's calls on stacks, plain and under `offblas run`, beside CuPy's and PyTorch's.
 
 Each stack has 256 MB times SCALE. A figure is the best of three calls from host arrays, but a plain one is a single
-call on an eighth of the stack, scaled up. The last lines are what offblas adds to tiny calls, and to the import.
+call on an eighth of the stack, scaled up.
 """
 
 import math
@@ -32,11 +32,6 @@ def main(prefix: str, scale: str = "1") -> None:
     if peers:
         gains = [min(peer[name] for peer in peers.values()) / ours[name] for name in ours if "complex" not in name]
         print(f"over the better peer: {math.prod(gains) ** (1 / len(gains)):.2f}x, and at least {min(gains):.2f}x")
-
-    turns = [[cells(launcher, PROGRAM, "tiny", 0, 0) for launcher in ([], offblas)] for _ in range(25)]
-    for name in turns[0][0]:
-        without, within = (min(turn[way][name] for turn in turns) for way in (0, 1))
-        print(f"{name:20} {without * 1e6:10.3f} us plain, {(within - without) * 1e6:+.3f} us with offblas")
 
 
 if __name__ == "__main__":

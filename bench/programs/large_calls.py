@@ -31,7 +31,7 @@ CALLS: dict[str, tuple[int, int, Callable[[Any, Any], Any]]] = {
 
 def fill(a: Any) -> None:
     def slab(number: int) -> None:
-        np.random.default_rng(number).random(out=a[:, number : number + 100])
+        np.random.default_rng([number, a.shape[1]]).random(out=a[:, number : number + 100])
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(slab, range(0, a.shape[1], 100)))
