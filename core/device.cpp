@@ -35,6 +35,8 @@ Tuning adapted(const Entry& entry, Program program, Types types, const DeviceInf
     tuning.parameters["group_size"] = static_cast<int>(std::min(untuned_group_size, limits.group_size));
   if (program == Program::schur)
     tuning.parameters["span"] = static_cast<int>(SweepGeometry::within(limits.local_bytes, types.input).span);
+  if (entry.family == Family::two_sided)  // Of a column, three of which take most of a work-item's registers.
+    tuning.parameters["item_bytes"] = limits.compute_capability >= 70 ? 256 : 128;
   if (entry.family == Family::held) {
     tuning.parameters["item_rows"] =
         static_cast<int>(held_rows(types.input, is_tall(program))) / tuning["group_size"];

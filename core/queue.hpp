@@ -94,9 +94,6 @@ class Queue {
 
   Alarm alarm(bool armed);
 
-  // One and zero in turn. A pass over a matrix that begins where the last ended finds that part in the cache.
-  std::int32_t turn_round() { return goes_backwards_ ^= 1; }
-
   // Products of this element are native unless it has a value.
   std::optional<Emulation>& emulation(Element element) { return emulations_[element]; }
 
@@ -118,7 +115,6 @@ class Queue {
   bool has_offered_emulation_ = false;
   std::uint32_t emulated_products_ = 0;
   std::int32_t last_ticket_ = 0;
-  std::int32_t goes_backwards_ = 0;
   Watcher watcher_;
   std::optional<Program> on_trial_;
   std::function<void()> chore_;

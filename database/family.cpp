@@ -46,8 +46,9 @@ std::map<Family, Variants> make_variants() {
       {Family::transpose, portable({tile_size, item_cols})},
       {Family::pad, portable({tile_size, item_cols})},
       {Family::invert, portable({{"block_size", {16, 32, 64, 128, 256}}, {"item_cols", {1, 2, 4, 8, 16}}})},
-      {Family::symv,
-       portable({{"tile_size", {16, 32, 64, 128}}, {"row_lanes", {1, 4, 8, 16, 32, 64}}, item_cols})},
+      {Family::symv, portable({{"tile_size", {16, 32, 64, 128, 256}},
+                               {"row_lanes", {1, 4, 8, 16, 32, 64}},
+                               {"item_cols", {1, 2, 4, 8, 16, 32, 64}}})},
       {Family::two_sided,
        portable({group_size, {"row_lanes", {8, 16, 32, 64, 128}}, {"panel_depth", {16, 32, 64, 128}}})},
       {Family::secular, portable({group_size})},
@@ -105,12 +106,17 @@ Demands demands_of(Family family, char precision, const Tuning& t, const Limits&
               std::max(t["block_size"] * t["item_cols"] + 8 * 8, 2 * t["block_size"]) * sizes.value + 4};
     case Family::symv: {
       const int col_lanes = t["tile_size"] / t["item_cols"];
+      const int round_cols =
+          std::min(t["tile_size"], col_lanes * std::max(1, 16 * t["row_lanes"] / t["tile_size"]));
       return {t["row_lanes"] * col_lanes,
-              (std::max(t["row_lanes"], col_lanes) + 1) * (t["tile_size"] + 1) * sizes.value,
+              (std::max(round_cols * (t["row_lanes"] + 1), col_lanes * t["tile_size"]) + t["tile_size"]) *
+                  sizes.value,
               std::max(t["item_cols"], t["row_lanes"]) <= t["tile_size"]};
     }
     case Family::two_sided:
-      return {t["group_size"], t["group_size"] * (sizes.value + 2 * sizes.real),
+      return {t["group_size"],
+              std::max(t["group_size"] * (sizes.value + 2 * sizes.real),
+                       (t["group_size"] + 2 * t["panel_depth"] + t["row_lanes"] + 17) * sizes.value),
               std::max(t["row_lanes"], t["panel_depth"]) <= t["group_size"] &&
                   t["group_size"] / t["panel_depth"] <= t["row_lanes"]};
     case Family::secular: return {t["group_size"]};

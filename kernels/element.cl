@@ -128,6 +128,16 @@ INLINE Value divide(Value a, Value b) { return a / b; }
 // Rounding grows with the length of a serial sum. One that can be long is taken this many terms at a time.
 #define SUM_RUN 256
 
+// `count` is a power of two.
+INLINE Value sum_of(local const Value* values, int stride, int count) {
+  if (count < 4) return count == 1 ? values[0] : values[0] + values[stride];
+  Value a = ZERO, b = ZERO, c = ZERO, d = ZERO;
+  _Pragma("unroll 8") for (int k = 0; k < count; k += 4, values += 4 * stride) {
+    a += values[0], b += values[stride], c += values[2 * stride], d += values[3 * stride];
+  }
+  return (a + b) + (c + d);
+}
+
 #define NO_EXPONENT (-4000)  // Of zero.
 
 INLINE Value shifted(Value value, int exponent) {

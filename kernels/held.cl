@@ -17,8 +17,22 @@
   UNROLLED for (int u = 0, i = LANE; u < ITEM_ROWS; ++u, i += GROUP_SIZE) if (i >= (begin) && i < (end))
 #endif
 
+#define OWN(rows) ((rows) + LANE)[u * GROUP_SIZE]  // Element i, with no address to work out for each.
+
 typedef Value Vector[ITEM_ROWS];
 typedef Value Row[ITEM_COLS];
+
+// Waits until this work-item's rows of a slot have at least the `least` stamp, and returns the one that they
+// have.
+INLINE int receive(Mail mail, int slot, int least, int begin, int end, Vector vector) {
+  int stamp;
+  UNTIL_STAMPED(mail, stamp, least) {
+    Letter letters[ITEM_ROWS];
+    FOR_ROWS(i, begin, end) letters[u] = peek(mail, &OWN(WORDS(mail, slot, 0)));
+    FOR_ROWS(i, begin, end) vector[u] = opened(letters[u], &stamp);
+  }
+  return stamp;
+}
 
 #define SUM_LANES (GROUP_SIZE < 16 ? GROUP_SIZE : 16)
 #define MOST_SUMS (ITEM_COLS < 4 ? 4 : ITEM_COLS)
@@ -29,12 +43,6 @@ typedef struct {
   Value parts[MOST_SUMS][SUM_LANES + 1];
   Value totals[MOST_SUMS];
 } Sums;
-
-INLINE Value sum_of(local const Value* values, int stride, int count) {
-  Value sums[4] = {ZERO, ZERO, ZERO, ZERO};
-  UNROLLED for (int k = 0; k < count; ++k) sums[k % 4] += values[k * stride];
-  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
-}
 
 // From each work-item's share of the first `count`, to their totals.
 INLINE void add_up(local Sums* sums, int count) {

@@ -82,7 +82,7 @@ KERNEL(GROUP_SIZE) factor(FACTOR_PARAMETERS(int)) {
     FOR_OWN(c, end - j) AT(a, j, j + c) = pivot_row[c];
     if (LANE == 0) note_pivot(list_data, list, list_words, origin + j, origin + p, pivot, status);
   }
-  FOR_ROWS(i, 0, end == a.cols ? rows : 0) WORD(mail, end, i, 0) = places[u];
+  FOR_ROWS(i, 0, end == a.cols ? rows : 0) OWN(WORDS(mail, end, 0)) = places[u];
 }
 
 KERNEL(MOST_LANES) store_multipliers(global Value* a_data, View a, MAIL_PARAMETERS) {
@@ -90,8 +90,8 @@ KERNEL(MOST_LANES) store_multipliers(global Value* a_data, View a, MAIL_PARAMETE
   const int i = (int)item_index() % mail.rows;
   const int j = (int)item_index() / mail.rows;
   if (j >= a.cols) return;
-  const int place = WORD(mail, (int)a.cols, i, 0);
+  const int place = WORDS(mail, (int)a.cols, 0)[i];
   Contents contents;
-  FOR_WORDS(k) contents.bits[k] = WORD(mail, j, i, k);
+  FOR_WORDS(k) contents.bits[k] = WORDS(mail, j, k)[i];
   if (place > j && place < a.rows) AT(a, place, j) = contents.value;
 }

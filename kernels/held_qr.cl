@@ -58,7 +58,7 @@ KERNEL(GROUP_SIZE) factor(FACTOR_PARAMETERS(Value)) {
   const int end = min(first + ITEM_COLS, (int)a.cols);
   Row held[ITEM_ROWS];
   Vector v;
-  FOR_ROWS(i, 0, rows) FOR_COLS(c) held[u][c] = AT(a, i, min(first + c, end - 1));
+  FOR_ROWS(i, 0, rows) FOR_COLS(c) held[u][c] = OWN(&AT(a, 0, min(first + c, end - 1)));
 
   for (int j = 0; j < first; ++j) {
     receive(mail, j, 1, j, rows, v);
@@ -74,7 +74,7 @@ KERNEL(GROUP_SIZE) factor(FACTOR_PARAMETERS(Value)) {
       post(mail, j, i, 1, v[u]);
     }
     FOR_ROWS(i, 0, rows) {
-      AT(a, i, j) = i < j || is_zero(h.tau) ? held[u][0] : i > j ? v[u] : h.beta * ONE;
+      OWN(&AT(a, 0, j)) = i < j || is_zero(h.tau) ? held[u][0] : i > j ? v[u] : h.beta * ONE;
       FOR_COLS(c) if (c > 0) held[u][c - 1] = held[u][c];
     }
     if (LANE == 0) AT(list, origin + j, 0) = h.tau;

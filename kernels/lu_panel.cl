@@ -2,13 +2,13 @@
 
 INLINE void offer_pivot(Panel panel, int step, Candidate own, local Candidate* all) {
   const Candidate best = best_of_group(own, all);
-  volatile global Offer* offer = offers_for(panel, step) + get_group_id(0);
   const int item = get_local_id(0);
-  if (item < panel.cols && best.row < panel.rows) offer->values[item] = AT(best.row, item);
   if (item == 0) {
-    offer->key = best.key;
-    offer->number = best.row;
+    offer(panel, step, get_group_id(0), KEY, (Value)(best.key));
+    offer_number(panel, step, best.row);
   }
+  if (item < panel.cols && best.row < panel.rows)
+    offer(panel, step, get_group_id(0), item, AT(best.row, item));
   offer_diagonal_row(panel, step);
 }
 
@@ -55,13 +55,22 @@ KERNEL(GROUP_SIZE) advance(STEP_PARAMETERS(int)) {
   const int item = get_local_id(0);
   const int groups = get_num_groups(0);
   for (int j = first_step; j < end_step; ++j) {
-    volatile global const Offer* offered = offers_for(panel, j);
-    const Value diagonal_row = item < panel.cols ? offered[groups].values[item] : ZERO;
-    const Candidate offer =
-        item < groups ? (Candidate){offered[item].key, offered[item].number} : NO_CANDIDATE;
-    const int p = clamp(best_of_group(offer, all).row, j, panel.rows - 1);  // Offers are junk after a stall.
+    int stamp;
+    Candidate own = NO_CANDIDATE;
+    UNTIL_OFFERED(panel, j, stamp) {
+      if (item < groups)
+        own = (Candidate){real_part(offered(panel, j, item, KEY, &stamp)),
+                          offered_number(panel, j, item, &stamp)};
+    }
+    const int p = clamp(best_of_group(own, all).row, j, panel.rows - 1);  // Offers are junk after a stall.
+    Value winner = ZERO, diagonal_row = ZERO;
+    UNTIL_OFFERED(panel, j, stamp) {
+      if (item < panel.cols) {
+        winner = offered(panel, j, p / group_rows, item, &stamp);
+        diagonal_row = offered(panel, j, DIAGONAL_ROW, item, &stamp);
+      }
+    }
     if (item < PANEL_COLS) {
-      const Value winner = item < panel.cols ? offered[p / group_rows].values[item] : ZERO;
       pivot_row[item] = winner;
       displaced[item] = diagonal_row;
       if (item < j && owns(panel, p)) AT(p, item) = diagonal_row;
@@ -70,6 +79,6 @@ KERNEL(GROUP_SIZE) advance(STEP_PARAMETERS(int)) {
     }
     barrier(BOTH_FENCES);
     offer_pivot(panel, j + 1, eliminate(panel, j, p, pivot_row, displaced), all);
-    end_step_together(status, arrivals += groups, j + 1 == end_step);
+    barrier(BOTH_FENCES);
   }
 }

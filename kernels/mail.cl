@@ -14,7 +14,7 @@ typedef struct {
 #define MAIL_PARAMETERS volatile global ulong *mail_words, int mail_rows, volatile global Status *status
 #define THE_MAIL \
   { mail_words, mail_rows, status }
-#define WORD(mail, slot, i, k) (mail).words[((slot)*LETTER_WORDS + (k)) * (mail).rows + (i)]
+#define WORDS(mail, slot, k) ((mail).words + ((slot)*LETTER_WORDS + (k)) * (mail).rows)
 
 typedef union {
   Value value;
@@ -27,25 +27,32 @@ KERNEL(MOST_LANES) clear_mail(global ulong* words, long count) {
 
 INLINE void post(Mail mail, int slot, int i, int stamp, Value value) {
   const Contents contents = {value};
-  FOR_WORDS(k) WORD(mail, slot, i, k) = upsample((uint)stamp, contents.bits[k]);
+  FOR_WORDS(k) WORDS(mail, slot, k)[i] = upsample((uint)stamp, contents.bits[k]);
 }
 
-// Waits until this work-item's rows of a slot have at least the `least` stamp, and returns the one that they
-// have.
-INLINE int receive(Mail mail, int slot, int least, int begin, int end, Vector vector) {
-  int stamp, polls = 0;
-  do {
-    ulong words[ITEM_ROWS][LETTER_WORDS];
-    FOR_ROWS(i, begin, end) FOR_WORDS(k) words[u][k] = WORD(mail, slot, i, k);
-    stamp = INT_MAX;
-    FOR_ROWS(i, begin, end) {
-      Contents contents;
-      FOR_WORDS(k) {
-        contents.bits[k] = words[u][k];
-        stamp = min(stamp, (int)(words[u][k] >> 32));
-      }
-      vector[u] = contents.value;
-    }
-  } while (stamp < least && may_go_on_waiting(mail.status, ++polls));
-  return stamp;
+// Peeking at many letters before opening any lets their loads overlap.
+typedef struct {
+  ulong words[LETTER_WORDS];
+} Letter;
+
+INLINE Letter peek(Mail mail, volatile global const ulong* first_word) {
+  Letter letter;
+  FOR_WORDS(k) letter.words[k] = first_word[k * mail.rows];
+  return letter;
 }
+
+// It lowers `stamp` to that of the letter.
+INLINE Value opened(Letter letter, int* stamp) {
+  Contents contents;
+  FOR_WORDS(k) {
+    contents.bits[k] = letter.words[k];
+    *stamp = min(*stamp, (int)(letter.words[k] >> 32));
+  }
+  return contents.value;
+}
+
+// Repeats a statement until the letters that it opens have at least the `least` stamp.
+#define UNTIL_STAMPED(mail, stamp, least)                                    \
+  for (int polls = 0, waits = (stamp = INT_MAX); waits;                      \
+       waits = stamp < (least) && may_go_on_waiting((mail).status, ++polls), \
+           stamp = waits ? INT_MAX : stamp)

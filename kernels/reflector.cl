@@ -36,4 +36,3 @@ INLINE Reflector reflector_of_any_size(Value alpha, Real squares, int exponent) 
 #define TAU 0
 #define BETA 1
 #define DIAGONAL 2
-#define ALPHA 3

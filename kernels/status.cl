@@ -2,7 +2,6 @@
 
 typedef struct {
   int info, stalled;
-  uint arrivals;
 } Status;
 
 #define MOST_POLLS (1 << 20)  // Under a second, for the sake of watchdogs. No result is used after that.

@@ -1,80 +1,111 @@
 // Symmetric or Hermitian matrix times vector, reading each stored element once.
 //
-// A work-group takes a square tile of the stored triangle. With its columns' part of x it makes a slice of
-// the sums of its rows, and mirrored, with its rows' part, a slice of the sums of its columns. Slice s of row
-// i goes to partials[s * rows + i], for sum_slices.
+// A work-group takes a square tile of the stored triangle, of any `size` up to TILE_SIZE. With its columns'
+// part of x it makes a slice of the sums of its rows, and mirrored, with its rows' part, a slice of the sums
+// of its columns. Slice s of row i goes to partials[s * rows + i], for sum_slices. After the slices comes
+// each tile's share of x^H A x.
 
 #define COL_LANES (TILE_SIZE / ITEM_COLS)
 #define GROUP_SIZE (ROW_LANES * COL_LANES)
-#define PITCH (TILE_SIZE + 1)  // Odd, against bank conflicts.
-#define FOR_ITEM_COLS(c) \
-  UNROLLED for (int u = 0, c = get_local_id(0) / ROW_LANES; u < ITEM_COLS; ++u, c += COL_LANES)
+#define ROW_LANE ((int)get_local_id(0) % ROW_LANES)
+#define COL_LANE ((int)get_local_id(0) / ROW_LANES)
+#define ITEM_ROWS (TILE_SIZE / ROW_LANES)
+#define FOR_ITEM_ROWS(r) UNROLLED for (int u = 0, r = ROW_LANE; u < ITEM_ROWS; ++u, r += ROW_LANES)
 
-// Adds up the first `lanes` lines of `shared` into the first `count` sums. A tile on the diagonal has one
-// slice for its rows and its columns, so the second time it `adds` to that.
-INLINE void add_lanes(local const Value* shared, int lanes, global Value* sums, int count, bool adds) {
+// In a round, a work-item begins all the loads for some columns before it uses any.
+#define LOADS_AT_ONCE 16
+#define COLS_AT_ONCE \
+  (ITEM_ROWS * ITEM_COLS <= LOADS_AT_ONCE ? ITEM_COLS : (LOADS_AT_ONCE + ITEM_ROWS - 1) / ITEM_ROWS)
+#define ROUND_COLS (COLS_AT_ONCE * COL_LANES)
+#define FOR_COLS_AT_ONCE(c) \
+  UNROLLED for (int n = 0, c = first + COL_LANE; n < COLS_AT_ONCE; ++n, c += COL_LANES)
+
+#define PITCH (ROW_LANES + 1)  // Odd, against bank conflicts.
+#define SHARES (ROUND_COLS * PITCH > COL_LANES * TILE_SIZE ? ROUND_COLS * PITCH : COL_LANES * TILE_SIZE)
+
+INLINE Value mirrored(View a, Value stored) {
+  return (a.mirror == MIRROR_CONJUGATE) != (a.conjugated != 0) ? conjugate(stored) : stored;
+}
+
+INLINE void add_up_columns(local const Value* shares, local Value* sums, int count) {
   barrier(CLK_LOCAL_MEM_FENCE);
-  for (int i = get_local_id(0); i < TILE_SIZE; i += GROUP_SIZE) {
-    Value total = ZERO;
-    for (int lane = 0; lane < lanes; ++lane) total += shared[lane * PITCH + i];
-    if (i < count) sums[i] = adds ? sums[i] + total : total;
-  }
+  for (int c = get_local_id(0); c < count; c += GROUP_SIZE)
+    sums[c] = sum_of(shares + c * PITCH, 1, ROW_LANES);
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-// A work-item begins all the loads for several of its rows before it uses any.
-#define LOADS_AT_ONCE 16
-#define ITEM_ROWS (TILE_SIZE / ROW_LANES)
-#define ROWS_AT_ONCE \
-  (ITEM_ROWS * ITEM_COLS <= LOADS_AT_ONCE ? ITEM_ROWS : (LOADS_AT_ONCE + ITEM_COLS - 1) / ITEM_COLS)
-#define FOR_ROWS_AT_ONCE(r) UNROLLED for (int n = 0, r = first; n < ROWS_AT_ONCE; ++n, r += ROW_LANES)
-
 KERNEL(GROUP_SIZE)
 symv(global const Input* restrict a_data, View a, global const Input* restrict x_data, View x,
-     global Value* restrict partials, int goes_backwards) {
-  local Value shared[(ROW_LANES > COL_LANES ? ROW_LANES : COL_LANES) * PITCH];
+     global Value* restrict partials, int size, int goes_backwards) {
+  local Value shares[SHARES];
+  local Value col_sums[TILE_SIZE];
+  const int item = get_local_id(0);
   // Tile row r of a lower triangle has r + 1 tiles. The root is right to within one.
   const long number = goes_backwards ? get_num_groups(0) - 1 - get_group_id(0) : get_group_id(0);
   long far = (long)sqrt(2.0f * number);
   far += (far + 1) * (far + 2) / 2 <= number;
   far -= far * (far + 1) / 2 > number;
   const long near = number - far * (far + 1) / 2;
-  const long row = (a.above == 0 ? far : near) * TILE_SIZE;
-  const long col = (a.above == 0 ? near : far) * TILE_SIZE;
-  const int rows = min(a.rows - row, (long)TILE_SIZE);
-  const int cols = min(a.cols - col, (long)TILE_SIZE);
-  global const Input* tile = a_data + address(a, row, col);
-  // The diagonals of the tile that are stored.
-  const int below = row == col && a.above != 0 ? 0 : TILE_SIZE;
-  const int above = row == col && a.above == 0 ? 0 : TILE_SIZE;
+  const bool is_lower = a.above == 0;
+  const long tile_row = is_lower ? far : near, row = tile_row * size;
+  const long tile_col = is_lower ? near : far, col = tile_col * size;
+  const int rows = min(a.rows - row, (long)size);
+  const int cols = min(a.cols - col, (long)size);
+  global const Input* tile = a_data + address(a, row + ROW_LANE, col);
 
-  Value weights[ITEM_COLS];
-  Value col_sums[ITEM_COLS];
-  FOR_ITEM_COLS(c) weights[u] = c < cols ? dense_element(x_data, x, col + c, 0) : ZERO, col_sums[u] = ZERO;
-  for (int first = get_local_id(0) % ROW_LANES; first < TILE_SIZE; first += ROWS_AT_ONCE * ROW_LANES) {
-    Value held[ROWS_AT_ONCE][ITEM_COLS];
-    Value row_weights[ROWS_AT_ONCE];
-    FOR_ROWS_AT_ONCE(r) {
-      FOR_ITEM_COLS(c) {
-        const bool is_there = r < rows && c < cols && r - c <= below && c - r <= above;
-        held[n][u] = is_there ? tile[r + c * a.col_stride] : ZERO;
-      }
-      row_weights[n] = r < rows ? dense_element(x_data, x, row + r, 0) : ZERO;
+  Value row_weights[ITEM_ROWS], row_sums[ITEM_ROWS];
+  FOR_ITEM_ROWS(r)
+  row_weights[u] = r < rows ? dense_element(x_data, x, row + r, 0) : ZERO,
+  row_sums[u] = ZERO;
+  const int rounds = (cols + ROUND_COLS - 1) / ROUND_COLS;
+  int last = 0;
+  for (int round = 0; round < rounds; ++round) {
+    const int first = (goes_backwards ? rounds - 1 - round : round) * ROUND_COLS;
+    Value held[COLS_AT_ONCE][ITEM_ROWS], weights[COLS_AT_ONCE];
+    FOR_COLS_AT_ONCE(c) {
+      const int begin = row == col && is_lower ? c : 0;
+      const uint stored = c >= cols ? 0 : row == col && !is_lower ? c + 1 : rows - begin;
+      FOR_ITEM_ROWS(r)
+      held[n][u] = r - begin < stored ? streamed(tile + c * a.col_stride + u * ROW_LANES) : ZERO;
+      weights[n] = c < cols ? dense_element(x_data, x, col + c, 0) : ZERO;
     }
-    FOR_ROWS_AT_ONCE(r) {
-      Value row_sum = ZERO;
-      FOR_ITEM_COLS(c) {
-        const bool on_diagonal = row == col && r == c;
-        const Value value =
-            on_diagonal && a.diagonal == DIAGONAL_REAL ? real_only(held[n][u]) : as_viewed(a, held[n][u]);
-        if (r - c <= below && c - r <= above) row_sum += multiply(value, weights[u]);
-        if (r - c < below && c - r < above)
-          col_sums[u] += multiply(a.mirror == MIRROR_CONJUGATE ? conjugate(value) : value, row_weights[n]);
+    add_up_columns(shares, col_sums + last, round > 0 ? ROUND_COLS : 0);  // While those are on their way.
+    FOR_COLS_AT_ONCE(c) {
+      Value col_sum = ZERO;
+      if (row != col) {
+        FOR_ITEM_ROWS(r) {
+          row_sums[u] += multiply(as_viewed(a, held[n][u]), weights[n]);
+          col_sum += multiply(mirrored(a, held[n][u]), row_weights[u]);
+        }
+      } else {
+        FOR_ITEM_ROWS(r) {
+          const Value value = r == c && a.diagonal == DIAGONAL_REAL ? real_only(held[n][u]) : held[n][u];
+          const int distance = is_lower ? r - c : c - r;
+          if (distance >= 0) row_sums[u] += multiply(as_viewed(a, value), weights[n]);
+          if (distance > 0) col_sum += multiply(mirrored(a, value), row_weights[u]);
+        }
       }
-      shared[get_local_id(0) / ROW_LANES * PITCH + r] = row_sum;
+      shares[(c - first) * PITCH + ROW_LANE] = col_sum;
     }
+    last = first;
   }
-  add_lanes(shared, COL_LANES, partials + col / TILE_SIZE * a.rows + row, rows, false);
-  FOR_ITEM_COLS(c) shared[get_local_id(0) % ROW_LANES * PITCH + c] = col_sums[u];
-  add_lanes(shared, ROW_LANES, partials + row / TILE_SIZE * a.rows + col, cols, row == col);
+  add_up_columns(shares, col_sums + last, ROUND_COLS);
+  FOR_ITEM_ROWS(r) shares[COL_LANE * TILE_SIZE + r] = row_sums[u];
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  // A tile on the diagonal has one slice for its rows and its columns.
+  Value share = ZERO;
+  for (int i = item; i < rows; i += GROUP_SIZE) {
+    const Value sum = sum_of(shares + i, TILE_SIZE, COL_LANES) + (row == col ? col_sums[i] : ZERO);
+    partials[tile_col * a.rows + row + i] = sum;
+    share += multiply(conjugate(dense_element(x_data, x, row + i, 0)), sum);
+  }
+  for (int i = item; i < (row == col ? 0 : cols); i += GROUP_SIZE)
+    partials[tile_row * a.rows + col + i] = col_sums[i];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  shares[item] = row == col ? share : share + conjugate(share);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (item < ROW_LANES) col_sums[item] = sum_of(shares + item, ROW_LANES, COL_LANES);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (item == 0) partials[(a.rows + size - 1) / size * a.rows + number] = sum_of(col_sums, 1, ROW_LANES);
 }

@@ -14,6 +14,7 @@ constexpr Index added_cols_allowance = 16;
 
 constexpr Index least_halved_rows = 3000;
 constexpr Index least_symv_tile = 16;
+constexpr Index symv_groups_per_unit = 4;
 constexpr Index batch_tile = 4;  // As in kernels/batch.cl.
 
 bool has_dense_factors(const Product& op) {
@@ -45,16 +46,6 @@ void update_by_vectors(Queue& queue, const Product& op) {
   const Term& first = op.slots[0];
   const Term second = op.term_count == 2 ? op.slots[1] : Term{zero, first.a, first.b};
   queue.launch_items(kernels["ger"], items, first, second, op.c, op.beta);
-}
-
-// The kernel takes the stored triangle, whose transpose is the same matrix or its conjugate.
-Slices multiply_symmetric(Queue& queue, View a, const View& x) {
-  if (a.transposed) a = a.structure.mirror == Mirror::conjugate ? adjoint(a) : transposed(a);
-  Kernels& kernels = queue.kernels(Program::symv, {a.element(), a.element()});
-  const Index tiles = divide_up(a.rows(), kernels.tuning()["tile_size"]);
-  BufferId partials = queue.scratch(Scratch::partials, tiles * a.rows() * size_of(a.element()));
-  queue.launch(kernels["symv"], tiles * (tiles + 1) / 2, a, x, partials, queue.turn_round());
-  return {partials, tiles};
 }
 
 Slices multiply_in_slices(Queue& queue, const Term& term, Program program, Types types) {
@@ -136,6 +127,23 @@ void multiply_vector(Queue& queue, const Product& op, Program program) {
 Slices multiply_in_slices(Queue& queue, const View& a, const View& x) {
   const Term term{one, a, x};
   return multiply_in_slices(queue, term, vector_program(term), {a.element(), a.element()});
+}
+
+// The kernel takes the stored triangle, whose transpose is the same matrix or its conjugate.
+Slices multiply_symmetric(Queue& queue, View a, const View& x, bool goes_backwards) {
+  if (a.transposed) a = a.structure.mirror == Mirror::conjugate ? adjoint(a) : transposed(a);
+  Kernels& kernels = queue.kernels(Program::symv, {a.element(), a.element()});
+  const Tuning& tuning = kernels.tuning();
+  const auto to_fill_the_device =
+      static_cast<Index>(std::sqrt(2 * symv_groups_per_unit * queue.device().info().compute_units));
+  const Index size =
+      std::min<Index>(round_up(divide_up(a.rows(), to_fill_the_device), std::max(tuning["row_lanes"], 32)),
+                      tuning["tile_size"]);
+  const Index tiles = divide_up(a.rows(), size);
+  const Index groups = tiles * (tiles + 1) / 2;
+  BufferId partials = queue.scratch(Scratch::partials, (tiles * a.rows() + groups) * size_of(a.element()));
+  queue.launch(kernels["symv"], groups, a, x, partials, narrowed(size), goes_backwards ? 1 : 0);
+  return {partials, tiles};
 }
 
 void run(Queue& queue, const Product& op) {

@@ -33,6 +33,9 @@ struct Slices {
 };
 Slices multiply_in_slices(Queue& queue, const View& a, const View& x);
 
+// Likewise for a whole symmetric or Hermitian matrix, as kernels/symv.cl describes.
+Slices multiply_symmetric(Queue& queue, View a, const View& x, bool goes_backwards = false);
+
 // Packs a factor, given with its depth along the columns, as kernels/pad.cl describes.
 struct Packing {
   Scratch use;

@@ -8,11 +8,10 @@
 
 namespace offblas {
 
-// What the panel kernels tell the host. It starts as zeros; kernels/panel.cl lays it out alike.
+// What the panel kernels tell the host. It starts as zeros; kernels/status.cl lays it out alike.
 struct Status {
   std::int32_t info;
   std::int32_t stalled;  // The work-groups of a panel waited for each other in vain.
-  std::uint32_t arrivals;
 };
 
 // How a task with strands overlaps its work with the link. For any other, this does nothing.
@@ -60,7 +59,6 @@ struct Context {
   Feed& feed;
   Workspace workspace;
   BufferId status;
-  std::uint32_t arrivals = 0;  // What Status will have once the kernels so far have run.
 };
 
 Index workspace_bytes_of(const Task& task);

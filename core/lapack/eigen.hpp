@@ -6,7 +6,7 @@
 namespace offblas {
 
 // Of reducing a matrix by one reflector, which is three launches unless the matrix is held.
-inline constexpr StepSeconds reflector_steps{4e-6, 2.5e-5, false};
+inline constexpr StepSeconds reflector_steps{4e-6, 1.5e-5, false};
 
 // By bisection, or by the round trips of divide and conquer.
 constexpr double seconds_for_a_band(double rows, bool has_vectors) {

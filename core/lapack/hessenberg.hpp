@@ -22,7 +22,7 @@ struct Hessenberg {
   constexpr Cost cost() const {
     if (active.size() < 2) return {};
     const View part = block(a, active, active);
-    return {5 * elimination(part), 0.15, 2 * reflector_steps.shared * order_of(part), 2 * elimination(part)};
+    return {5 * elimination(part), 0.15, 2 * reflector_steps.shared * order_of(part), elimination(part)};
   }
 
   Index workspace_bytes() const;

@@ -3,7 +3,7 @@
 
 #include <bit>
 
-#include "core/lapack/held.hpp"
+#include "core/lapack/mail.hpp"
 
 namespace offblas {
 namespace {
@@ -65,16 +65,17 @@ void PanelMethod::factor_by_rows(const View& panel, const View& list, Index firs
   const Index group_rows = round_up(
       std::max<Index>(divide_up(panel.rows(), most_groups), shape["least_group_rows"]), shape["row_lanes"]);
   const Index groups = divide_up(panel.rows(), group_rows);
-  const Index offer_bytes = (shape["panel_cols"] + 2) * size_of(panel.element());
-  BufferId offers = queue.scratch(Scratch::partials, 2 * (groups + 1) * offer_bytes);
-
-  queue.launch(kernels["begin"], groups, panel, narrowed(group_rows), offers);
+  const Index letters = shape["panel_cols"] + 2;
+  const BufferId mail = empty_mail(queue, kernels, mail_bytes(panel.element(), letters, 2 * (groups + 1)));
+  const auto launch = [&](const char* kernel, const auto&... more) {
+    queue.launch(kernels[kernel], groups, panel, narrowed(group_rows), mail, narrowed(letters),
+                 context_.status, more...);
+  };
+  launch("begin");
   const Index steps = cooperates || groups == 1 ? panel.cols() : 1;
   for (Index step = 0; step < panel.cols(); step += steps) {
-    queue.launch(kernels["advance"], groups, panel, narrowed(group_rows), offers, narrowed(step),
-                 narrowed(step + steps), list, narrowed(size_of(list.element()) / 4), narrowed(first),
-                 context_.status, narrowed(context_.arrivals));
-    context_.arrivals += static_cast<std::uint32_t>((steps - 1) * groups);
+    launch("advance", narrowed(step), narrowed(step + steps), list, narrowed(size_of(list.element()) / 4),
+           narrowed(first));
   }
 }
 

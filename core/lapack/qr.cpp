@@ -75,6 +75,14 @@ void reflect_columns(Context& context, const View& a, const View& tau, Range don
   apply_in_groups(context, group, block(a, rows, done), rows_of(tau, done), block(a, rows, cols), true);
 }
 
+// A whole group is made ready only once if it then passes over all later columns. So that is the way, after
+// a first part that gives those the time to arrive.
+Range first_part(Range cols, Index panel_cols) {
+  const Index grain = std::max(group, panel_cols);
+  if (cols.size() <= grain) return halves(cols, panel_cols)[0];
+  return {cols.begin, cols.begin + (cols.begin == 0 ? round_up(cols.size() / 4, grain) : grain)};
+}
+
 void factor_columns(Context& context, const View& a, const View& tau, Range cols) {
   const View panel = block(a, {cols.begin, a.rows()}, cols);
   const PanelMethod method(context, PanelMethod::Kind::qr, a.element(), panel.rows());
@@ -83,7 +91,8 @@ void factor_columns(Context& context, const View& a, const View& tau, Range cols
     method.factor(panel, tau, cols.begin);
     return context.feed.deliver(cols.end);
   }
-  const auto [left, right] = halves(cols, cols.size() > group ? std::max(group, width) : width);
+  const Range left = first_part(cols, width);
+  const Range right{left.end, cols.end};
   factor_columns(context, a, tau, left);
   reflect_columns(context, a, tau, left, right);
   factor_columns(context, a, tau, right);

@@ -5,7 +5,7 @@
 
 namespace offblas {
 
-inline constexpr StepSeconds qr_steps{2.5e-6, 9e-6};
+inline constexpr StepSeconds qr_steps{2.5e-6, 7e-6};
 
 struct Qr {
   View a;

@@ -26,7 +26,7 @@ constexpr Cost cost_of_decomposing(const View& a, double left_cols, double right
           0.15,
           2 * reflector_steps.of(has_qr ? square : tall) + (has_qr ? qr_steps.of(tall) : 0) +
               seconds_for_a_band(2 * k, left_cols + right_cols > 0),
-          2 * reduced};
+          reduced};
 }
 
 struct Svd {

@@ -2,75 +2,131 @@
 // Once the rest is small, kernels/held_sweep.cl takes it whole.
 #include "core/lapack/two_sided.hpp"
 
-#include "core/lapack/held.hpp"
 #include "core/lapack/host_matrix.hpp"
+#include "core/lapack/mail.hpp"
 
 namespace offblas {
 namespace {
 
-enum StepColumn : std::uint8_t { tau_column, beta_column, diagonal_column, alpha_column, step_columns };
+enum StepColumn : std::uint8_t { tau_column, beta_column, diagonal_column, step_columns };
 
-// What is left of the matrix at a panel's first step, as the reflectors of one side see it.
-class Panel {
+constexpr Index least_passed_cols = 4;  // By a work-group.
+
+}  // namespace
+
+// What is left of the matrix at a panel's first step.
+class TwoSided::Panel {
  public:
-  Panel(Queue& queue, const View& a, const View& p, const View& q, const View& offers, const View& steps,
-        Index first, bool is_given = false)
+  Panel(Queue& queue, const TwoSided& owner, Form form, const View& a, Index first)
       : queue_(queue),
+        owner_(owner),
         kernels_(queue.kernels(Program::two_sided, {a.element(), a.element()})),
-        a_(block(a, {first, a.rows()}, {first, a.cols()})),
-        p_(rows_of(p, {first, a.rows()})),
-        q_(rows_of(q, {first, a.cols()})),
-        offers_(offers),
-        steps_(rows_of(steps, {first, steps.rows()})),
-        is_given_(is_given) {}
-
-  void prepare(Index col, Index lead, Index depth) const { launch("prepare", a_.rows(), col, lead, depth); }
-
-  void reflect(Index col, Index lead, Index depth) const {
-    prepare(col, lead, depth);
-    const Slices sums = multiply_in_slices(queue_, adjoint(a_), cols_of(p_, {depth, depth + 1}));
-    launch("finish", std::max(a_.rows(), a_.cols()), col, lead, depth, sums.buffer,
-           static_cast<std::int32_t>(sums.count));
+        form_(form) {
+    const auto own = [&](const View& view, Index end) { return rows_of(view, {first, end}); };
+    const View rest = block(a, {first, a.rows()}, {first, a.cols()});
+    const View p = own(owner.p_, a.rows());
+    const View q = own(owner.q_, a.cols());
+    sides_ = {{{rest, p, q, own(owner.steps_[0], a.cols())},
+               {form == Form::tridiagonal ? rest : adjoint(rest), q, p,
+                own(owner.steps_[form == Form::bidiagonal ? 1 : 0], a.cols())}}};
   }
 
-  // After `steps` on each side.
-  void update_the_rest(Index steps) const {
-    const Range rows{steps, a_.rows()};
-    const Range cols{steps, a_.cols()};
+  // Of reflectors on each side.
+  Index most_reflectors() const { return kernels_.tuning()["panel_depth"] / 2; }
+
+  void take_steps(Index count) {
+    const Index row_lanes = kernels_.tuning()["row_lanes"];
+    const Index passed_cols = form_ != Form::tridiagonal ? cols_of_a_pass(row_lanes) : 0;
+    launch(kernels_["begin_panel"], -1, row_lanes);
+    for (Index step = 0; step < count; ++step) {
+      const Slices sums = passed_cols > 0 ? pass(step++, passed_cols) : multiply(step);
+      if (step == count) break;
+      launch(kernels_[form_ == Form::tridiagonal ? "take_hermitian_step" : "take_step"], step, row_lanes,
+             sums.buffer, narrowed(sums.count));
+    }
+  }
+
+  // After so many reflectors on each side.
+  void update_the_rest(Index reflectors) const {
+    const View& a = sides_[0].a;
+    const Range rows{reflectors, a.rows()};
+    const Range cols{reflectors, a.cols()};
     if (cols.empty()) return;
-    update(without_mirror(block(a_, rows, cols)), rows, cols, steps);
+    update(without_mirror(block(a, rows, cols)), rows, cols, reflectors);
     queue_.submit();
   }
 
   // From the diagonal on, of which only a Hessenberg form keeps anything.
-  void update_its_rows(Index steps) const {
-    const Range own{0, steps};
-    const Range cols{steps, a_.cols()};
-    update(upper(block(a_, own, own)), own, own, steps);
-    update(block(a_, own, cols), own, cols, steps);
+  void update_its_rows(Index reflectors) const {
+    const View& a = sides_[0].a;
+    const Range own{0, reflectors};
+    const Range cols{reflectors, a.cols()};
+    update(upper(block(a, own, own)), own, own, reflectors);
+    update(block(a, own, cols), own, cols, reflectors);
   }
 
  private:
-  void update(const View& part, Range rows, Range cols, Index steps) const {
-    const Range depth{0, 2 * steps};
-    run(queue_, product({minus_one, block(p_, rows, depth), adjoint(block(q_, cols, depth))}, one, part));
+  struct Side {
+    View a;
+    View p;
+    View q;
+    View steps;
+  };
+
+  // So that each compute unit has as many work-groups as the next. Zero if one cannot hold a column.
+  Index cols_of_a_pass(Index most) const {
+    const View& a = sides_[0].a;
+    const Index units = queue_.device().info().compute_units;
+    const Index groups = round_up(divide_up(a.cols(), most), units);
+    const Index cols = std::max(divide_up(a.cols(), groups), least_passed_cols);
+    const Index column_bytes = a.rows() * size_of(a.element());
+    const bool fits =
+        column_bytes <= Index{kernels_.tuning()["item_bytes"]} * kernels_.tuning()["group_size"] &&
+        column_bytes * divide_up(a.cols(), cols) <= queue_.scratch_limit();
+    return fits && queue_.may_choose(Program::two_sided_pass) ? cols : 0;
   }
 
-  void launch(const char* kernel, Index rows, Index col, Index lead, Index depth, const auto&... more) const {
-    queue_.launch(kernels_[kernel], divide_up(rows, kernels_.tuning()["row_lanes"]), a_, p_, q_, offers_,
-                  steps_, static_cast<std::int32_t>(col), static_cast<std::int32_t>(lead),
-                  static_cast<std::int32_t>(depth), static_cast<std::int32_t>(is_given_), more...);
+  // Takes the step, and gives the product for the next.
+  Slices pass(Index step, Index cols) {
+    const View& a = sides_[0].a;
+    const Index groups = divide_up(a.cols(), cols);
+    const BufferId partials = queue_.scratch(Scratch::partials, groups * a.rows() * size_of(a.element()));
+    launch(queue_.kernels(Program::two_sided_pass, {a.element(), a.element()})["pass"], step, cols, partials);
+    return {partials, groups};
+  }
+
+  // A pass over a matrix that begins where the last one ended finds that part in the cache.
+  Slices multiply(Index step) const {
+    const Index turn = step % 2;
+    const View& a = sides_.at(turn).a;
+    const View x = block(owner_.xs_, {0, a.rows()}, {turn, turn + 1});
+    return form_ == Form::tridiagonal ? multiply_symmetric(queue_, a, x, turn == 1)
+                                      : multiply_in_slices(queue_, adjoint(a), x);
+  }
+
+  void update(const View& part, Range rows, Range cols, Index reflectors) const {
+    const Range depth{0, 2 * reflectors};
+    const Term term{minus_one, block(sides_[0].p, rows, depth), adjoint(block(sides_[0].q, cols, depth))};
+    run(queue_, product(term, one, part));
+  }
+
+  void launch(Kernel& kernel, Index step, Index width, const auto&... more) {
+    const auto& [a, p, q, steps] = sides_.at(step % 2 == 0 ? 0 : 1);
+    const Index groups = divide_up(a.cols(), width);
+    queue_.launch(kernel, groups, a, p, q, owner_.xs_, owner_.offers_, steps,
+                  static_cast<std::int32_t>(form_), narrowed(step),
+                  narrowed(std::exchange(offering_groups_, groups)), narrowed(width), more...);
   }
 
   Queue& queue_;
+  const TwoSided& owner_;
   Kernels& kernels_;
-  View a_;
-  View p_;
-  View q_;
-  View offers_;
-  View steps_;
-  bool is_given_;
+  Form form_;
+  std::array<Side, 2> sides_{};  // As the even steps see it, and the odd ones.
+  Index offering_groups_ = 0;
 };
+
+namespace {
 
 // What is left of a matrix from element (`first`, `first`) on, for one launch to reduce.
 class Rest {
@@ -129,10 +185,6 @@ class Rest {
   Index groups_;
 };
 
-Index steps_in_a_panel(const Queue& queue, Element element) {
-  return queue.kernels(Program::two_sided, {element, element}).tuning()["panel_depth"] / 2;
-}
-
 Reflectors reflectors_in(const View& a, const View& steps, Index first_row) {
   const Index count = std::min(a.rows() - first_row, a.cols());
   return {rebased(block(a, {first_row, a.rows()}, {0, count})),
@@ -170,9 +222,10 @@ void Reflectors::apply_from_the_right(Context& context, const View& c) const {
 }
 
 TwoSided::TwoSided(Workspace& workspace, Index rows, Index cols)
-    : p_(workspace.take(rows, most_panel_depth + 1)),
-      q_(workspace.take(cols, most_panel_depth + 1)),
-      offers_(workspace.take(most_panel_depth + 1, divide_up(rows, least_row_lanes))),
+    : p_(workspace.take(rows, most_panel_depth)),
+      q_(workspace.take(cols, most_panel_depth)),
+      xs_(workspace.take(rows, 2)),
+      offers_(workspace.take(most_panel_depth + 1, 2 * divide_up(rows, least_passed_cols))),
       steps_{workspace.take(cols, step_columns), workspace.take(cols, step_columns)} {}
 
 Band TwoSided::tridiagonalise(Context& context, Host& host, const View& a) {
@@ -182,12 +235,11 @@ Band TwoSided::tridiagonalise(Context& context, Host& host, const View& a) {
       rest.tridiagonalise(steps_[0]);
       break;
     }
-    const Panel panel(context.queue, hermitian(lower(a)), p_, q_, offers_, steps_[0], first);
-    width = steps_in_a_panel(context.queue, a.element());
-    const Index steps = std::min(width, n - 1 - first);
-    for (Index step = 0; step < steps; ++step) panel.reflect(step, step + 1, 2 * step);
-    panel.prepare(steps, steps + 1, 2 * steps);  // It completes P, and at the end the diagonal.
-    if (steps == width) panel.update_the_rest(steps);
+    Panel panel(context.queue, *this, Form::tridiagonal, hermitian(lower(a)), first);
+    width = panel.most_reflectors();
+    const Index reflectors = std::min(width, n - 1 - first);
+    panel.take_steps(reflectors);
+    if (reflectors == width) panel.update_the_rest(reflectors);
   }
   left_ = reflectors_in(a, steps_[0], 1);
   const std::vector<double> diagonal = download(host, steps_[0], diagonal_column, n);
@@ -201,15 +253,10 @@ Band TwoSided::bidiagonalise(Context& context, Host& host, const View& a) {
       rest.bidiagonalise(steps_);
       break;
     }
-    width = steps_in_a_panel(context.queue, a.element());
-    const Panel columns(context.queue, a, p_, q_, offers_, steps_[0], first);
-    const Panel rows(context.queue, adjoint(a), q_, p_, offers_, steps_[1], first);
-    const Index steps = std::min(width, n - first);
-    for (Index step = 0; step < steps; ++step) {
-      columns.reflect(step, step, 2 * step);
-      if (first + step + 1 < n) rows.reflect(step, step + 1, 2 * step + 1);
-    }
-    columns.update_the_rest(steps);
+    Panel panel(context.queue, *this, Form::bidiagonal, a, first);
+    width = std::min(panel.most_reflectors(), n - first);
+    panel.take_steps(2 * width - (first + width == n ? 1 : 0));  // The last row has no reflector.
+    panel.update_the_rest(width);
   }
   left_ = reflectors_in(a, steps_[0], 0);
   right_ = reflectors_in(adjoint(a), steps_[1], 1);
@@ -221,18 +268,13 @@ Band TwoSided::bidiagonalise(Context& context, Host& host, const View& a) {
 // would leave rounding errors that form a triangle. Those make the vectors of a repeated eigenvalue parallel.
 View TwoSided::find_hessenberg_form(Context& context, const View& a) {
   const Index count = a.rows() - 1;
-  const Index width = steps_in_a_panel(context.queue, a.element());
-  for (Index first = 0; first < count; first += width) {
-    const Panel columns(context.queue, a, p_, q_, offers_, steps_[0], first);
-    const Panel rows(context.queue, adjoint(a), q_, p_, offers_, steps_[0], first, true);
-    const Index steps = std::min(width, count - first);
-    for (Index step = 0; step < steps; ++step) {
-      columns.reflect(step, step + 1, 2 * step);
-      rows.reflect(step, step + 1, 2 * step + 1);
-    }
-    columns.update_its_rows(steps);
-    columns.update_the_rest(steps);
-    const Reflectors own = reflectors_in(block(a, {first, a.rows()}, {first, first + steps}),
+  for (Index first = 0, width = 0; first < count; first += width) {
+    Panel panel(context.queue, *this, Form::hessenberg, a, first);
+    width = std::min(panel.most_reflectors(), count - first);
+    panel.take_steps(2 * width);
+    panel.update_its_rows(width);
+    panel.update_the_rest(width);
+    const Reflectors own = reflectors_in(block(a, {first, a.rows()}, {first, first + width}),
                                          rows_of(steps_[0], {first, count}), 1);
     if (first > 0) own.apply_from_the_right(context, block(a, {0, first}, {first, a.cols()}));
   }

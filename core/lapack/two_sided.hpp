@@ -52,8 +52,12 @@ class TwoSided {
   const Reflectors& right() const { return right_; }
 
  private:
+  enum class Form : std::uint8_t { tridiagonal, bidiagonal, hessenberg };
+  class Panel;
+
   View p_;
   View q_;
+  View xs_;
   View offers_;
   std::array<View, 2> steps_;  // From the left, and from the right.
   Reflectors left_;

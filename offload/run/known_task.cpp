@@ -43,7 +43,7 @@ KnownTask::KnownTask(Program program, Element element, Index size)
   } else if (program == Program::indefinite) {
     task_ = Indefinite{hermitian(lower(a_)), with_real_diagonal(lower(a_)), matrix(size, 1, Element::i32), b_,
                        b_};
-  } else if (program == Program::held_bidiagonal) {
+  } else if (program == Program::held_bidiagonal || program == Program::two_sided_pass) {
     task_ = Svd{a_, values_, a_};
   } else if (program != Program::cholesky_panel) {
     task_ = Eigen{hermitian(lower(a_)), values_, a_};

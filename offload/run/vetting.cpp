@@ -139,8 +139,8 @@ class KnownOperation {
 bool can_be_vetted(Program program) {
   if (program == Program::pad || program == Program::secular) return false;
   const Family family = recipe_of(program).family;
-  return program == Program::indefinite || program == Program::by_definition || program == Program::batch ||
-         is_for_stacks(program) || is_untuned_lapack(program) || family == Family::gemm ||
+  return program == Program::by_definition || program == Program::batch || is_for_stacks(program) ||
+         is_untuned_lapack(program) || family == Family::gemm || family == Family::two_sided ||
          family == Family::held || program == main_program(family);
 }
 

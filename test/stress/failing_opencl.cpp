@@ -29,7 +29,7 @@ struct Function {
   Function { #name, reinterpret_cast < decltype(Function::next)>(reinterpret_cast <void*>(drivers.name)) }
 
 constexpr Word compute_capability = 0x4000;  // Its major part, then its minor.
-constexpr Word status_bytes = 12;            // Of a task.
+constexpr Word status_bytes = 8;             // Of a task.
 
 template <class T>
 T* pointer(Word word) {

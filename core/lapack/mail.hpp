@@ -1,4 +1,4 @@
-// What the launches of the kernels that hold columns in registers share. See kernels/held.cl and mail.cl.
+// The mailbox of kernels/mail.cl.
 #pragma once
 
 #include "core/lapack/algorithm.hpp"
