@@ -1,4 +1,4 @@
-"""tiny.py PREFIX [TURNS]: what `offblas run` adds to importing NumPy, and to calls on one 3 x 3 matrix.
+"""tiny.py PREFIX [TURNS]: what a bare preload and `offblas run` add to importing NumPy, and to its tiniest calls.
 
 A figure is the lower quartile of its processes. A second series of plain ones shows the noise.
 """
@@ -14,7 +14,8 @@ PROGRAM = Path(__file__).parent / "programs/tiny_calls.py"
 
 
 def main(prefix: str, count: str = "30") -> None:
-    ways = {"plain": [], "plain again": [], "offblas": launchers(Path(prefix))["run"]}
+    known = launchers(Path(prefix))
+    ways = {"plain": [], "plain again": [], "preload": known["preload"], "run": known["run"]}
     turns = [[cells(launcher, PROGRAM) for launcher in ways.values()] for _ in range(int(count))]
     print(f"{'microseconds':14}", *(f"{way:>12}" for way in ways))
     for name in turns[0][0]:

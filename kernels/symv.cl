@@ -54,9 +54,10 @@ symv(global const Input* restrict a_data, View a, global const Input* restrict x
   global const Input* tile = a_data + address(a, row + ROW_LANE, col);
 
   Value row_weights[ITEM_ROWS], row_sums[ITEM_ROWS];
-  FOR_ITEM_ROWS(r)
-  row_weights[u] = r < rows ? dense_element(x_data, x, row + r, 0) : ZERO,
-  row_sums[u] = ZERO;
+  FOR_ITEM_ROWS(r) {
+    row_weights[u] = r < rows ? dense_element(x_data, x, row + r, 0) : ZERO;
+    row_sums[u] = ZERO;
+  }
   const int rounds = (cols + ROUND_COLS - 1) / ROUND_COLS;
   int last = 0;
   for (int round = 0; round < rounds; ++round) {

@@ -40,7 +40,7 @@ ImageLayout::ImageLayout(const View& view)
 bool ImageLayout::absorb(const View& view) {
   const Box other = storage_box(view);
   if (view.storage != host || view.structure != structure ||
-      hull(box, other).area() > box.area() + other.area()) {
+      hull(box, other).area() >= box.area() + other.area()) {
     return false;
   }
   box = hull(box, other);

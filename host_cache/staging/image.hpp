@@ -14,7 +14,7 @@ struct ImageLayout {
   explicit ImageLayout(const View& view);
   bool operator==(const ImageLayout&) const = default;
 
-  // Takes in another view of the same storage, unless that would waste memory.
+  // Takes in another view of the same storage, if that saves memory.
   bool absorb(const View& view);
 
   bool skewed() const { return structure.below + structure.above + 1 < box.rows.size(); }

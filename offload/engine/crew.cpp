@@ -149,11 +149,11 @@ void Crew::run_one_pass(const Operation& op) {
   cpu_.run(cpu_, op);
 }
 
-Progress Crew::run(std::span<const Task> tasks) {
+Progress Crew::run(std::span<const Task> tasks, std::uint64_t series) {
   std::array<Progress, most_devices> progress{};
   std::array<Route, most_devices> routes{};
   const auto run_task = [&](size_t at) {
-    routes.at(at) = run_at(*stations_[at], tasks[at], cpu_, {}, progress.at(at));
+    routes.at(at) = run_at(*stations_[at], tasks[at], cpu_, {.series = series}, progress.at(at));
   };
   line_up();
   at_each_station(tasks.size(), std::ref(run_task));

@@ -22,7 +22,7 @@ class Crew final : PartRunner {
  private:
   void run(const Operation& op) override;
   void run_one_pass(const Operation& op) override;
-  Progress run(std::span<const Task> tasks) override;
+  Progress run(std::span<const Task> tasks, std::uint64_t series) override;
   void on_the_host(Index cols, const std::function<void(Range)>& work) override;
   bool fits(const Task& task) const override;
   Index spare_host_bytes() const override { return room_.host_bytes; }

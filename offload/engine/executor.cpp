@@ -146,20 +146,19 @@ Route Executor::execute(const SessionPointer& open, const Operation& op, const C
     if (has_failed) return leave_to_the_cpu(part, Route::device_failed);
     handed_back = execute(open, part, cpu, {}, progress);
   };
+  // Parts of a call that has to stream through would only push each other out of the cache.
   const bool has_shared_parts = std::holds_alternative<Product>(op) || std::holds_alternative<Triangular>(op);
-  std::uint64_t series = 0;
+  Residency of_parts;
   const auto run_block = [&](const Operation& block, bool fits) {
     if (handed_back != Route::device) return;
-    const std::uint64_t series_so_far = std::exchange(series, 0);
-    if (!fits || has_failed) return leave_to_the_cpu(block, fits ? Route::device_failed : Route::memory_cap);
-    // Parts of a call that has to stream through would only push each other out, but for what two in a row
-    // share.
-    const Residency none;
-    Request request{block, &block == &op ? residency : none};
-    if (&block != &op && has_shared_parts)
-      request.series = series_so_far != 0 ? series_so_far : ++last_series_;
+    if (!fits || has_failed) {
+      of_parts = {};
+      return leave_to_the_cpu(block, fits ? Route::device_failed : Route::memory_cap);
+    }
+    if (has_shared_parts && of_parts.series == 0) of_parts.series = new_series();
+    Request request{block, &block == &op ? residency : of_parts};
     const auto failure = run(open, request, cpu.gains);
-    if (!failure) series = request.series;
+    if (failure) of_parts = {};
     progress.is_emulated |= request.is_emulated;
     has_failed = failure && !mend(*open, *failure);
     if (failure && !failure->changed_host) return try_again(block);

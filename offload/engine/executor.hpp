@@ -52,7 +52,6 @@ class Executor {
 
   Supervisor& supervisor_;
   Experience& experience_;
-  std::atomic<std::uint64_t> last_series_ = 0;
 };
 
 }  // namespace offblas

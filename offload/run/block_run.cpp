@@ -111,11 +111,7 @@ class Pipeline::Run {
       pipeline_.begin_transfers(is_in_line_);
       pipeline_.expect(is_in_line_ ? std::vector<Operand>() : operands_of(block));
     }
-    auto last = std::exchange(pipeline_.last_block_, {});
-    if (last.series != call.request.series) last = {};
-    call.placement = std::make_unique<Placement>(operands_of(block), call.request.residency, pipeline_.pool_,
-                                                 pipeline_.residents_, down_, pipeline_.buffer_bytes_, 0,
-                                                 std::move(last.placement));
+    call.placement = pipeline_.place(operands_of(block), call.request.residency);
     upload(call, pipeline_.residents_.take_uploads(call.chunk_bytes));
   }
 
@@ -176,8 +172,7 @@ class Pipeline::Run {
       return false;
     Request& request = calls_.front().request;
     request.is_emulated = !is_open_ && pipeline_.has_emulated();
-    if (request.series != 0 && calls_.size() == 1)
-      pipeline_.last_block_ = {request.series, std::move(calls_.front().placement)};
+    if (calls_.size() == 1) pipeline_.pass_on(std::move(calls_.front().placement), request.residency);
     calls_.pop_front();
     line_.finish(request);
     return true;

@@ -4,6 +4,7 @@
 
 #include "core/split.hpp"
 #include "offload/front/pivots.hpp"
+#include "offload/run/residency.hpp"
 
 namespace offblas {
 namespace {
@@ -207,12 +208,13 @@ class Halving {
       const Range some{first, std::min(first + depth, count)};
       const auto fit_beside_those = [&](Index cols) { return runner_.fits(of(some, {0, cols})); };
       const Index width = std::max(least_cols, most_that_fit(share, fit_beside_those));
+      const std::uint64_t series = new_series();
       for (Index col = 0; col < all_cols;) {
         std::array<Task, most_devices> slabs;
         size_t used = 0;
         for (; used < runner_.devices() && col < all_cols; col += width)
           slabs.at(used++) = of(some, {col, std::min(col + width, all_cols)});
-        runner_.run(std::span(slabs).first(used));
+        runner_.run(std::span(slabs).first(used), series);
       }
     }
     return 0;

@@ -27,8 +27,9 @@ class PartRunner {
   virtual void run_one_pass(const Operation& op) = 0;
 
   // They must fit, and be independent. There are at most most_devices. It gives the first one's progress.
-  virtual Progress run(std::span<const Task> tasks) = 0;
-  Progress run(const Task& task) { return run(std::span(&task, 1)); }
+  // `series` is as in Residency.
+  virtual Progress run(std::span<const Task> tasks, std::uint64_t series) = 0;
+  Progress run(const Task& task) { return run(std::span(&task, 1), 0); }
 
   // Calls `work` for runs of columns, on several threads. It must not throw.
   virtual void on_the_host(Index cols, const std::function<void(Range)>& work) = 0;

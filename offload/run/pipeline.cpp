@@ -44,7 +44,7 @@ Index Pipeline::operand_bytes() const {
 }
 
 void Pipeline::free_idle_buffers() {
-  last_block_ = {};
+  last_part_ = {};
   pool_.free_idle();
   for (Queue& queue : queues_) queue.reset_scratch(memory_cap_ / scratch_share / std::ssize(queues_));
 }
@@ -83,6 +83,17 @@ void Pipeline::expect(const std::vector<Operand>& operands) {
   for (const Operand& operand : operands)
     largest = std::max(largest, static_cast<Index>(stored_bytes(operand.view)));
   for (Queue& queue : queues_) queue.expect_operands(largest);
+}
+
+std::unique_ptr<Placement> Pipeline::place(std::vector<Operand> operands, const Residency& residency,
+                                           Index extra_bytes) {
+  if (last_part_.series != residency.series) last_part_ = {};
+  return std::make_unique<Placement>(std::move(operands), residency, pool_, residents_, down_, buffer_bytes_,
+                                     extra_bytes, std::move(last_part_.placement));
+}
+
+void Pipeline::pass_on(std::unique_ptr<Placement> placement, const Residency& residency) {
+  if (residency.series != 0) last_part_ = {residency.series, std::move(placement)};
 }
 
 void Pipeline::begin_transfers(bool in_line, Index least_ring_bytes) {

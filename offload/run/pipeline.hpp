@@ -15,10 +15,6 @@ namespace offblas {
 struct Request {
   const Operation& block;
   const Residency& residency;
-
-  // The same for blocks between which host memory does not change, and never used again. Zero for a lone one.
-  std::uint64_t series = 0;
-
   Index bytes_moved = 0;
   bool is_emulated = false;
   std::optional<Failure> failure{};
@@ -104,6 +100,13 @@ class Pipeline {
   // Whether any product has been emulated since the last time. No kernel or download may be under way.
   bool has_emulated();
 
+  // As Placement has it.
+  std::unique_ptr<Placement> place(std::vector<Operand> operands, const Residency& residency,
+                                   Index extra_bytes = 0);
+
+  // After a success, and for the next of its series.
+  void pass_on(std::unique_ptr<Placement> placement, const Residency& residency);
+
   void begin_transfers(bool in_line, Index least_ring_bytes = 0);
   void expect(const std::vector<Operand>& operands);
   Index operand_bytes() const;
@@ -124,7 +127,7 @@ class Pipeline {
   struct {
     std::uint64_t series = 0;
     std::unique_ptr<Placement> placement;
-  } last_block_;  // Until anything else is placed.
+  } last_part_;  // Until anything else is placed.
   Index buffer_bytes_;
   Index host_bytes_;
   std::atomic<Index> capacity_;  // The pool's.

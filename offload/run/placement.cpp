@@ -97,6 +97,12 @@ void Placement::take_images(Placement& before) {
   }
 }
 
+void Placement::drop_outputs() {
+  for (size_t operand = 0; operand < operands_.size(); ++operand) {
+    if (operands_[operand].access.writes) images_.erase(footprint_.layout_of_operand[operand]);
+  }
+}
+
 bool Placement::needs_image(size_t operand) const {
   return replicas_[operand] == nullptr || operands_[operand].view.storage.growth != 0;
 }

@@ -40,7 +40,7 @@ class Placement {
   // No buffer is larger than `buffer_bytes`, and `extra_bytes` of the pool are left free. Images are taken
   // over from `before`, whose own must be as host memory is.
   Placement(std::vector<Operand> operands, const Residency& residency, BufferPool& pool, Residents& residents,
-            Channel& down, Index buffer_bytes, Index extra_bytes = 0, std::unique_ptr<Placement> before = {});
+            Channel& down, Index buffer_bytes, Index extra_bytes, std::unique_ptr<Placement> before);
 
   // Packed replicas are laid out in full. Their uploads must come before it.
   void unpack(Queue& queue) const;
@@ -50,6 +50,8 @@ class Placement {
   // As Image has them. A replica's uploads come from Residents.
   std::vector<Piece> claim(size_t operand, const View& view, Index chunk_bytes);
   Piece piece_of(size_t operand, const View& view) const { return image(operand).piece_of(view); }
+
+  void drop_outputs();
 
  private:
   void take_images(Placement& before);

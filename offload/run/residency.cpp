@@ -6,6 +6,11 @@
 
 namespace offblas {
 
+std::uint64_t new_series() {
+  static constinit std::atomic<std::uint64_t> last = 0;
+  return ++last;
+}
+
 std::string obstacle_to_residents(const Settings& settings) {
   if (settings.cache == CacheMode::off) return "OFFBLAS_CACHE is off";
   if (settings.ranks.local_count > 1) return under_mpi;

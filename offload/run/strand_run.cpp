@@ -145,6 +145,7 @@ void Pipeline::StrandRun::to_completion(const Residency& residency) {
       [this] { return move_data(); });
   is_complete_ = true;
   if (has_stopped_ && !pipeline_.drain()) throw std::runtime_error("waiting for a queue failed");
+  if (!has_stopped_) pass_on_inputs(residency);
 }
 
 Progress Pipeline::StrandRun::conclude() const {

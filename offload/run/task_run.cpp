@@ -29,7 +29,6 @@ Pipeline::TaskRun::TaskRun(Pipeline& pipeline, const Task& task)
       chunk_bytes_(pipeline.chunk_bytes_for(traffic(task))) {}
 
 void Pipeline::TaskRun::place(const Residency& residency, Index least_ring_bytes) {
-  pipeline_.last_block_ = {};
   pipeline_.begin_transfers(false, least_ring_bytes);
   operands_ = {{column_major(&status_, Element::i32, sizeof status_ / 4, 1, 0), in_place}};
   for_each_operand(task_, [&](const View& view, Access access) {
@@ -37,11 +36,16 @@ void Pipeline::TaskRun::place(const Residency& residency, Index least_ring_bytes
   });
   pipeline_.expect(operands_);
   workspace_bytes_ = BufferPool::allotment(workspace_bytes_of(task_));
-  placement_ = std::make_unique<Placement>(operands_, residency, pipeline_.pool_, pipeline_.residents_, down_,
-                                           pipeline_.buffer_bytes_, workspace_bytes_);
+  placement_ = pipeline_.place(operands_, residency, workspace_bytes_);
   if (workspace_bytes_ > 0) workspace_ = pipeline_.pool_.lend(workspace_bytes_);
   up_.send_each(pipeline_.residents_.take_uploads(chunk_bytes_));
   request_upload(0, operands_[0].view);
+}
+
+// A task's outputs may not have reached the host whole.
+void Pipeline::TaskRun::pass_on_inputs(const Residency& residency) {
+  placement_->drop_outputs();
+  pipeline_.pass_on(std::move(placement_), residency);
 }
 
 void Pipeline::TaskRun::request_upload(size_t operand, const View& part) {

@@ -19,6 +19,7 @@ class Pipeline::TaskRun : protected Feed {
   void place(const Residency& residency, Index least_ring_bytes = 0);
 
   void request_upload(size_t operand, const View& part);
+  void pass_on_inputs(const Residency& residency);
   Task on_device() const;
   Context context();
 

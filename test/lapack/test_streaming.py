@@ -63,6 +63,12 @@ def test_a_blas_with_threads_solves_for_a_lone_right_side(precision):
     assert threaded.report["bytes_to_device"] < alone.report["bytes_to_device"] - 6 * CAP
 
 
+def test_reflectors_go_up_once_for_all_the_slabs_that_they_pass_over():
+    outcome = check("ormqr(lapack, 600, 600, 40, 'L', True)", OFFBLAS_MEMORY=CAP)
+    expect_only(outcome, "d", "ormqr")
+    assert 0 < outcome.report["bytes_to_device"] - outcome.report["bytes_from_device"] < 1.1 * 600 * 40 * 8
+
+
 def test_they_run_there_with_64_bit_integers():
     expect_only(check(ORDER + "gesv(lapack, n, 3)", "d", 64, OFFBLAS_MEMORY=CAP), "d", "gesv")
 

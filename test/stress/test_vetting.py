@@ -16,7 +16,7 @@ MISCOMPILATIONS = [
     ("dgetrf", "getrf(lapack, 5000, 4)", "lu_panel", "divide(lead, pivot)", "lead"),
     ("dpotrf", "potrf(lapack, 40, 'L')", "cholesky_panel", "rest / root", "rest"),
     ("dgeqrf", "geqrf(lapack, 3000, 4)", "tall_held_qr", "held[u][c] -= multiply", "held[u][c] += multiply"),
-    ("dgeqrf", "geqrf(lapack, 5000, 4)", "qr_panel", "held[u] - multiply", "held[u] + multiply"),
+    ("dgeqrf", "geqrf(lapack, 5000, 4)", "qr_panel", "held[n][u] - multiply", "held[n][u] + multiply"),
     ("dsyevd", "syev(lapack, 40)", "held_tridiagonal", "* scale / length", "* scale"),
     ("dgesdd", "svd(lapack, 40, 40)", "held_bidiagonal", "x[u] - product", "x[u] + product"),
     ("dsyevd", "syev(lapack, 80)", "two_sided", "+ weight * own.v", "- weight * own.v"),
