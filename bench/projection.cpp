@@ -28,4 +28,5 @@ int main() {
                  seconds(1) / seconds(2), seconds(1) / seconds(4), seconds(1) / seconds(8));
     }
   }
+  return 0;
 }

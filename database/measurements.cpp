@@ -12,7 +12,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurements, device, start_seconds, rates, c
 namespace {
 
 constexpr int measurements_version = 2;
-constexpr size_t most_devices = 16;
+constexpr size_t most_known_devices = 16;
 constexpr const char* file_name = "measurements.json";
 
 std::vector<Measurements> read_all(const std::filesystem::path& cache) try {
@@ -52,7 +52,7 @@ void keep_measurements(const std::filesystem::path& cache, const Measurements& n
     all.erase(old);
   }
   all.insert(all.begin(), merged);
-  all.resize(std::min(all.size(), most_devices));
+  all.resize(std::min(all.size(), most_known_devices));
   const nlohmann::json json{{"version", measurements_version}, {"devices", all}};
   if (prepare_private(cache))
     replace_in_cache(cache / file_name,

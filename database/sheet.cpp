@@ -16,7 +16,7 @@ using Json = nlohmann::ordered_json;
 
 constexpr int format_version = 1;
 constexpr size_t most_bytes = 4 << 20;
-constexpr int most_depth = 8;
+constexpr int most_nesting = 8;
 constexpr auto origin_names = std::to_array<std::string_view>({"measured", "derived", "reasoned"});
 
 void require(bool condition, const std::string& cause) {
@@ -138,7 +138,7 @@ Sheet parse_sheet(std::string_view text) try {
   // A pass of its own, which keeps nothing: with a callback, the parser goes over a list again for each
   // element.
   std::ignore = nlohmann::json::parse(text, [](int depth, auto /*event*/, const auto& /*value*/) {
-    require(depth <= most_depth, "it is nested too deeply");
+    require(depth <= most_nesting, "it is nested too deeply");
     return false;
   });
   nlohmann::json json = nlohmann::json::parse(text);

@@ -35,7 +35,7 @@ bool is_a_peer(const DeviceInfo& device, const DeviceInfo& best) {
          2 * device.compute_units * device.megahertz >= best.compute_units * best.megahertz;
 }
 
-std::optional<size_t> number_in(std::string_view text) {
+std::optional<size_t> index_in(std::string_view text) {
   size_t number = 0;
   const auto parsed = std::from_chars(text.begin(), text.end(), number);
   return parsed.ec == std::errc() && parsed.ptr == text.end() ? std::optional(number) : std::nullopt;
@@ -52,7 +52,7 @@ bool is_of_kind(const DeviceInfo& device, std::string_view kind) {
 }
 
 std::vector<size_t> named(const std::vector<DeviceInfo>& devices, const std::string& text) {
-  if (const auto index = number_in(text)) {
+  if (const auto index = index_in(text)) {
     if (*index < devices.size()) return {*index};
     if (text.size() <= 2) return {};  // "4090" is part of a name; "3" is a wrong index.
   }
@@ -61,7 +61,7 @@ std::vector<size_t> named(const std::vector<DeviceInfo>& devices, const std::str
       ranked(devices, [&](const DeviceInfo& device) { return is_of_kind(device, text.substr(0, colon)); });
   if (colon != std::string::npos && !of_kind.empty()) {
     std::ranges::sort(of_kind);
-    const size_t index = number_in(text.substr(colon + 1)).value_or(of_kind.size());
+    const size_t index = index_in(text.substr(colon + 1)).value_or(of_kind.size());
     return index < of_kind.size() ? std::vector{of_kind[index]} : std::vector<size_t>();
   }
   if (!of_kind.empty() || text == "gpu" || text == "cpu") return of_kind;

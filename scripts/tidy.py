@@ -1,7 +1,7 @@
 """tidy.py BUILD: runs clang-tidy on every C++ source, and fails if it finds anything.
 
-Nearly all of its time goes on the system's headers. So the sources of a folder that are compiled alike are joined
-into one unit, as in CMake's unity builds, and no two of them may give one name to different things.
+Nearly all of its time goes on the system's headers. So sources are joined into a few units, as in CMake's unity builds,
+and no two sources of a unit may give one name to different things.
 """
 
 import json
@@ -17,23 +17,38 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 
 
+# Flags that change nothing that clang-tidy sees.
+IDLE_FLAGS = re.compile(r"-O.|-fPI[CE]|-D\w+_EXPORTS")
+
+
+def unit_of(source: Path, target: str, flags: list[str]) -> str:
+    """The fronts and the tests go by their targets, and the rest by the libraries that they use."""
+    folder = source.relative_to(ROOT).parts[0]
+    if "-fno-exceptions" in flags or folder == "test":
+        return target
+    return "tools" if folder in ("bench", "cli") else "engine"
+
+
 def units(build: Path) -> list[tuple[list[str], list[Path]]]:
     """Each one's flags and sources, the largest first. They are the same whether or not the build is a unity build."""
-    sources = defaultdict(list)
+    joined: dict[str, tuple[set[str], set[Path]]] = defaultdict(lambda: (set(), set()))
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source = Path(entry["file"])
-        _, *flags, _, output, _, _ = shlex.split(entry["command"])
+        _, *flags, _, output, _, _ = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
         parts = re.findall('#include "(.*)"', source.read_text()) if source.parent.name == "Unity" else [source]
         for part in map(Path, parts):
             if not part.is_relative_to(build):
-                sources[(output.split(".dir/")[0], *flags)].append(part)
-    joined = [(flags, sorted(each)) for (_, *flags), each in sources.items()]
-    return sorted(joined, key=lambda unit: -len(unit[1]))
+                all_flags, sources = joined[unit_of(part, output.split(".dir/")[0], flags)]
+                all_flags.update(flag for flag in flags if not IDLE_FLAGS.fullmatch(flag))
+                sources.add(part)
+    return sorted(
+        ((sorted(flags), sorted(sources)) for flags, sources in joined.values()), key=lambda unit: -len(unit[1])
+    )
 
 
 def findings(unit: Path, flags: list[str], sources: list[Path]) -> str:
     lines = [(f"{source}:{at}", line) for source in sources for at, line in enumerate(source.open(), 1)]
-    unit.write_text("".join(line for _, line in lines))
+    unit.write_text("".join(line.replace("int main(", f"int main_{at}(") for at, (_, line) in enumerate(lines)))
     command = ["clang-tidy-14", "--quiet", f"--config-file={ROOT}/.clang-tidy", str(unit), "--", *flags]
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     text = re.sub(re.escape(str(unit)) + r":(\d+)", lambda place: lines[int(place[1]) - 1][0], done.stdout)

@@ -21,14 +21,15 @@ Vector signs_of(Vector x) {
   return x;
 }
 
-struct Estimate {
+struct NormEstimate {
   double norm;
   Vector image;  // Of the vector that gave it.
 };
 
 // A lower bound on the 1-norm of a matrix that is only known by `times(x, adjoint)`. It climbs from one
 // column to the next that the gradient points to. The steps are those of LAPACK's lacn2, so they agree.
-Estimate estimate_norm(Index n, bool is_complex, const std::function<Vector(const Vector&, bool)>& times) {
+NormEstimate estimate_norm(Index n, bool is_complex,
+                           const std::function<Vector(const Vector&, bool)>& times) {
   const auto size = static_cast<double>(n);
   Vector image = times(Vector(n, 1 / size), false);
   double estimate = sum_of_sizes(image);
@@ -57,7 +58,7 @@ Estimate estimate_norm(Index n, bool is_complex, const std::function<Vector(cons
     alternating[i] = (i % 2 == 0 ? 1 : -1) * (1 + static_cast<double>(i) / (size - 1));
   const Vector last_image = times(alternating, false);
   const double last = sum_of_sizes(last_image) / (1.5 * size);
-  return last > estimate ? Estimate{last, last_image} : Estimate{estimate, image};
+  return last > estimate ? NormEstimate{last, last_image} : NormEstimate{estimate, image};
 }
 
 void upload(Host& host, const View& list, const Vector& values) {

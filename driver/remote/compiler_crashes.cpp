@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::uintmax_t most_crashes = 2;
-constexpr std::string_view header = "offblas crashes 1\n";
+constexpr std::string_view first_line = "offblas crashes 1\n";
 
 // The cause may have been mended without a new version of the driver.
 constexpr std::chrono::days memory(30);
@@ -55,7 +55,7 @@ std::uintmax_t CompilerCrashes::count() const {
   const auto written = fs::last_write_time(file_, missing);
   if (missing || written + memory < fs::file_time_type::clock::now()) return 0;
   const std::string text = read_file(file_, 1 << 20);
-  return text.starts_with(header) ? std::ranges::count(text, '\n') - 1 : 0;
+  return text.starts_with(first_line) ? std::ranges::count(text, '\n') - 1 : 0;
 }
 
 bool CompilerCrashes::are_too_many() const try {
@@ -66,7 +66,7 @@ bool CompilerCrashes::are_too_many() const try {
 
 void CompilerCrashes::add_one() const noexcept try {
   if (!file_.empty() && !is_a_disk_full(file_.parent_path()))
-    replace_file(file_, std::string(header) + std::string(count() + 1, '\n'));
+    replace_file(file_, std::string(first_line) + std::string(count() + 1, '\n'));
 } catch (const std::exception&) {
   // It is tried again.
 }

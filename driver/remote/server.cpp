@@ -9,7 +9,7 @@ namespace {
 constexpr int messages_per_poll = 4;
 constexpr std::chrono::milliseconds patience(2);
 constexpr std::chrono::microseconds nap(20);
-constexpr std::chrono::milliseconds chore_interval(100);
+constexpr std::chrono::milliseconds time_between_chores(100);
 
 }  // namespace
 
@@ -101,7 +101,7 @@ void Server::serve_messages(const std::function<void()>& chore) {
   for (auto chore_time = std::chrono::steady_clock::now();;) {
     if (const auto now = std::chrono::steady_clock::now(); now >= chore_time) {
       chore();
-      chore_time = now + chore_interval;
+      chore_time = now + time_between_chores;
     }
     if (spin_until([this] { return step(); }, patience)) continue;
     // The program clears the flag when it has sent something, or is about to.

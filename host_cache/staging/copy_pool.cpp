@@ -12,7 +12,7 @@ constexpr Index slice_bytes = 256 << 10;
 constexpr Index most_inline_bytes = 64 << 10;
 
 // Waking a thread takes longer than the gaps between the pieces of one call.
-constexpr std::chrono::microseconds patience(500);
+constexpr std::chrono::microseconds wait_for_a_slice(500);
 
 }  // namespace
 
@@ -95,7 +95,7 @@ void CopyPool::do_a_slice(std::unique_lock<std::mutex>& lock) {
 bool CopyPool::spin_for_a_slice(std::unique_lock<std::mutex>& lock) {
   while (waiting_ == 0) {
     lock.unlock();
-    const bool called = spin_until([this] { return waiting_ > 0; }, patience);
+    const bool called = spin_until([this] { return waiting_ > 0; }, wait_for_a_slice);
     lock.lock();
     if (!called) break;
   }

@@ -13,7 +13,7 @@ namespace {
 constexpr std::chrono::seconds chore_interval(1);
 
 // Sleeping and waking take about as long as a small device call, so both sides spin for that long first.
-constexpr std::chrono::microseconds patience(200);
+constexpr std::chrono::microseconds wait_for_a_job(200);
 
 }  // namespace
 
@@ -37,7 +37,7 @@ void JobThread::serve() {
     has_jobs_ = !jobs_.empty();
     lock.unlock();
     std::exchange(job, {})();
-    spin_until([this] { return has_jobs_.load(); }, patience);
+    spin_until([this] { return has_jobs_.load(); }, wait_for_a_job);
   }
 }
 
@@ -62,7 +62,7 @@ BackgroundJob JobThread::post(std::function<void()> job) {
 
 void JobThread::await(const std::shared_future<void>& end) {
   const BackgroundJob job{end};
-  if (!spin_until([&] { return job.is_over(); }, patience)) job.wait();
+  if (!spin_until([&] { return job.is_over(); }, wait_for_a_job)) job.wait();
   end.get();
 }
 

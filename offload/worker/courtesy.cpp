@@ -15,7 +15,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::chrono::milliseconds look_interval(2);
+constexpr std::chrono::milliseconds watch_interval(2);
 constexpr std::chrono::milliseconds window(30);  // The kernel counts in hundredths of a second.
 
 // Its threads keep their cores between calls.
@@ -78,7 +78,7 @@ void watch_large_calls(Board& board, const std::function<bool()>& is_needed) {
     const auto now = Clock::now();
     if (board.large_calls > 0) calm_from = now + spin_of_a_blas;
     announce(now < calm_from);
-    std::this_thread::sleep_for(look_interval);
+    std::this_thread::sleep_for(watch_interval);
     if (now >= calm_from) board.seconds_spent += std::chrono::duration<double>(Clock::now() - now).count();
   }
   announce(false);
