@@ -21,7 +21,7 @@ from scipy import linalg
 Matrix = NDArray[Any]
 Solver = Callable[[Matrix, Matrix], tuple[Matrix, ...]]
 IN_PLACE = {"overwrite_a": True, "check_finite": False}
-CASES = "dsyevd:4096,dsyevd:8192,dgesdd:4096,dgesdd:8192,dgesdd:65536x1024,zheevd:4096,dsygvd:4096,dgelsd:65536x1024"
+CASES = "dsyevd:4096,dsyevd:8192,dgesdd:4096,dgesdd:8192,dgesdd:65536x1024,zheevd:4096"
 
 
 def dgesdd(a: Matrix, _: Matrix) -> tuple[Matrix, ...]:
@@ -64,12 +64,12 @@ CUSOLVER: dict[str, list[Solver]] = {
 
 def operands(routine: str, rows: int, cols: int) -> tuple[Matrix, Matrix]:
     random = np.random.default_rng(0)
-    a: Matrix = random.uniform(-1, 1, (rows, cols))
+    a: Matrix = random.uniform(-1, 1, (cols, rows)).T
     if routine == "zheevd":
         a = a + 1j * a[::-1]
     if routine in ("dgesdd", "dgelsd"):
         return a, a.sum(axis=1)
-    a = a + a.conj().T
+    a += a.conj().T.copy("F")
     return a, a[::-1, ::-1] / (4 * rows) + np.eye(rows) if routine == "dsygvd" else np.empty(0)
 
 

@@ -48,7 +48,8 @@ def units(build: Path) -> list[tuple[list[str], list[Path]]]:
 
 def findings(unit: Path, flags: list[str], sources: list[Path]) -> str:
     lines = [(f"{source}:{at}", line) for source in sources for at, line in enumerate(source.open(), 1)]
-    unit.write_text("".join(line.replace("int main(", f"int main_{at}(") for at, (_, line) in enumerate(lines)))
+    code = "".join(line for _, line in lines)
+    unit.write_text(re.sub(r"int main\(", lambda main: f"int main_{main.start()}(", code) if sources[1:] else code)
     command = ["clang-tidy-14", "--quiet", f"--config-file={ROOT}/.clang-tidy", str(unit), "--", *flags]
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     text = re.sub(re.escape(str(unit)) + r":(\d+)", lambda place: lines[int(place[1]) - 1][0], done.stdout)
