@@ -38,8 +38,7 @@ INLINE Step step_at(int form, int number) {
 #define OWN_INDEX ((int)get_group_id(0) * width + (int)get_local_id(0) % ROW_LANES)
 #define IS_OWN(end) (get_local_id(0) % ROW_LANES < width && OWN_INDEX < (end))
 
-// A step is too short to repeat any instruction, so its time is their number. All but A are narrow tables,
-// for which 32 bits do.
+// All but A are narrow tables, whose indices fit 32 bits.
 #define IN(view, i, j) (view##_data + view.offset)[(int)(i) + (int)(j) * (int)view.col_stride]
 
 // An offer has a share of x^H x after those of P^H x. The first also has alpha.

@@ -5,7 +5,7 @@
 
 namespace offblas {
 
-// Of reducing a matrix by one reflector, which is three launches unless the matrix is held.
+// Of reducing a matrix by one reflector, which is two launches unless the matrix is held.
 inline constexpr StepSeconds reflector_steps{4e-6, 1.5e-5, false};
 
 // By bisection, or by the round trips of divide and conquer.
