@@ -14,6 +14,8 @@ python_test(stress.device_faults test_device_faults.py
 # These often sleep, so they go early, while CI's linters can use the time.
 set_tests_properties(stress.device_faults stress.guest stress.start stress.worker PROPERTIES COST 500
                      DEPENDS routines.on_the_device)
+# As the last to start, this long one would leave the other cores idle.
+set_tests_properties(stress.vetting PROPERTIES COST 400 DEPENDS routines.on_the_device)
 python_test(stress.soak test_soak.py::test_mixed_calls_are_all_right)
 python_test(stress.far_offsets test_size.py::test_columns_that_lie_far_apart)
 
