@@ -24,11 +24,12 @@ const CallKind* nearest_known(const Call& call, const Beliefs& beliefs, auto&& e
   return nearest;
 }
 
-// A call on trial may have lost `cold_seconds` for being the first.
-double believed(const Estimate& own, double units, double best_case, double cold_seconds, auto&& inferred) {
+// A call on trial may have been the first on its side, which costs up to as much as changing sides.
+double believed(const Estimate& own, double units, double best_case, const Rules& rules, auto&& inferred) {
   switch (own.state) {
     case State::unknown: return inferred();
-    case State::on_trial: return std::clamp(inferred(), own.pace * units - cold_seconds, own.pace * units);
+    case State::on_trial:
+      return std::clamp(inferred(), own.pace * units - rules.price_of_a_spell, own.pace * units);
     case State::in_doubt: return own.pace > 0 ? std::min(own.pace * units, best_case) : best_case;
     case State::known: break;
   }
@@ -73,7 +74,7 @@ Costs costs_of(const Call& call, double held_bytes, const Situation& situation, 
   const CallKind* found = kind_of(call, beliefs);
   const CallKind& kind = found != nullptr ? *found : new_kind;
   const double least_cpu = least_cpu_seconds(call, situation, rules);
-  const double cpu = believed(kind.cpu, call.flops, least_cpu, rules.spin_seconds,
+  const double cpu = believed(kind.cpu, call.flops, least_cpu, rules,
                               [&] { return inferred_cpu_seconds(call, least_cpu, beliefs); });
 
   // What the model misses may grow with the call, or be the same for all.
@@ -81,7 +82,7 @@ Costs costs_of(const Call& call, double held_bytes, const Situation& situation, 
   const auto way = held_bytes > 0 ? &CallKind::resident : &CallKind::uploading;
   const auto on_device = [&](Estimate CallKind::OnDevice::*setting, double guess) {
     const auto estimate_in = [&](const CallKind& each) { return each.*way.*setting; };
-    return believed(estimate_in(kind), model, guess, rules.price_of_a_spell, [&] {
+    return believed(estimate_in(kind), model, guess, rules, [&] {
       const CallKind* near = model < cpu ? nearest_known(call, beliefs, estimate_in) : nullptr;
       if (near == nullptr) return guess;
       return model + (estimate_in(*near).pace - 1) * std::min(model, estimate_in(*near).units);

@@ -16,7 +16,7 @@ struct Sample {
 };
 
 bool is_longer_than_a_stall(const Sample& sample, const Rules& rules) {
-  return sample.seconds > rules.most_slowdown * rules.spin_seconds;
+  return sample.seconds > rules.spin_seconds;
 }
 
 // A stall is excused, unless stalls keep coming.
@@ -44,7 +44,7 @@ void add_sample(Estimate& estimate, const Sample& sample, const Rules& rules) {
   if (estimate.state == State::unknown) estimate.state = State::on_trial;
   if (estimate.state == State::in_doubt || !sample.may_be_cold || is_longer_than_a_stall(sample, rules))
     estimate.seconds_tried += sample.seconds;
-  if (estimate.seconds_tried < rules.least_trial_seconds) return;
+  if (estimate.seconds_tried < sample.callers * rules.least_trial_seconds) return;
   estimate.state = State::known;
   estimate.seconds_tried = 0;
 }
@@ -56,7 +56,7 @@ void sample_the_cpu(Beliefs& beliefs, CallKind& kind, const Ticket& ticket, cons
   CpuLibrary& library = beliefs.libraries[call.library];
   if (library.seconds_used > 0) library.seconds_used += situation.seconds_since_cpu;
   add_sample(kind.cpu,
-             {seconds, call.flops, situation.callers, library.seconds_used < beliefs.rules.spin_seconds},
+             {seconds, call.flops, situation.callers, library.seconds_used < beliefs.rules.price_of_a_spell},
              beliefs.rules);
   library.seconds_used += seconds;
   library.flops_per_second = std::max(library.flops_per_second, call.flops / call.cpu_efficiency / seconds);

@@ -41,6 +41,8 @@ std::vector<Case> made_up_cases() {
   const auto trace = [](const char* name, const char* text) { return Trace(name, std::istringstream(text)); };
   const Trace narrow = trace("narrow", "kind dgemm 1 3 16 4e8 9e6 0 0 1 0  call 0 1 0 10 2000 3000 6000");
   const Trace tiny = trace("tiny", "kind dgemm 1 3 16 3e7 1e6 0 0 1 0  call 0 1 0 10 150 200 200");
+  const Trace level = trace("level", "kind dgemm 1 3 16 2e9 2e7 0 0 1 0  call 0 1 0 10 10000 10500 52500");
+  const Trace ahead = trace("ahead", "kind dgemm 1 3 16 4e9 4e7 0 0 1 0  call 0 1 0 10 30000 24000 48000");
   const Trace slow = trace("slow", "kind dgemm 1 3 0 2e10 1e8 0 0 1 0  call 0 1 0 0 6000000 10000 10000");
   const Trace huge = trace("huge", "kind dgemm 1 3 16 1e12 2e9 0 0 1 0  call 0 2 0 0 2000000 70000 90000");
   const Trace tempting = trace(
@@ -52,6 +54,8 @@ std::vector<Case> made_up_cases() {
           {narrow, {.name = "held up for a while", .busy_factor = 2.5}, 6},
           {narrow, {.name = "held up from the start", .busy_third = 0, .busy_factor = 2.5}, 90},
           {tiny, {.name = "slowed by our threads", .busy_factor = 2}, 9},
+          {level, {.name = "noise that makes a spell seem worth it", .noise = 0.3}},
+          {ahead, {.name = "noise that makes a spell seem lost", .noise = 0.3}, 9},
           {slow, {.name = "one call of a slow library", .start_seconds = 0.4, .cpu_flops = 3e9}, 0.01},
           {huge, {.name = "one call that no CPU could win", .start_seconds = 0.4}, 0.01}};
 }

@@ -16,8 +16,8 @@ namespace {
 constexpr DeviceRates h100{2.9e-5, 4.9e10, 2.7e12, 5.2e13};
 constexpr int cores = 16;
 constexpr double staged_bytes_per_second = 2e10;
+constexpr double spin_seconds = 0.128;
 
-constexpr double spin_seconds = 0.1;
 constexpr double our_spin_seconds = 2e-3;  // In which the CPU takes half as long again.
 constexpr double seconds_to_load = 0.012;  // A routine's kernels.
 constexpr double seconds_to_allocate = 3e-3;
