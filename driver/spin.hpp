@@ -1,10 +1,28 @@
 // Waiting for something that is likely to come sooner than a thread can sleep and wake.
 #pragma once
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <chrono>
+#include <cstdint>
 #include <thread>
 
 namespace offblas {
+
+// From Linux 6.12, the calling thread then takes its core at once from one that a CPU BLAS has left spinning,
+// and loses less by a yield. Its share of the time is the same.
+inline void ask_for_short_time_slices() {
+  struct {
+    std::uint32_t size, policy;
+    std::uint64_t flags;
+    std::int32_t nice, priority;
+    std::uint64_t slice_nanoseconds, deadline, period;
+  } attributes{};  // Older headers lack sched_attr.
+  if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0) return;
+  attributes.slice_nanoseconds = 100'000;  // The least.
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
 
 // Until when this thread does not spin. The other models of thread-local storage would allocate.
 [[gnu::tls_model("initial-exec")]] inline thread_local std::chrono::steady_clock::time_point crowded_until;

@@ -98,6 +98,7 @@ bool Server::step() {
 }
 
 void Server::serve_messages(const std::function<void()>& chore) {
+  ask_for_short_time_slices();
   for (auto chore_time = std::chrono::steady_clock::now();;) {
     if (const auto now = std::chrono::steady_clock::now(); now >= chore_time) {
       chore();

@@ -104,6 +104,7 @@ bool CopyPool::spin_for_a_slice(std::unique_lock<std::mutex>& lock) {
 
 void CopyPool::work() {
   pthread_setname_np(pthread_self(), "offblas-copy");
+  ask_for_short_time_slices();
   std::unique_lock lock(mutex_);
   const auto is_wanted = [this] { return waiting_ > 0 ? awake_ < most_awake() : stopping_; };
   while (wake_.wait_for(lock, idle_life_of_a_thread, is_wanted) && waiting_ > 0) {

@@ -19,6 +19,7 @@ constexpr std::chrono::microseconds wait_for_a_job(200);
 
 void JobThread::serve() {
   pthread_setname_np(pthread_self(), name_);
+  ask_for_short_time_slices();
   std::fesetenv(FE_DFL_ENV);
   using Clock = std::chrono::steady_clock;
   constexpr auto never = Clock::time_point::max();
