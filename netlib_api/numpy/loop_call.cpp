@@ -24,25 +24,6 @@ std::array<Axis, 3> axes_of(const LoopCall& call, int number) {
 
 }  // namespace
 
-Signature::Signature(std::string_view text) {
-  std::array<char, most_operands> names{};  // By the letter that each ends in.
-  char last = 0;
-  for (const char letter : text) {
-    if (letter == '-') inputs = operand_count;
-    if (letter >= 'a' && letter <= 'z') last = letter;
-    if (last != 0 && (letter == ',' || letter == ')')) {
-      const auto* place = std::ranges::find(names, last);
-      if (place == names.end()) place = &(names[dimension_count++] = last);
-      Operand& operand = operands[operand_count];
-      operand.dimensions[operand.rank++] = 1 + static_cast<int>(place - names.data());
-      last = 0;
-    }
-    if (letter == ')') ++operand_count;
-  }
-  int step = operand_count;
-  for (Operand& operand : operands) operand.first_step = std::exchange(step, step + operand.rank);
-}
-
 // It is enough that each step clears all that the smaller ones reach.
 bool LoopCall::is_spread_out(int operand) const {
   auto axes = axes_of(*this, operand);

@@ -1,7 +1,9 @@
 // One call of a generalised ufunc's inner loop, and its operands as views.
 #pragma once
 
+#include <algorithm>
 #include <string_view>
+#include <utility>
 
 #include "core/operation.hpp"
 
@@ -23,13 +25,32 @@ struct Signature {
   };
 
   Signature() = default;
-  explicit Signature(std::string_view text);
+  constexpr explicit Signature(std::string_view text);
 
   int inputs = 0;
   int operand_count = 0;
   int dimension_count = 0;
   std::array<Operand, most_operands> operands{};
 };
+
+constexpr Signature::Signature(std::string_view text) {
+  std::array<char, most_operands> names{};  // By the letter that each ends in.
+  char last = 0;
+  for (const char letter : text) {
+    if (letter == '-') inputs = operand_count;
+    if (letter >= 'a' && letter <= 'z') last = letter;
+    if (last != 0 && (letter == ',' || letter == ')')) {
+      const auto* place = std::ranges::find(names, last);
+      if (place == names.end()) place = &(names[dimension_count++] = last);
+      Operand& operand = operands[operand_count];
+      operand.dimensions[operand.rank++] = 1 + static_cast<int>(place - names.data());
+      last = 0;
+    }
+    if (letter == ')') ++operand_count;
+  }
+  int step = operand_count;
+  for (Operand& operand : operands) operand.first_step = std::exchange(step, step + operand.rank);
+}
 
 struct LoopCall {
   Index members() const { return sizes[0]; }

@@ -151,25 +151,29 @@ bool serve(Replacement& loop, const Gufunc& gufunc, const LoopCall& call) {
 }
 
 // No less than flops() gives, for a few multiplications.
-double most_flops(const Gufunc& gufunc, const Signature& signature, const Index* sizes) {
+template <size_t number>
+double most_flops(const Index* sizes) {
+  constexpr const Gufunc& gufunc = gufunc_of(number);
+  constexpr int dimensions = Signature(gufunc.signature.data()).dimension_count;
   const auto size = [&](int place) { return static_cast<double>(sizes[place]); };
   if (gufunc.routine == Routine::matmul) return 8 * size(0) * size(1) * size(2) * size(3);
-  const auto longest =
-      static_cast<double>(*std::max_element(sizes + 1, sizes + 1 + signature.dimension_count));
+  const auto longest = static_cast<double>(*std::max_element(sizes + 1, sizes + 1 + dimensions));
   return size(0) * longest * longest * (400 + 100 * longest);
 }
 
 [[gnu::noinline]] void enter(char** operands, const Index* sizes, const Index* steps, void* data,
                              size_t number) {
   Replacement& loop = replacements[number];
-  const Gufunc& gufunc = gufunc_of(number);
-  if (most_flops(gufunc, loop.signature, sizes) < loop.symbol.least_flops.load(std::memory_order_relaxed) ||
-      !serve(loop, gufunc, {loop.signature, operands, sizes, steps, data}))
+  if (!serve(loop, gufunc_of(number), {loop.signature, operands, sizes, steps, data}))
     loop.own(operands, sizes, steps, data);
 }
 
+// Either way on is a jump.
 template <size_t number>
-void numbered_loop(char** operands, const Index* sizes, const Index* steps, void* data) {
+[[gnu::flatten]] void numbered_loop(char** operands, const Index* sizes, const Index* steps, void* data) {
+  const Replacement& loop = replacements[number];
+  if (most_flops<number>(sizes) < loop.symbol.least_flops.load(std::memory_order_relaxed)) [[likely]]
+    return loop.own(operands, sizes, steps, data);
   enter(operands, sizes, steps, data, number);
 }
 

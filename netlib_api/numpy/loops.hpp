@@ -12,10 +12,11 @@ inline constexpr size_t loop_count = gufuncs.size() * loop_elements.size();
 
 constexpr const Gufunc& gufunc_of(size_t loop) { return gufuncs[loop / loop_elements.size()]; }
 
-struct Replacement {
+// A small call reads only its first line of cache.
+struct alignas(64) Replacement {
   Loop* own;  // NumPy's.
-  Signature signature;
   Symbol symbol;
+  Signature signature;
 };
 
 // It must be filled in before NumPy can reach our loop.
