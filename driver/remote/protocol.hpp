@@ -8,7 +8,7 @@
 namespace offblas {
 
 // A running program can outlive an upgrade, so the number goes up with every change to this file.
-inline constexpr const char* protocol_name = "offblas-4-" OFFBLAS_VERSION;
+inline constexpr const char* protocol_name = "offblas-5-" OFFBLAS_VERSION;
 
 inline constexpr int workers_descriptor = 3;
 
@@ -81,7 +81,7 @@ struct Wish {
 
 // It starts as zeros.
 struct Board {
-  enum class Stage : int { spawned, running, greeted };
+  enum class Stage : int { spawned, running, opened, greeted };
   enum class Owner : int { nobody, program, expired };
 
   // Set before the worker starts.

@@ -60,7 +60,7 @@ class NoticeToSpare {
   // What is left of a start that takes so long, thanks to a spare that is still to be had.
   double seconds_left(double start_seconds) const {
     if (!board_ || board().owner != Board::Owner::nobody) return start_seconds;
-    return board().stage == Board::Stage::greeted ? 0 : start_seconds - board().seconds_spent;
+    return board().stage >= Board::Stage::opened ? 0 : start_seconds - board().seconds_spent;
   }
 
  private:

@@ -1,6 +1,7 @@
 // A driver cannot be asked to pause, so its thread is sent a signal whose handler sleeps.
 #include "offload/worker/courtesy.hpp"
 
+#include <fmt/format.h>
 #include <sched.h>
 
 #include <csignal>
@@ -8,6 +9,7 @@
 #include <sstream>
 #include <thread>
 
+#include "driver/descriptor.hpp"
 #include "offload/routing/rules.hpp"
 
 namespace offblas {
@@ -44,6 +46,47 @@ void announce(bool crowded) {
   }
 }
 
+// A BLAS starts a thread for each core as it is loaded. While a spare has one of the cores, the last of those
+// lands beside the program's own thread, and spins there. If the spare moves, the kernel fills the core that
+// it has left, and the spare is the one that shares.
+class RightOfWay {
+ public:
+  explicit RightOfWay(pid_t program)
+      : statistics_(open(fmt::format("/proc/{}/schedstat", program).c_str(), O_RDONLY | O_CLOEXEC)) {
+    sched_getaffinity(0, sizeof cores_, &cores_);
+    for (int core = 0, count = 0; core < CPU_SETSIZE; ++core) {
+      if (CPU_ISSET(core, &cores_)) CPU_SET(core, &halves_.at(count++ % 2));
+    }
+  }
+
+  // It is in one half or the other, so it must leave its core at one of the two steps.
+  void move_if_the_program_has_waited() {
+    const std::chrono::nanoseconds waited = time_waited();
+    if (waited - std::exchange(waited_, waited) < watch_interval / 2) return;
+    for (const auto& volunteer : volunteers) {
+      if (const pid_t thread = volunteer; thread != 0) {
+        for (const cpu_set_t* cores : {&halves_[0], &halves_[1], &cores_})
+          sched_setaffinity(thread, sizeof *cores, cores);
+      }
+    }
+  }
+
+ private:
+  // For a core, by the program's first thread.
+  std::chrono::nanoseconds time_waited() const {
+    std::array<char, 80> text{};
+    long nanoseconds = 0;
+    if (pread(statistics_.get(), text.data(), text.size() - 1, 0) > 0)
+      std::sscanf(text.data(), "%*d %ld", &nanoseconds);
+    return std::chrono::nanoseconds(nanoseconds);
+  }
+
+  Descriptor statistics_;
+  std::chrono::nanoseconds waited_ = time_waited();
+  cpu_set_t cores_{};
+  std::array<cpu_set_t, 2> halves_{};
+};
+
 double idle_seconds_since_boot() {
   cpu_set_t cores{};
   sched_getaffinity(0, sizeof cores, &cores);
@@ -74,10 +117,12 @@ double seconds_halted() { return std::chrono::duration<double>(time_halted.load(
 
 void watch_large_calls(Board& board, const std::function<bool()>& is_needed) {
   std::signal(SIGRTMIN, halt);
+  RightOfWay right_of_way(holder_of_lock(workers_descriptor, Party::launcher).value_or(0));
   for (Clock::time_point calm_from; is_needed();) {
     const auto now = Clock::now();
     if (board.large_calls > 0) calm_from = now + spin_of_a_blas;
     announce(now < calm_from);
+    if (now >= calm_from) right_of_way.move_if_the_program_has_waited();
     std::this_thread::sleep_for(watch_interval);
     if (now >= calm_from) board.seconds_spent += std::chrono::duration<double>(Clock::now() - now).count();
   }

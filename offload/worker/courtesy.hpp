@@ -1,5 +1,5 @@
 // Keeping off the cores while a program is using them. A low priority is not enough: the threads of a CPU
-// BLAS yield as they wait for each other, and each yield gives another thread a whole time slice.
+// BLAS wait for each other, so all of them stall while any other thread has a time slice.
 #pragma once
 
 #include <functional>

@@ -169,6 +169,7 @@ std::unique_ptr<OpenclDriver> open_device(Board& board, const Survey& survey, co
   };
   if (!driver) greet(), end();
 
+  board.stage.announce(Board::Stage::opened);
   Server server(board, *driver);
   if (board.owner == Owner::nobody) warm_up(*driver, server, board, settings.ranks.local_count);
   halt_in_large_calls(false);

@@ -87,6 +87,23 @@ program.kill()
     script(PRODUCT + INNER + code, **settings)
 
 
+def test_a_spare_changes_cores_when_the_program_has_waited_for_one_and_keeps_them_all(settings):
+    """It is confined to one here, so that having them all again shows the move."""
+    code = f"""
+fail("clCreateContext", 1, FOR_EVER, 0)
+cores = os.sched_getaffinity(0)
+steps = "print(*workers(), flush=True); input()\\nwhile True: pass"
+program = inner(steps, "{OFFBLAS}", "run", "--")
+spare = int(program.stdout.readline())
+until(lambda: control.calls > 0)
+for process in (0, spare, program.pid): os.sched_setaffinity(process, [min(cores)])
+program.stdin.write(b"\\n"), program.stdin.flush()
+while os.sched_getaffinity(spare) != cores: pass
+program.kill()
+"""
+    script(PRODUCT + INNER + code, timeout=120, **settings)
+
+
 def test_a_spare_loads_what_has_been_compiled_and_compiles_nothing_else(tmp_path):
     """The simulator is a GPU. With the kernel's file gone, loading it leaves a new one."""
     simulator = {"OCL_ICD_VENDORS": OCLGRIND.resolve(strict=True), "XDG_CACHE_HOME": tmp_path}
