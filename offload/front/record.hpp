@@ -2,6 +2,7 @@
 // pointer, and all zeros are an empty one. Part of the front, so libc is all that it may use.
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 
 #include "host_cache/resident/cache_counts.hpp"
@@ -113,9 +114,18 @@ class Record {
 
   // Those that did any work, in order of name.
   void for_each_routine(auto&& visit) const {
-    for (const RoutineCounts* counts = next_after(""); counts != nullptr;
-         counts = next_after(counts->name.text()))
-      visit(*counts);
+    std::array<const RoutineCounts*, most_routines> used{};
+    auto* end = used.begin();
+    for (size_t slot = 0; slot < most_routines; ++slot) {
+      const RoutineCounts& counts = routines_[slot];
+      if (keys_[slot] != 0 && counts.name.text() != nullptr && counts.device_calls() + counts.cpu_calls() > 0)
+        *end++ = &counts;
+    }
+    // Unlike std::sort, this keeps within its range even if a name is still being written.
+    std::partial_sort(used.begin(), end, end, [](const auto* a, const auto* b) {
+      return std::strcmp(a->name.text(), b->name.text()) < 0;
+    });
+    std::for_each(used.begin(), end, [&](const auto* counts) { visit(*counts); });
   }
 
   // A call that waited for a device is known only later to have had none.
@@ -140,17 +150,6 @@ class Record {
   Activity activity;
 
  private:
-  const RoutineCounts* next_after(const char* name) const {
-    const RoutineCounts* next = nullptr;
-    for (size_t slot = 0; slot < most_routines; ++slot) {
-      const char* own = keys_[slot] != 0 ? routines_[slot].name.text() : nullptr;
-      if (own != nullptr && routines_[slot].device_calls() + routines_[slot].cpu_calls() > 0 &&
-          std::strcmp(name, own) < 0 && (next == nullptr || std::strcmp(own, next->name.text()) < 0))
-        next = &routines_[slot];
-    }
-    return next;
-  }
-
   // Apart from the counts, so that the pages of the routines that a program never calls stay untouched.
   std::array<std::atomic<std::uint64_t>, most_routines> keys_{};
   std::array<RoutineCounts, most_routines> routines_{};
