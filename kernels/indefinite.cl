@@ -22,6 +22,8 @@ typedef struct {
 
 INLINE Peak higher(Peak a, Peak b) { return b.size > a.size || (b.size == a.size && b.row < a.row) ? b : a; }
 
+#define FAN 8  // The peaks that are left after the first of two rounds.
+
 INLINE Peak peak_of_group(local Peak* shared, Peak own) {
   UNROLLED for (int round = 0; round < 2; ++round) {
     const int width = round == 0 ? FAN : 1;

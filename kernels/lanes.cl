@@ -1,7 +1,6 @@
 // A work-group that takes ROW_LANES rows of a matrix, with several work-items along each.
 
 #define COL_LANES (GROUP_SIZE / ROW_LANES)
-#define FAN 8  // Of a sum over the whole group, in two rounds.
 #define AT(view, i, j) view##_data[address(view, i, j)]
 
 // Each work-item leaves its value in a `place`. The sum is over the first `places` that equal this

@@ -7,6 +7,8 @@
 namespace offblas {
 namespace {
 
+constexpr Index least_row_lanes = 8;  // Whatever the parameters of Family::two_sided are.
+
 // The kernels read the first two. The others are P and its inverse.
 enum PivotColumn : std::uint8_t { partner_column, size_column, order_column, place_column, pivot_columns };
 

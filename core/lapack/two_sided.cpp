@@ -37,12 +37,18 @@ class TwoSided::Panel {
   void take_steps(Index count) {
     const Index row_lanes = kernels_.tuning()["row_lanes"];
     const Index passed_cols = form_ != Form::tridiagonal ? cols_of_a_pass(row_lanes) : 0;
-    launch(kernels_["begin_panel"], -1, row_lanes);
-    for (Index step = 0; step < count; ++step) {
-      const Slices sums = passed_cols > 0 ? pass(step++, passed_cols) : multiply(step);
-      if (step == count) break;
+    const auto take_step = [&](Index step, const Slices& sums) {
       launch(kernels_[form_ == Form::tridiagonal ? "take_hermitian_step" : "take_step"], step, row_lanes,
              sums.buffer, narrowed(sums.count));
+    };
+    launch(kernels_["begin_panel"], -1, row_lanes);
+    if (passed_cols == 0) {
+      for (Index step = 0; step < count; ++step) take_step(step, multiply(step));
+      return;
+    }
+    for (Index step = 0; step < count; step += 2) {
+      const Slices sums = pass(step, passed_cols);
+      if (step + 1 < count) take_step(step + 1, sums);
     }
   }
 

@@ -7,7 +7,6 @@ namespace offblas {
 
 // Whatever the parameters of Family::two_sided are.
 inline constexpr Index most_panel_depth = 128;
-inline constexpr Index least_row_lanes = 8;
 
 struct Band {
   std::vector<double> diagonal;
