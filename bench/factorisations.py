@@ -39,15 +39,16 @@ def by_library(library: ctypes.CDLL, routine: str, arrays: Arrays) -> None:
 
 
 def by_scipy(routine: str, arrays: Arrays) -> None:
-    """Its OpenBLAS is a recent one."""
+    """Its OpenBLAS is a recent one. Its dgesv can take many times as long as the two steps that stand for it here."""
     if routine == "dpotrf":
         lapack.dpotrf(arrays.a, lower=1, clean=0, overwrite_a=1)
     elif routine == "dgeqrf":
         arrays.tau[:] = lapack.dgeqrf(arrays.a, 256 * len(arrays.a), overwrite_a=1)[1]
-    elif routine == "dgetrf":
-        arrays.pivots[:] = lapack.dgetrf(arrays.a, overwrite_a=1)[1] + 1
     else:
-        lapack.dgesv(arrays.a, arrays.b, overwrite_a=1, overwrite_b=1)
+        pivots = lapack.dgetrf(arrays.a, overwrite_a=1)[1]
+        arrays.pivots[:] = pivots + 1
+        if routine == "dgesv":
+            lapack.dgetrs(arrays.a, pivots, arrays.b, overwrite_b=1)
 
 
 def by_cusolver(routine: str, arrays: Arrays) -> None:
