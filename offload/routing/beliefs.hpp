@@ -18,6 +18,7 @@ struct Estimate {
   double pace = 0;   // Seconds for a flop on the CPU, and for a modelled second on the device.
   double units = 0;  // The flops or the modelled seconds of the last sample.
   double seconds_tried = 0;
+  int calls_tried = 0;
   double seconds_excused = 0;  // As stalls, of late.
   double seconds_unused = 0;   // That the other side has had since the last sample.
 };

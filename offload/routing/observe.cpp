@@ -31,24 +31,28 @@ void follow(Estimate& estimate, const Sample& sample, const Rules& rules) {
       std::max(estimate.seconds_excused + sample.seconds - (1 + rules.weight_of_a_sample) * usual, 0.0);
 }
 
-// A trial keeps its best sample, since disturbances only ever slow a call down. A cold one does not end it,
-// unless it is long.
-void add_sample(Estimate& estimate, const Sample& sample, const Rules& rules) {
+// A trial keeps its best sample, since disturbances only ever slow a call down, or with several callers its
+// mean. A cold one does not count towards it, unless it is long.
+void add_sample(Estimate& estimate, const Sample& sample, double trial_seconds, const Rules& rules) {
   estimate.seconds_unused = 0;
   estimate.units = sample.units;
   if (estimate.state == State::known) return follow(estimate, sample, rules);
   const double pace = sample.seconds / sample.units;
-  if (estimate.state != State::on_trial && estimate.seconds_tried == 0) estimate.pace = pace;
-  estimate.pace = sample.callers > 1 ? std::lerp(estimate.pace, pace, rules.weight_of_a_sample)
+  if (estimate.state != State::on_trial && estimate.calls_tried == 0) estimate.pace = pace;
+  estimate.pace = sample.callers > 1 ? std::lerp(estimate.pace, pace, 1.0 / (estimate.calls_tried + 1))
                                      : std::min(estimate.pace, pace);
   if (estimate.state == State::unknown) estimate.state = State::on_trial;
-  if (estimate.state == State::in_doubt || !sample.may_be_cold || is_longer_than_a_stall(sample, rules))
+  if (estimate.state == State::in_doubt || !sample.may_be_cold || is_longer_than_a_stall(sample, rules)) {
     estimate.seconds_tried += sample.seconds;
-  if (estimate.seconds_tried < sample.callers * rules.least_trial_seconds) return;
+    ++estimate.calls_tried;
+  }
+  if (estimate.seconds_tried < trial_seconds || estimate.calls_tried < sample.callers) return;
   estimate.state = State::known;
   estimate.seconds_tried = 0;
+  estimate.calls_tried = 0;
 }
 
+// Among several callers its trial is longer. One stall in a short one would send them all to a slower device.
 void sample_the_cpu(Beliefs& beliefs, CallKind& kind, const Ticket& ticket, const Outcome& outcome) {
   const auto& [call, situation, plan] = ticket;
   const double seconds =
@@ -57,7 +61,7 @@ void sample_the_cpu(Beliefs& beliefs, CallKind& kind, const Ticket& ticket, cons
   if (library.seconds_used > 0) library.seconds_used += situation.seconds_since_cpu;
   add_sample(kind.cpu,
              {seconds, call.flops, situation.callers, library.seconds_used < beliefs.rules.price_of_a_spell},
-             beliefs.rules);
+             situation.callers * beliefs.rules.least_trial_seconds, beliefs.rules);
   library.seconds_used += seconds;
   library.flops_per_second = std::max(library.flops_per_second, call.flops / call.cpu_efficiency / seconds);
 }
@@ -70,7 +74,7 @@ void sample_the_device(const Beliefs& beliefs, CallKind::OnDevice& device, const
   const Rules& rules = beliefs.rules;
   const Sample sample{seconds, modelled_seconds(call, situation.rates, call.held_bytes), situation.callers,
                       device.calm.state == State::unknown};
-  if (!is_crowded(situation, rules)) return add_sample(device.calm, sample, rules);
+  if (!is_crowded(situation, rules)) return add_sample(device.calm, sample, rules.least_trial_seconds, rules);
   if (beliefs.awaits_calm && situation.seconds_since_cpu > rules.spin_seconds / 2) return;
   if (device.crowded.state != State::known) {
     const double guess = costs_of(call, call.held_bytes, {.rates = situation.rates}, beliefs).crowded;
