@@ -155,7 +155,7 @@ Route Broker::follow_plan(Work work, const Cpu& cpu, const Workload& load, Ticke
     situation.rates = experience_.rates(load.types);
     if (situation.seconds_until_ready > 0) plan = plan_for(call, situation);
   }
-  if (plan.probes) {
+  if (plan.probes && seconds_at_a_glance(cpu, load, cores_) >= plan.least_seconds_to_probe) {
     const double rate = probe(cpu, load);
     update_beliefs(endless, [&] { observe_probe(beliefs_, ticket.call, rate); });
     last_cpu_call_ = Clock::now();

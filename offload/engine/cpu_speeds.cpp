@@ -26,6 +26,21 @@ std::string kind_of_processor() try {
   return "";
 }
 
+double flops_of_a_product(Types types, Index size) {
+  const View square = column_major(nullptr, types.input, size, size, size);
+  return flops(product({one, square, square}, zero, square));
+}
+
+double rate_of_a_product(const Cpu& cpu, Types types, Index size) {
+  std::vector<std::byte> factor(size * size * size_of(types.input));
+  std::vector<std::byte> result(size * size * size_of(types.output));
+  const View a = column_major(factor.data(), types.input, size, size, size);
+  const Product op = product({one, a, a}, zero, column_major(result.data(), types.output, size, size, size));
+  const auto start = std::chrono::steady_clock::now();
+  cpu.run(cpu, op);
+  return flops(op) / std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
 }  // namespace
 
 CallNamer::CallNamer() : processor_(kind_of_processor()) {}
@@ -48,25 +63,27 @@ Call CallNamer::describe(const Workload& load, const Cpu& cpu) {
           element};
 }
 
-// Products grow until they take long enough to judge by. The first of a size may be waking the library's
-// threads, and touching their buffers.
+// Products grow until they take long enough to judge by, at the best rate so far: one that was merely stalled
+// must not end the probe. The first of a size may be waking the library's threads, and touching their
+// buffers.
 double probe(const Cpu& cpu, const Workload& load) {
-  const Types types = load.types;
   double rate = 0;
   for (const Index size : {128, 256, 512, 512, 1024}) {
-    std::vector<std::byte> factor(size * size * size_of(types.input));
-    std::vector<std::byte> result(size * size * size_of(types.output));
-    const View a = column_major(factor.data(), types.input, size, size, size);
-    const Product op =
-        product({one, a, a}, zero, column_major(result.data(), types.output, size, size, size));
-    if (rate > 0 && flops(op) > probe_share * load.flops) break;
-    const auto start = std::chrono::steady_clock::now();
-    cpu.run(cpu, op);
-    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-    rate = std::max(rate, flops(op) / taken.count());
-    if (taken.count() > enough_probe_seconds) break;
+    const double work = flops_of_a_product(load.types, size);
+    if (rate > 0 && work > probe_share * load.flops) break;
+    rate = std::max(rate, rate_of_a_product(cpu, load.types, size));
+    if (work / rate > enough_probe_seconds) break;
   }
   return rate;
+}
+
+double seconds_at_a_glance(const Cpu& cpu, const Workload& load, int cores) {
+  constexpr Index size_for_one_thread = 48;
+  double rate = 0;
+  for (int turn = 0; turn < 3; ++turn)
+    rate = std::max(rate, rate_of_a_product(cpu, load.types, size_for_one_thread));
+  return load.cpu_overhead_seconds +
+         load.flops / (rate * std::clamp(cpu.threads, 1, cores) * load.cpu_efficiency);
 }
 
 void CpuMemory::recall(Beliefs& beliefs) {

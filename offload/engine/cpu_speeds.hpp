@@ -28,6 +28,10 @@ class CallNamer {
 // The flops a second of the library's GEMM, at a small share of the cost of this call.
 double probe(const Cpu& cpu, const Workload& load);
 
+// Roughly what the call will take. This wakes none of the library's threads, which can cost a probe several
+// hundredths of a second.
+double seconds_at_a_glance(const Cpu& cpu, const Workload& load, int cores);
+
 // Only what has been measured is kept.
 class CpuMemory {
  public:

@@ -95,6 +95,7 @@ Plan decide(const Call& call, const Situation& situation, const Beliefs& beliefs
   plan.probes = plan.side == Target::cpu && plan.wait_seconds == 0 &&
                 of_the_cpu == Estimate::State::unknown && call.flops >= beliefs.rules.least_probed_flops &&
                 situation.callers == 1 && (library == beliefs.libraries.end() || !library->second.is_probed);
+  plan.least_seconds_to_probe = situation.seconds_until_ready - beliefs.seconds_forgone;
   return plan;
 }
 

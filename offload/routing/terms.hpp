@@ -44,9 +44,10 @@ struct Situation {
 
 // Its steps, in order. After either of the first two, there is more to go by, and a new plan is made.
 struct Plan {
-  bool probes = false;      // Time the CPU's library on small products.
-  bool gets_ready = false;  // Start the device and build the kernels,
-  double wait_seconds = 0;  // and wait for at most so long.
+  bool probes = false;                // Time the CPU's library on small products,
+  double least_seconds_to_probe = 0;  // unless a glance shows that the call will take less than this there.
+  bool gets_ready = false;            // Start the device and build the kernels,
+  double wait_seconds = 0;            // and wait for at most so long.
   std::array<bool, most_inputs> admits{};
   Target side = Target::cpu;
 

@@ -42,6 +42,8 @@ TEST(Decide, ProbesOnceAndOnlyWhereThatCouldChangeALargeCall) {
   EXPECT_FALSE(decide(product(1000), unready(0.4), beliefs).probes);
   EXPECT_FALSE(decide(product(9000), unready(0.4), beliefs).probes);
   EXPECT_TRUE(decide(product(2000), unready(0.4), beliefs).probes);
+  beliefs.seconds_forgone = 0.1;
+  EXPECT_DOUBLE_EQ(decide(product(2000), unready(0.4), beliefs).least_seconds_to_probe, 0.3);
   observe_probe(beliefs, product(2000), 5e11);
   EXPECT_FALSE(decide(product(2000), unready(0.4), beliefs).probes);
 }
@@ -53,6 +55,17 @@ TEST(Decide, LeavesAWholeTeamOnItsOwnCores) {
   const Beliefs beliefs = after(product(320), 1.5e-3, team);
   EXPECT_EQ(decide(product(320), alone, beliefs).side, Target::device);
   EXPECT_EQ(decide(product(320), team, beliefs).side, Target::cpu);
+}
+
+TEST(Decide, DoesNotMoveATeamForOneStallWhereverThatFalls) {
+  constexpr Situation team{.callers = 16, .cores = 16, .cpu_threads = 1};
+  const Call call = product(320);
+  for (int stalled = 0; stalled < 200; ++stalled) {
+    Beliefs beliefs;
+    for (int turn = 0; turn <= stalled; ++turn)
+      observe(beliefs, {call, team}, {Target::cpu, turn == stalled ? 30e-3 : 1.5e-3, team.callers});
+    EXPECT_EQ(decide(call, team, beliefs).side, Target::cpu) << stalled;
+  }
 }
 
 TEST(Decide, JudgesOtherSizesOnTheLowSide) {

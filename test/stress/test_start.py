@@ -20,6 +20,24 @@ def test_a_first_call_leaves_the_device_alone(settings):
     assert (outcome.reasons("dgemm"), outcome.report["device"]) == ({"too_little_work": 1}, None)
 
 
+@pytest.mark.parametrize(("delay", "probes"), [("", False), ("usleep(1000);", True)], ids=["quick", "slow"])
+def test_a_first_large_call_is_probed_for_only_if_it_could_outlast_the_start(delay, probes, settings):
+    source = f"""
+#include <unistd.h>
+int sizes[99], calls;
+void dgemm_(const char* trans_a, const char* trans_b, const int* m) {{ sizes[calls++] = *m; {delay} }}
+void cblas_dgemm() {{}}"""
+    library = settings["OFFBLAS_CPU_BLAS"]
+    run("cc", "-x", "c", "-", "-shared", "-fPIC", "-o", library, stdin=source)
+    code = f"""
+a, c = np.ones((1800, 1800)), np.zeros((1800, 1800))
+product(n=1800)
+print(max((ctypes.c_int * 99).in_dll(ctypes.CDLL("{library}"), "sizes")))
+"""
+    largest = int(script(PRODUCT + code, **settings, OFFBLAS_REPORT="").stdout)
+    assert largest >= 128 if probes else 0 < largest < 64
+
+
 def test_later_calls_start_it_and_go_on_while_it_compiles(settings):
     code = """
 fail("clBuildProgram", 1, FOR_EVER, 0)
