@@ -59,10 +59,12 @@ class RightOfWay {
     }
   }
 
-  // It is in one half or the other, so it must leave its core at one of the two steps.
+  // It is in one half or the other, so it must leave its core at one of the two steps. It ends in each half
+  // by turns.
   void move_if_the_program_has_waited() {
     const std::chrono::nanoseconds waited = time_waited();
     if (waited - std::exchange(waited_, waited) < watch_interval / 2) return;
+    std::swap(halves_[0], halves_[1]);
     for (const auto& volunteer : volunteers) {
       if (const pid_t thread = volunteer; thread != 0) {
         for (const cpu_set_t* cores : {&halves_[0], &halves_[1], &cores_})
