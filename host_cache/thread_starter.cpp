@@ -29,7 +29,7 @@ size_t thread_local_bytes() {
 
 ThreadStarter::ThreadStarter() { sched_getaffinity(0, sizeof processors_, &processors_); }
 
-void ThreadStarter::start(void* (*work)(void*), void* argument) const {
+void ThreadStarter::create(void* (*work)(void*), void* argument) const {
   const sigset_t held = all_signals_but_faults();
   sigset_t callers;
   pthread_attr_t attributes;

@@ -6,6 +6,8 @@
 #include <chrono>
 #include <csignal>
 
+#include "driver/spin.hpp"
+
 namespace offblas {
 
 // A process lasts as long as any of its threads, so each of ours ends once it has had nothing to do for this
@@ -30,10 +32,20 @@ class ThreadStarter {
  public:
   ThreadStarter();
 
-  // Throws std::system_error.
-  void start(void* (*work)(void*), void* argument) const;
+  // Runs `(owner.*work)()`. Throws std::system_error.
+  template <auto work, class Owner>
+  void start(Owner& owner) const {
+    const auto begin = [](void* object) -> void* {
+      ask_for_short_time_slices();
+      (static_cast<Owner*>(object)->*work)();
+      return nullptr;
+    };
+    create(begin, &owner);
+  }
 
  private:
+  void create(void* (*work)(void*), void* argument) const;
+
   cpu_set_t processors_{};
 };
 

@@ -32,8 +32,7 @@ bool CopyPool::post(const Slice& whole, Index each) {
   Slices& slices = whole.direction == Direction::up ? uploads_ : downloads_;
   const Index count = divide_up(whole.elements.size(), each);
   try {
-    for (; threads_ < most_threads_; ++threads_)
-      starter_.start([](void* pool) -> void* { return static_cast<CopyPool*>(pool)->work(), nullptr; }, this);
+    for (; threads_ < most_threads_; ++threads_) starter_.start<&CopyPool::work>(*this);
   } catch (const std::exception&) {
     // At the process's limit on threads, fewer will do.
   }
@@ -104,7 +103,6 @@ bool CopyPool::spin_for_a_slice(std::unique_lock<std::mutex>& lock) {
 
 void CopyPool::work() {
   pthread_setname_np(pthread_self(), "offblas-copy");
-  ask_for_short_time_slices();
   std::unique_lock lock(mutex_);
   const auto is_wanted = [this] { return waiting_ > 0 ? awake_ < most_awake() : stopping_; };
   while (wake_.wait_for(lock, idle_life_of_a_thread, is_wanted) && waiting_ > 0) {

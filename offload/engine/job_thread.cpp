@@ -19,7 +19,6 @@ constexpr std::chrono::microseconds wait_for_a_job(200);
 
 void JobThread::serve() {
   pthread_setname_np(pthread_self(), name_);
-  ask_for_short_time_slices();
   std::fesetenv(FE_DFL_ENV);
   using Clock = std::chrono::steady_clock;
   constexpr auto never = Clock::time_point::max();
@@ -46,13 +45,7 @@ BackgroundJob JobThread::post(std::function<void()> job) {
   std::packaged_task<void()> task(std::move(job));
   BackgroundJob posted{task.get_future().share()};
   std::unique_lock lock(mutex_);
-  if (!is_running_)
-    starter_.start(
-        [](void* self) -> void* {
-          static_cast<JobThread*>(self)->serve();
-          return nullptr;
-        },
-        this);
+  if (!is_running_) starter_.start<&JobThread::serve>(*this);
   is_running_ = true;
   jobs_.push_back(std::move(task));
   has_jobs_ = true;
