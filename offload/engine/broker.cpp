@@ -211,7 +211,7 @@ double Broker::seconds_for_the_report(const Workload& load, const Cpu& cpu, cons
     lock.lock();
     reported_rates_[call.library] = rate;
   }
-  return call.cpu_overhead_seconds + call.flops / (reported_rates_[call.library] * call.cpu_efficiency);
+  return call.cpu_seconds_at(reported_rates_[call.library]);
 }
 
 Route Broker::offer(Work work, const Cpu& cpu, Ticket& ticket, Progress& progress) {

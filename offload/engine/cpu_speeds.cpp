@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "core/emulation.hpp"
 #include "database/files.hpp"
 
 namespace offblas {
@@ -24,11 +25,6 @@ std::string kind_of_processor() try {
   return read_file("/sys/devices/system/cpu/modalias", 1 << 16);
 } catch (const std::exception&) {
   return "";
-}
-
-double flops_of_a_product(Types types, Index size) {
-  const View square = column_major(nullptr, types.input, size, size, size);
-  return flops(product({one, square, square}, zero, square));
 }
 
 double rate_of_a_product(const Cpu& cpu, Types types, Index size) {
@@ -69,7 +65,7 @@ Call CallNamer::describe(const Workload& load, const Cpu& cpu) {
 double probe(const Cpu& cpu, const Workload& load) {
   double rate = 0;
   for (const Index size : {128, 256, 512, 512, 1024}) {
-    const double work = flops_of_a_product(load.types, size);
+    const double work = real_product(load.types.input, size, size, size).flops();
     if (rate > 0 && work > probe_share * load.flops) break;
     rate = std::max(rate, rate_of_a_product(cpu, load.types, size));
     if (work / rate > enough_probe_seconds) break;
@@ -82,8 +78,7 @@ double seconds_at_a_glance(const Cpu& cpu, const Workload& load, int cores) {
   double rate = 0;
   for (int turn = 0; turn < 3; ++turn)
     rate = std::max(rate, rate_of_a_product(cpu, load.types, size_for_one_thread));
-  return load.cpu_overhead_seconds +
-         load.flops / (rate * std::clamp(cpu.threads, 1, cores) * load.cpu_efficiency);
+  return load.cpu_seconds_at(rate * std::clamp(cpu.threads, 1, cores));
 }
 
 void CpuMemory::recall(Beliefs& beliefs) {

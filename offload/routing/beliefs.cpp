@@ -42,8 +42,7 @@ double least_cpu_seconds(const Call& call, const Situation& situation, const Rul
   const int cores =
       situation.cpu_threads > 0 ? std::min(situation.cpu_threads, situation.cores) : situation.cores;
   const double lanes = is_double(call.element) ? 1 : 2;
-  return call.cpu_overhead_seconds +
-         call.flops / (cores * lanes * rules.most_flops_of_a_core * call.cpu_efficiency);
+  return call.cpu_seconds_at(cores * lanes * rules.most_flops_of_a_core);
 }
 
 // A larger call takes no less for each byte, and a smaller one no less for each flop.
@@ -51,8 +50,7 @@ double inferred_cpu_seconds(const Call& call, double best_case, const Beliefs& b
   double seconds = best_case;
   if (const auto library = beliefs.libraries.find(call.library);
       library != beliefs.libraries.end() && library->second.is_probed)
-    seconds =
-        call.cpu_overhead_seconds + call.flops / (library->second.flops_per_second * call.cpu_efficiency);
+    seconds = call.cpu_seconds_at(library->second.flops_per_second);
   const CallKind* near = nearest_known(call, beliefs, [](const CallKind& kind) { return kind.cpu; });
   if (near == nullptr) return seconds;
   const Effort& other = near->effort;

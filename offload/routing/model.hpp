@@ -24,6 +24,9 @@ struct Effort {
   double swept_bytes = 0;     // Read again and again from the device's memory.
   double cpu_efficiency = 1;  // The share of its GEMM rate at which a CPU library does this kind of work.
   double cpu_overhead_seconds = 0;  // What it takes for small matrices, however many cores it has.
+
+  // On a CPU whose GEMM does so many flops a second.
+  double cpu_seconds_at(double rate) const { return cpu_overhead_seconds + flops / (rate * cpu_efficiency); }
 };
 
 // A good GPU has about a thousand work-groups under way. Each sweeps its member again and again.

@@ -9,7 +9,10 @@ struct Rules {
   // A CPU BLAS's threads spin for this long after a call. They slow the device's staging, and any other BLAS.
   // OpenBLAS counts 2^28 ticks of the processor's clock, and a server's may run at only 2 GHz.
   double spin_seconds = 0.14;
-  double price_of_a_spell = 0.045;  // What the device is taken to lose meanwhile.
+
+  // What the device is taken to lose meanwhile. It is also the allowance for a side's first call, and for
+  // stalls.
+  double price_of_a_spell = 0.045;
 
   double least_trial_seconds =
       6e-3;  // So that one time slice lost, or our own threads' spinning, is not all.
