@@ -2,6 +2,7 @@
 
 import os
 import sys
+from itertools import product
 
 import pytest
 from stress.test_device_faults import script
@@ -22,6 +23,7 @@ def test_callers_get_right_results_and_keep_what_is_theirs(scenario, calls):
     assert (outcome.calls("dgemm"), outcome.stdout, outcome.stderr) == ((calls, 0), "", "")
 
 
+@pytest.mark.parametrize("seed", range(RUNS))
 @pytest.mark.parametrize(
     "scenario",
     [
@@ -36,20 +38,18 @@ def test_callers_get_right_results_and_keep_what_is_theirs(scenario, calls):
         "dlclose",
     ],
 )
-def test_a_process_ends_cleanly(scenario):
-    for seed in range(RUNS):
-        outcome = run(GUEST, scenario, seed, timeout=120, **SETTINGS)
-        assert any(counts["device_calls"] for counts in outcome.report["routines"].values())
-        assert outcome.stderr == ""
+def test_a_process_ends_cleanly(scenario, seed):
+    outcome = run(GUEST, scenario, seed, timeout=120, **SETTINGS)
+    assert any(counts["device_calls"] for counts in outcome.report["routines"].values())
+    assert outcome.stderr == ""
 
 
+@pytest.mark.parametrize("seed", range(1, RUNS + 1))
 @pytest.mark.parametrize("scenario", ["exit_during_compile", "exit_from_a_thread_during_compile"])
-def test_a_process_ends_cleanly_during_a_compile(scenario, tmp_path):
-    for seed in range(1, RUNS + 1):
-        cold = {"XDG_CACHE_HOME": tmp_path / str(seed), "CUDA_CACHE_DISABLE": 1}
-        outcome = run(GUEST, scenario, seed, timeout=120, **SETTINGS, **cold)
-        assert outcome.report is not None
-        assert outcome.stderr == ""
+def test_a_process_ends_cleanly_during_a_compile(scenario, seed, tmp_path):
+    outcome = run(GUEST, scenario, seed, timeout=120, **SETTINGS, XDG_CACHE_HOME=tmp_path, CUDA_CACHE_DISABLE=1)
+    assert outcome.report is not None
+    assert outcome.stderr == ""
 
 
 def test_exit_waits_for_no_compiler():
@@ -66,13 +66,15 @@ time.sleep(999)
 
 
 @pytest.mark.parametrize("mode", ["auto", "device"])
-@pytest.mark.parametrize("scenario", ["cancellation", "exit_from_a_handler", "last_thread_returns", "longjmp"])
-def test_a_thread_may_leave_at_any_moment(scenario, mode):
-    for seed in range(1 if scenario == "last_thread_returns" else RUNS):
-        outcome = run(GUEST, scenario, seed, timeout=120, **SETTINGS | {"OFFBLAS_MODE": mode})
-        assert outcome.stderr == ""
-        if mode == "device" and scenario != "exit_from_a_handler":
-            assert outcome.calls("dgemm")[0] > 0 == outcome.calls("dgemm")[1]
+@pytest.mark.parametrize(
+    ("scenario", "seed"),
+    [*product(["cancellation", "exit_from_a_handler", "longjmp"], range(RUNS)), ("last_thread_returns", 0)],
+)
+def test_a_thread_may_leave_at_any_moment(scenario, seed, mode):
+    outcome = run(GUEST, scenario, seed, timeout=120, **SETTINGS | {"OFFBLAS_MODE": mode})
+    assert outcome.stderr == ""
+    if mode == "device" and scenario != "exit_from_a_handler":
+        assert outcome.calls("dgemm")[0] > 0 == outcome.calls("dgemm")[1]
 
 
 @pytest.mark.parametrize(
