@@ -26,13 +26,10 @@ void Server::obey(Command command) {
   driver_.send(command);
 }
 
-void Server::prepare_rings(Index bytes) {
-  extend_file(workers_descriptor, board_bytes + 2 * bytes);
-  for (const Index offset : {board_bytes, board_bytes + bytes}) {
-    std::byte* ring = prepared_.try_emplace(offset, workers_descriptor, offset, bytes).first->second.data();
-    // Pinning would take all the page faults in one system call, during which a spare cannot be halted.
-    for (Index at = 0; at < bytes; at += getpagesize()) ring[at] = {};
-    driver_.pin(ring, bytes);
+void Server::prepare(Rings rings) {
+  while (!rings.empty()) {
+    const SharedMemory& ring = prepared_.insert(rings.extract(rings.begin())).position->second;
+    driver_.pin(ring.data(), ring.bytes());
   }
 }
 

@@ -10,10 +10,12 @@ namespace offblas {
 
 class Server {
  public:
+  using Rings = std::map<Index, SharedMemory>;  // By their offsets in the file.
+
   Server(Board& board, OpenclDriver& driver) : board_(board), driver_(driver) {}
 
-  // Pins the first two rings ahead of the program, for the case that it wants them of this size.
-  void prepare_rings(Index bytes);
+  // Pins them ahead of the program, for the case that it wants them of this size.
+  void prepare(Rings rings);
 
   // Each needs a thread of its own, so that calls go on while another's kernels compile. `chore` is run now
   // and then while there are messages.
@@ -32,7 +34,7 @@ class Server {
   Board& board_;
   OpenclDriver& driver_;
   std::map<std::byte*, SharedMemory> rings_;  // By their addresses in the program.
-  std::map<Index, SharedMemory> prepared_;    // By their offsets.
+  Rings prepared_;
 };
 
 }  // namespace offblas

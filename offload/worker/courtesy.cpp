@@ -25,7 +25,7 @@ constexpr auto spin_of_a_blas =
     std::chrono::round<Clock::duration>(std::chrono::duration<double>(Rules().spin_seconds));
 
 Futex<int> is_crowded{};
-std::array<std::atomic<pid_t>, 2> volunteers{};  // The one that starts the driver, and the one that loads.
+std::array<std::atomic<pid_t>, 3> volunteers{};  // They start the driver, fill the rings and load kernels.
 std::atomic<size_t> volunteer_count = 0;
 thread_local std::atomic<bool> is_a_volunteer = false;
 thread_local std::atomic<Clock::duration> time_halted{};
@@ -107,12 +107,15 @@ double idle_seconds_since_boot() {
 
 }  // namespace
 
-void halt_in_large_calls(bool halts) {
-  const auto own = static_cast<pid_t>(syscall(SYS_gettid));
-  is_a_volunteer = halts;
-  if (!halts) return std::replace(volunteers.begin(), volunteers.end(), own, 0);
-  volunteers.at(volunteer_count++) = own;
+Courtesy::Courtesy() : place_(volunteer_count++) {
+  is_a_volunteer = true;
+  volunteers.at(place_) = static_cast<pid_t>(syscall(SYS_gettid));
   halt(0);
+}
+
+Courtesy::~Courtesy() {
+  is_a_volunteer = false;
+  volunteers[place_] = 0;
 }
 
 double seconds_halted() { return std::chrono::duration<double>(time_halted.load()).count(); }

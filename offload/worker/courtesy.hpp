@@ -8,8 +8,17 @@
 
 namespace offblas {
 
-// While this is so, the calling thread may be halted wherever it is, for as long as a large call lasts.
-void halt_in_large_calls(bool halts);
+// While one exists, its thread may be halted wherever it is, for as long as a large call lasts.
+class Courtesy {
+ public:
+  Courtesy();
+  Courtesy(const Courtesy&) = delete;
+  Courtesy& operator=(const Courtesy&) = delete;
+  ~Courtesy();
+
+ private:
+  size_t place_;
+};
 
 // That the calling thread has spent halted.
 double seconds_halted();

@@ -146,16 +146,20 @@ std::unique_ptr<OpenclDriver> open_device(Board& board, const Survey& survey, co
   const auto beginning = std::chrono::steady_clock::now();
   board.stage.announce(Board::Stage::running);
   std::thread(end_with_the_program, std::ref(board)).detach();
-  if (board.owner == Owner::nobody) {
+  const bool is_spare = board.owner == Owner::nobody;
+  std::optional<Courtesy> courtesy;
+  if (is_spare) {
     std::thread(end_with_the_launcher, std::ref(board)).detach();
     std::thread(keep_out_of_the_way, std::ref(board)).detach();
-    halt_in_large_calls(true);
+    courtesy.emplace();
   }
 
   Settings settings;
   read_settings(settings);
   const Survey survey;
   const DeviceChoice choice = choice_by(settings, survey);
+  std::future<Supplies> supplies;
+  if (is_spare && choice.index) supplies = gather_supplies(survey.devices[*choice.index], settings.ranks.local_count);
   Greeting greeting;
   const auto driver = open_device(board, survey, choice, greeting);
   const Sharers sharers(settings.ranks.local_count > 1 ? greeting.device.card : "");
@@ -167,12 +171,12 @@ std::unique_ptr<OpenclDriver> open_device(Board& board, const Survey& survey, co
     board.greeting.write(encode(greeting));
     board.stage.announce(Board::Stage::greeted);
   };
-  if (!driver) greet(), end();
+  if (!driver) greet(), free_rings(), end();
 
   board.stage.announce(Board::Stage::opened);
   Server server(board, *driver);
-  if (board.owner == Owner::nobody) warm_up(*driver, server, board, settings.ranks.local_count);
-  halt_in_large_calls(false);
+  if (supplies.valid()) warm_up(*driver, server, board, std::move(supplies));
+  courtesy.reset();
   greet();
   std::thread([&] { server.serve_builds(); }).detach();
   server.serve_messages(count_sharers);

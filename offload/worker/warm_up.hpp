@@ -1,12 +1,23 @@
 // What a spare worker does while it waits for its program's first large call.
 #pragma once
 
+#include <future>
+
+#include "database/database.hpp"
 #include "driver/remote/server.hpp"
 
 namespace offblas {
 
+struct Supplies {
+  std::vector<Source> sources;
+  Server::Rings rings;
+};
+
+// Filling the rings takes nearly as long as making a context, so another thread does it meanwhile.
+std::future<Supplies> gather_supplies(const DeviceInfo& device, int ranks);
+
 // Pins the rings, and starts a thread that loads from the cache the kernels of real numbers.
-void warm_up(OpenclDriver& driver, Server& server, const Board& board, int ranks);
+void warm_up(OpenclDriver& driver, Server& server, const Board& board, std::future<Supplies> supplies);
 
 bool is_warming_up();
 
