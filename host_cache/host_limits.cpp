@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <map>
 #include <sstream>
 
 #include "core/view.hpp"
@@ -15,6 +16,12 @@ namespace offblas {
 namespace {
 
 namespace fs = std::filesystem;
+
+// The driver, with either the rings or its compiler.
+constexpr Index bytes_of_a_helper = 512 << 20;
+
+// Version 1 gives nearly the largest number for a group that has no limit.
+constexpr Index least_unlimited_bytes = Index{1} << 62;
 
 std::istringstream contents_of(const fs::path& file) {
   std::error_code missing;
@@ -31,6 +38,21 @@ Index number_in(const fs::path& file, int position = 0) {
   std::string word;
   for (auto words = contents_of(file); position-- >= 0;) words >> word;
   return std::max(0LL, std::strtoll(word.c_str(), nullptr, 10));
+}
+
+// Of a file with a name and a number on each line.
+std::map<std::string, Index> numbers_in(const fs::path& file) {
+  std::map<std::string, Index> numbers;
+  auto lines = contents_of(file);
+  for (std::string name, rest; lines >> name && std::getline(lines, rest);)
+    numbers[name] = std::strtoll(rest.c_str(), nullptr, 10);
+  return numbers;
+}
+
+// Without the cached files, which the kernel can drop. The two versions have different names.
+Index bytes_held_in(const fs::path& group) {
+  auto held = numbers_in(group / "memory.stat");
+  return std::max(held["anon"] + held["shmem"], held["total_rss"] + held["total_shmem"]);
 }
 
 }  // namespace
@@ -51,8 +73,10 @@ GroupLimits::GroupLimits(const fs::path& root) {
       limit_time(number_in(directory / "cpu.max"), number_in(directory / "cpu.max", 1));
       limit_time(number_in(directory / "cpu.cfs_quota_us"), number_in(directory / "cpu.cfs_period_us"));
       for (const char* name : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {
-        if (const Index bytes = number_in(directory / name); bytes > 0)
-          memory_bytes = std::min(memory_bytes, bytes);
+        const Index bytes = number_in(directory / name);
+        if (bytes == 0 || bytes >= least_unlimited_bytes) continue;
+        memory_bytes = std::min(memory_bytes, bytes);
+        memory_by_group.emplace_back(directory, bytes);
       }
       if (group.empty()) break;
     }
@@ -78,6 +102,15 @@ Index spare_address_bytes() {
   getrlimit(RLIMIT_AS, &limit);
   if (limit.rlim_cur > INT64_MAX) return INT64_MAX;
   return static_cast<Index>(limit.rlim_cur) - number_in("/proc/self/statm") * getpagesize();
+}
+
+Index helpers_that_fit(int local_ranks, const fs::path& root) {
+  const auto machine = numbers_in(root / "proc/meminfo");
+  const auto kibibytes = machine.find("MemAvailable:");
+  Index left = kibibytes != machine.end() ? kibibytes->second << 10 : INT64_MAX;
+  for (const auto& [group, bytes] : GroupLimits(root).memory_by_group)
+    left = std::min(left, bytes - bytes_held_in(group));
+  return std::max(left, Index{0}) / 2 / bytes_of_a_helper / local_ranks;
 }
 
 }  // namespace offblas

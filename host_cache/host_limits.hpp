@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <limits>
+#include <vector>
 
 #include "driver/handles.hpp"
 
@@ -18,6 +19,7 @@ struct GroupLimits {
 
   int processors = std::numeric_limits<int>::max();  // Its quota of CPU time, rounded up.
   Index memory_bytes = std::numeric_limits<Index>::max();
+  std::vector<std::pair<std::filesystem::path, Index>> memory_by_group;  // Of those that have a limit.
 };
 
 // The processors that this thread may run on, and those of them that it can keep busy.
@@ -36,5 +38,9 @@ Index spare_host_bytes(const GroupLimits& limits);
 
 // Likewise before `ulimit -v`.
 Index spare_address_bytes();
+
+// The workers and compilers that each rank may start, within half of the memory that all processes now leave
+// in the machine and in the groups.
+Index helpers_that_fit(int local_ranks, const std::filesystem::path& root = "/");
 
 }  // namespace offblas

@@ -16,6 +16,11 @@ constexpr std::chrono::minutes long_calm(10);
 // The rings and our threads take some 300 MiB of address space, which under a limit must be a trifle.
 constexpr Index least_spare_address_bytes = Index{8} << 30;
 
+bool has_room_for_a_worker(const Settings& settings) {
+  return spare_address_bytes() >= least_spare_address_bytes &&
+         helpers_that_fit(settings.ranks.local_count) > 0;
+}
+
 // Whether the main thread has ended, and so have all others but the one that asks.
 bool is_last_thread() {
   const std::string status = read_own("status");
@@ -194,7 +199,7 @@ BackgroundJob Supervisor::in_background(std::function<void()> work) {
 Route Supervisor::start(Types types, double patience_seconds) {
   std::unique_lock lock(mutex_);
   if (session_ == nullptr && !start_ && obstacle_ == Route::device &&
-      front_.settings().mode == Mode::automatic && spare_address_bytes() < least_spare_address_bytes)
+      front_.settings().mode == Mode::automatic && !has_room_for_a_worker(front_.settings()))
     obstacle_ = Route::memory_cap;
   if (session_ == nullptr && obstacle_ == Route::device) {
     has_ever_started_ = true;

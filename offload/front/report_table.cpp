@@ -172,7 +172,7 @@ const char* explanation_of(Route route) {
     case Route::no_device: return "there is no GPU; `offblas info` says what is missing";
     case Route::device_failed: return "the device failed";
     case Route::no_fp64: return "the device has no double precision";
-    case Route::memory_cap: return "the memory cap or `ulimit -v` is too low";
+    case Route::memory_cap: return "the memory cap, the host's free memory or `ulimit -v` is too low";
     default: return nullptr;
   }
 }

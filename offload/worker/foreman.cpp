@@ -13,6 +13,7 @@
 #include "database/files.hpp"
 #include "database/measurements.hpp"
 #include "driver/remote/compilers.hpp"
+#include "host_cache/host_limits.hpp"
 #include "offload/worker/courtesy.hpp"
 
 namespace offblas {
@@ -108,7 +109,8 @@ int count_open(const Board& board, Need least) {
 
 }  // namespace
 
-void grant_wishes(Board& board, const std::function<std::unique_ptr<OpenclDriver>()>& open_device) {
+void grant_wishes(Board& board, int local_ranks,
+                  const std::function<std::unique_ptr<OpenclDriver>()>& open_device) {
   madvise(&board, sizeof board, MADV_DOFORK);
   std::set<pid_t> children;
   std::optional<Clock::time_point> programs_end;
@@ -116,6 +118,7 @@ void grant_wishes(Board& board, const std::function<std::unique_ptr<OpenclDriver
   auto last_call = last_rest;
   auto last_run = last_rest;
   IdleCores cores;
+  Index places = 0;
   for (bool are_stopped = false; collect_children(board, children);) {
     const auto now = Clock::now();
     if (!programs_end && !holder_of_lock(workers_descriptor, Party::program)) {
@@ -138,7 +141,9 @@ void grant_wishes(Board& board, const std::function<std::unique_ptr<OpenclDriver
     if (may_run) last_run = now;
     if (now > last_run + longest_stop) dismiss(board, children);
     if (may_run && std::ssize(children) < compilers_for(open, board.processors_for_compilers)) {
-      const pid_t child = fork();
+      // Children take their memory slowly, so it is counted before the first. The worker may start too.
+      if (children.empty()) places = helpers_that_fit(local_ranks) - 1;
+      const pid_t child = std::ssize(children) < places ? fork() : -1;
       if (child == 0) compile_wishes(board, open_device);
       if (child < 0 && children.empty()) return;
       if (child > 0) children.insert(child);

@@ -9,7 +9,8 @@
 namespace offblas {
 
 // Returns once the program has ended and all is compiled, or at most a minute later, or if a child cannot
-// start. `open_device` runs in each child, and may give null.
-void grant_wishes(Board& board, const std::function<std::unique_ptr<OpenclDriver>()>& open_device);
+// start or would not fit the memory. `open_device` runs in each child, and may give null.
+void grant_wishes(Board& board, int local_ranks,
+                  const std::function<std::unique_ptr<OpenclDriver>()>& open_device);
 
 }  // namespace offblas

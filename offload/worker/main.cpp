@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include <csignal>
+#include <fstream>
 #include <thread>
 
 #include "database/files.hpp"
@@ -11,6 +12,7 @@
 #include "driver/descriptor.hpp"
 #include "driver/remote/server.hpp"
 #include "driver/remote/sharers.hpp"
+#include "host_cache/host_limits.hpp"
 #include "offload/front/settings.hpp"
 #include "offload/worker/courtesy.hpp"
 #include "offload/worker/foreman.hpp"
@@ -22,6 +24,7 @@ namespace {
 using Owner = Board::Owner;
 
 constexpr std::chrono::seconds life_of_a_spare(60);
+constexpr std::chrono::milliseconds time_between_looks_at_memory(100);
 
 // A kernel that is nearly compiled is worth having in the cache for the program's next run.
 constexpr std::chrono::milliseconds grace_for_builds(1400);
@@ -46,7 +49,8 @@ void leave_the_programs_ways() {
   sigprocmask(SIG_SETMASK, &none, nullptr);
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
-  prctl(PR_SET_TIMERSLACK, 1000);  // Naps are short.
+  prctl(PR_SET_TIMERSLACK, 1000);                     // Naps are short.
+  std::ofstream("/proc/self/oom_score_adj") << 1000;  // If memory runs out, the program is not the one to go.
 }
 
 // The program's children have the file open too, and would keep the rings' memory. Our other threads may
@@ -70,13 +74,18 @@ void end_unless_taken(Board& board) {
     end_after_builds(board, true);
 }
 
-// A program that has only closed the file may still be reading a result from a ring.
-void end_with_the_program(Board& board) {
+// A spare gives up its memory before the program runs short.
+void await_an_owner(Board& board, int local_ranks) {
   const auto expiry = std::chrono::steady_clock::now() + life_of_a_spare;
-  for (auto now = expiry - life_of_a_spare; board.owner == Owner::nobody && now < expiry;
-       now = std::chrono::steady_clock::now())
-    board.owner.sleep_while(Owner::nobody, expiry - now);
+  while (board.owner == Owner::nobody && std::chrono::steady_clock::now() < expiry &&
+         helpers_that_fit(local_ranks) > 0)
+    board.owner.sleep_while(Owner::nobody, time_between_looks_at_memory);
   end_unless_taken(board);
+}
+
+// A program that has only closed the file may still be reading a result from a ring.
+void end_with_the_program(Board& board, int local_ranks) {
+  await_an_owner(board, local_ranks);
   const pid_t process = holder_of_lock(workers_descriptor, Party::program).value_or(0);
   const Descriptor program(syscall(pidfd_open_call, process, 0));
   take_lock(workers_descriptor, Party::program, true);
@@ -131,10 +140,8 @@ std::unique_ptr<OpenclDriver> open_device(Board& board, const Survey& survey, co
   return nullptr;
 }
 
-[[noreturn]] void lead_compilers(Board& board) {
-  grant_wishes(board, [&] {
-    Settings settings;
-    read_settings(settings);
+[[noreturn]] void lead_compilers(Board& board, const Settings& settings) {
+  grant_wishes(board, settings.ranks.local_count, [&] {
     const Survey survey;
     Greeting unheard;
     return open_device(board, survey, choice_by(settings, survey), unheard);
@@ -142,10 +149,10 @@ std::unique_ptr<OpenclDriver> open_device(Board& board, const Survey& survey, co
   end();
 }
 
-[[noreturn]] void serve(Board& board) {
+[[noreturn]] void serve(Board& board, const Settings& settings) {
   const auto beginning = std::chrono::steady_clock::now();
   board.stage.announce(Board::Stage::running);
-  std::thread(end_with_the_program, std::ref(board)).detach();
+  std::thread(end_with_the_program, std::ref(board), settings.ranks.local_count).detach();
   const bool is_spare = board.owner == Owner::nobody;
   std::optional<Courtesy> courtesy;
   if (is_spare) {
@@ -154,12 +161,11 @@ std::unique_ptr<OpenclDriver> open_device(Board& board, const Survey& survey, co
     courtesy.emplace();
   }
 
-  Settings settings;
-  read_settings(settings);
   const Survey survey;
   const DeviceChoice choice = choice_by(settings, survey);
   std::future<Supplies> supplies;
-  if (is_spare && choice.index) supplies = gather_supplies(survey.devices[*choice.index], settings.ranks.local_count);
+  if (is_spare && choice.index)
+    supplies = gather_supplies(survey.devices[*choice.index], settings.ranks.local_count);
   Greeting greeting;
   const auto driver = open_device(board, survey, choice, greeting);
   const Sharers sharers(settings.ranks.local_count > 1 ? greeting.device.card : "");
@@ -194,5 +200,7 @@ int main(int count, char** arguments) {
   leave_the_programs_ways();
   const SharedMemory memory(workers_descriptor, 0, sizeof(Board));
   Board& board = *reinterpret_cast<Board*>(memory.data());
-  board.processors_for_compilers > 0 ? lead_compilers(board) : serve(board);
+  Settings settings;
+  read_settings(settings);
+  board.processors_for_compilers > 0 ? lead_compilers(board, settings) : serve(board, settings);
 }

@@ -58,7 +58,8 @@ std::future<Supplies> gather_supplies(const DeviceInfo& device, int ranks) {
     const Courtesy courtesy;
     std::vector<Source> sources = all_sources();
     const Link link = Database(sources, device.identity, device.limits).link();
-    const Index chunk_bytes = chunk_bytes_within(most_ring_bytes(spare_host_bytes(GroupLimits()), ranks), link);
+    const Index chunk_bytes =
+        chunk_bytes_within(most_ring_bytes(spare_host_bytes(GroupLimits()), ranks), link);
     return Supplies{std::move(sources), filled_rings(ring_bytes(chunk_bytes))};
   });
 }

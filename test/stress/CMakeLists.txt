@@ -21,6 +21,7 @@ python_test(stress.far_offsets test_size.py::test_columns_that_lie_far_apart)
 
 python_test(stress.five_minute_soak test_soak.py::test_memory_is_flat_for_five_minutes_beside_another_process
             CONFIGURATIONS long)
+python_test(stress.scarce_memory test_scarce_memory.py CONFIGURATIONS long)
 python_test(stress.every_call_fails test_device_faults.py FAULT_STRIDE=1 CONFIGURATIONS long)
 python_test(stress.two_hundred_runs test_guest.py RUNS=200 CONFIGURATIONS long)
 set_tests_properties(stress.every_call_fails PROPERTIES TIMEOUT 14400)

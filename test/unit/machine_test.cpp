@@ -13,15 +13,25 @@ namespace {
 
 namespace fs = std::filesystem;
 
-GroupLimits limits_with(std::initializer_list<std::pair<const char*, const char*>> files) {
+using Files = std::initializer_list<std::pair<const char*, const char*>>;
+
+auto in_a_root_with(Files files, auto&& work) {
   const fs::path root = testing::TempDir() + "offblas-groups-" + std::to_string(getpid());
   for (const auto& [path, text] : files) {
     fs::create_directories((root / path).parent_path());
     std::ofstream(root / path) << text;
   }
-  const GroupLimits limits(root);
+  auto result = work(root);
   fs::remove_all(root);
-  return limits;
+  return result;
+}
+
+GroupLimits limits_with(Files files) {
+  return in_a_root_with(files, [](const fs::path& root) { return GroupLimits(root); });
+}
+
+Index helpers_with(Files files, int ranks = 1) {
+  return in_a_root_with(files, [&](const fs::path& root) { return helpers_that_fit(ranks, root); });
 }
 
 TEST(GroupLimits, AreTheTightestOnTheWayToTheTop) {
@@ -44,6 +54,27 @@ TEST(GroupLimits, AreFoundWhereAContainerHasItsOwnGroupAtTheTopInVersionOne) {
   EXPECT_EQ(limits.processors, 1);
   EXPECT_EQ(limits.memory_bytes, 1 << 29);
   EXPECT_EQ(limits_with({}).memory_bytes, INT64_MAX);
+}
+
+TEST(Helpers, FitHalfOfWhatTheMachineHasLeftForEachRank) {
+  const Files files{{"proc/meminfo", "MemTotal: 99999999 kB\nMemFree: 9 kB\nMemAvailable:  6300000 kB\n"}};
+  EXPECT_EQ(helpers_with(files), 6);
+  EXPECT_EQ(helpers_with(files, 4), 1);
+  EXPECT_GT(helpers_with({}), 1000);
+}
+
+TEST(Helpers, FitWhatTheFullestGroupHasLeftBesideItsCachedFiles) {
+  EXPECT_EQ(helpers_with(
+                {{"proc/self/cgroup", "0::/job/step\n"},
+                 {"sys/fs/cgroup/job/step/memory.max", "5000000000\n"},
+                 {"sys/fs/cgroup/job/step/memory.stat", "anon 9\n"},
+                 {"sys/fs/cgroup/job/memory.max", "9000000000\n"},
+                 {"sys/fs/cgroup/job/memory.stat", "anon 5000000000\nfile 3000000000\nshmem 1000000000\n"}}),
+            2);
+  EXPECT_EQ(helpers_with({{"proc/self/cgroup", "3:memory:/\n"},
+                          {"sys/fs/cgroup/memory/memory.limit_in_bytes", "4000000000\n"},
+                          {"sys/fs/cgroup/memory/memory.stat", "rss 9\ntotal_rss 3000000000\n"}}),
+            0);
 }
 
 TEST(MemoryCap, IsHalfOfWhatTheDeviceOrItsContainerHasForEachSharer) {
