@@ -27,10 +27,8 @@ void Server::obey(Command command) {
 }
 
 void Server::prepare(Rings rings) {
-  while (!rings.empty()) {
-    const SharedMemory& ring = prepared_.insert(rings.extract(rings.begin())).position->second;
-    driver_.pin(ring.data(), ring.bytes());
-  }
+  prepared_ = std::move(rings);
+  for (const auto& [offset, ring] : prepared_) driver_.pin(ring.data(), ring.bytes());
 }
 
 void Server::obey(const MapRing& message) {

@@ -164,7 +164,9 @@ std::unique_ptr<OpenclDriver> open_device(Board& board, const Survey& survey, co
   const Survey survey;
   const DeviceChoice choice = choice_by(settings, survey);
   std::future<Supplies> supplies;
-  if (is_spare && choice.index)
+  // In `device` mode a worker starts however little memory is left, and only the program can fit the rings to
+  // that.
+  if (choice.index && (is_spare || settings.mode == Mode::automatic))
     supplies = gather_supplies(survey.devices[*choice.index], settings.ranks.local_count);
   Greeting greeting;
   const auto driver = open_device(board, survey, choice, greeting);

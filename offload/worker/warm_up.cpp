@@ -68,7 +68,7 @@ void warm_up(OpenclDriver& driver, Server& server, const Board& board, std::futu
   auto [sources, rings] = supplies.get();
   server.prepare(std::move(rings));
   // Not before: a halted thread may hold the driver's locks. A CPU's driver would take time from the program.
-  if (driver.info().identity.type != "gpu") return;
+  if (board.owner != Board::Owner::nobody || driver.info().identity.type != "gpu") return;
   is_loading = true;
   std::thread(load_compiled, std::ref(driver), std::cref(board), std::move(sources)).detach();
 } catch (const std::exception&) {

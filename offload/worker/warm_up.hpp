@@ -1,4 +1,4 @@
-// What a spare worker does while it waits for its program's first large call.
+// What a worker gets ready before its program asks for it.
 #pragma once
 
 #include <future>
@@ -16,7 +16,7 @@ struct Supplies {
 // Filling the rings takes nearly as long as making a context, so another thread does it meanwhile.
 std::future<Supplies> gather_supplies(const DeviceInfo& device, int ranks);
 
-// Pins the rings, and starts a thread that loads from the cache the kernels of real numbers.
+// Pins the rings. A spare also starts a thread that loads from the cache the kernels of real numbers.
 void warm_up(OpenclDriver& driver, Server& server, const Board& board, std::future<Supplies> supplies);
 
 bool is_warming_up();
