@@ -1,4 +1,4 @@
-// Version 1 of cpu_times.json: a list of times, the latest first.
+// Version 2 of cpu_times.json: a list of times, the latest first.
 #include "database/cpu_times.hpp"
 
 #include <nlohmann/json.hpp>
@@ -11,7 +11,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CpuTime, routine, shape, flops, bytes, second
 
 namespace {
 
-constexpr int times_version = 1;
+constexpr int times_version = 2;
 constexpr size_t most_times = 256;  // Every process with a large call reads them.
 constexpr const char* times_file = "cpu_times.json";
 

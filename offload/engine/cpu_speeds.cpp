@@ -107,7 +107,7 @@ std::vector<CpuTime> CpuMemory::news(const Beliefs& beliefs, double seconds) {
   for (const auto& [routine, shapes] : beliefs.kinds) {
     for (const auto& [shape, kind] : shapes) {
       const Effort& effort = kind.effort;
-      if (kind.cpu.state == Estimate::State::known)
+      if (kind.cpu.state == Estimate::State::known && !kind.has_competed)
         add({routine, shape, effort.flops, effort.bytes, kind.cpu.pace * effort.flops});
     }
   }

@@ -34,6 +34,8 @@ struct CallKind {
   Effort effort{};  // Of the latest.
   Estimate cpu;
   double best_cpu_seconds = std::numeric_limits<double>::infinity();  // That it has been believed to take.
+  bool has_competed =
+      false;  // With other calls for the CPU's cores. Its pace then holds for this program alone.
   OnDevice uploading;
   OnDevice resident;
 };

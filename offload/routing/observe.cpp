@@ -57,6 +57,7 @@ void sample_the_cpu(Beliefs& beliefs, CallKind& kind, const Ticket& ticket, cons
   const auto& [call, situation, plan] = ticket;
   const double seconds =
       outcome.seconds / std::max(1.0, static_cast<double>(outcome.sharers) / situation.cpu_places());
+  kind.has_competed = kind.has_competed || outcome.sharers > situation.cpu_places();
   CpuLibrary& library = beliefs.libraries[call.library];
   if (library.seconds_used > 0) library.seconds_used += situation.seconds_since_cpu;
   add_sample(kind.cpu,

@@ -1,6 +1,7 @@
 """When `auto` starts the device, and what it keeps for later runs. test/routing has the decisions themselves."""
 
 import json
+import os
 import sys
 
 import pytest
@@ -109,7 +110,7 @@ def test_only_what_was_measured_is_kept(settings, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["", '{"version": 0}', '{"version": 1, "times": [7]}', '{"version": 2, "devices": [{"rates": 7}]}']
+    "text", ["", '{"version": 0}', '{"version": 2, "times": [7]}', '{"version": 2, "devices": [{"rates": 7}]}']
 )
 def test_measurements_that_cannot_be_read_are_taken_again(text, settings, tmp_path):
     (tmp_path / "offblas").mkdir(0o700)
@@ -138,6 +139,19 @@ void in_a_team(int size, void (*work)(void)) {
         script(PRODUCT + f"ctypes.CDLL('{library}').in_a_team({size}, {work})", **settings)
         kinds.append(len(json.loads((tmp_path / "offblas/cpu_times.json").read_text())["times"]))
     assert kinds == [1, 1, 2]
+
+
+def test_the_speed_of_calls_that_compete_for_the_cores_is_not_kept(settings, tmp_path):
+    source = SOURCE_OF_THE_BLAS + f"int openblas_get_num_threads(void) {{ return {os.cpu_count()}; }}"
+    run("cc", "-x", "c", "-", "-shared", "-fPIC", "-o", settings["OFFBLAS_CPU_BLAS"], stdin=source)
+    code = """
+from concurrent.futures import ThreadPoolExecutor
+with ThreadPoolExecutor(2) as pool: list(pool.map(product, [0.15] * 6))
+for _ in range(2): product(0.21, n=100)
+"""
+    script(PRODUCT + code, **settings)
+    kept = json.loads((tmp_path / "offblas/cpu_times.json").read_text())["times"]
+    assert [round(time["flops"] / 100**3) for time in kept] == [2]
 
 
 def test_the_inner_calls_of_a_declined_call_stay_on_the_cpu_and_those_of_one_that_does_not_fit_do_not(tmp_path):
