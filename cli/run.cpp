@@ -9,6 +9,8 @@
 
 #include "cli/books.hpp"
 #include "cli/relay.hpp"
+#include "database/files.hpp"
+#include "database/measurements.hpp"
 #include "driver/remote/worker_process.hpp"
 #include "offload/front/report.hpp"
 
@@ -61,6 +63,12 @@ std::vector<char*> with_julias_option(std::span<char*> given, std::string& optio
     command.insert(command.begin() + (has_channel ? 2 : 1), option.data());
   command.push_back(nullptr);
   return command;
+}
+
+// With an empty cache, `auto` would wait for compilers, and a worker has started long before they end.
+bool may_gain_by_a_spare(const Settings& settings) {
+  return may_have_a_device(settings) &&
+         (settings.mode == Mode::device || has_measurements(kernel_cache_directory()));
 }
 
 // The driver then starts while the program does.
@@ -122,7 +130,7 @@ int run_program(const fs::path& preload, int count, char** arguments) {
   for (const char* name : {"OFFBLAS_REPORT", "OFFBLAS_MODE", "OFFBLAS_DEVICE"}) {
     if (const char* value = std::getenv(name)) apply_setting(settings, name, value);
   }
-  if (may_have_a_device(settings))
+  if (may_gain_by_a_spare(settings))
     leave_spare_worker(preload.parent_path() / "offblas" / OFFBLAS_WORKER_FILE);
   std::string julias_option = "--load=" + (preload.parent_path() / "offblas/offblas.jl").string();
   std::vector<char*> command = with_julias_option({dashes + 1, arguments + count}, julias_option);

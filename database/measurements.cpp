@@ -35,6 +35,11 @@ Measurements read_measurements(const std::filesystem::path& cache, const std::st
   return {device};
 }
 
+bool has_measurements(const std::filesystem::path& cache) {
+  std::error_code unknown;
+  return std::filesystem::exists(cache / file_name, unknown);
+}
+
 void keep_measurements(const std::filesystem::path& cache, const Measurements& news) noexcept try {
   std::vector<Measurements> all = read_all(cache);
   Measurements merged = news;

@@ -24,6 +24,9 @@ struct Measurements {
 // damaged.
 Measurements read_measurements(const std::filesystem::path& cache, const std::string& device);
 
+// Whether any device has been started or compiled for.
+bool has_measurements(const std::filesystem::path& cache);
+
 // Adds to what the file has for the device. A failure only costs measuring again.
 void keep_measurements(const std::filesystem::path& cache, const Measurements& news) noexcept;
 

@@ -70,7 +70,17 @@ def test_a_kernel_that_crashes_a_compiler_harms_no_call(settings):
     assert (outcome.calls("dgemm")[0], outcome.stderr) == (1, "")
 
 
-def test_a_spare_halts_during_a_large_call(settings):
+@pytest.fixture
+def after_a_run(settings):
+    script(SCALE + "scale()", **settings | {"OFFBLAS_MODE": "device"})
+    return settings
+
+
+def test_there_is_no_spare_while_the_cache_is_empty(settings):
+    run(OFFBLAS, "run", "--", sys.executable, "-c", WORKERS + "assert not workers()", **settings)
+
+
+def test_a_spare_halts_during_a_large_call(after_a_run):
     """It does so in the handler of a signal, which is blocked meanwhile."""
     code = f"""
 import signal
@@ -84,10 +94,10 @@ program.stdin.close(), program.stdout.readline()
 until(lambda: not is_halted())
 program.kill()
 """
-    script(PRODUCT + INNER + code, **settings)
+    script(PRODUCT + INNER + code, **after_a_run)
 
 
-def test_a_spare_changes_cores_when_the_program_has_waited_for_one_and_keeps_them_all(settings):
+def test_a_spare_changes_cores_when_the_program_has_waited_for_one_and_keeps_them_all(after_a_run):
     """It is confined to one here, so that having them all again shows the move."""
     code = f"""
 fail("clCreateContext", 1, FOR_EVER, 0)
@@ -101,7 +111,7 @@ program.stdin.write(b"\\n"), program.stdin.flush()
 while os.sched_getaffinity(spare) != cores: pass
 program.kill()
 """
-    script(PRODUCT + INNER + code, timeout=120, **settings)
+    script(PRODUCT + INNER + code, timeout=120, **after_a_run)
 
 
 def test_a_spare_loads_what_has_been_compiled_and_compiles_nothing_else(tmp_path):
