@@ -36,8 +36,20 @@ class KnownSteps {
            agree({std::abs(at(task.vectors, 0, 0))}, {1});
   }
 
+  bool does_hessenberg() {
+    const Hessenberg task{random_matrix(), {0, n_}, matrix(), rows_of(list(element_), {0, n_ - 1})};
+    const FormHessenbergQ forming{task.factors, task.active, task.tau, matrix()};
+    run_(task);
+    run_(forming);
+    View h = task.factors;
+    h.structure.below = 1;
+    const Column turned = times(forming.q, probe_);
+    return agree(times(adjoint(forming.q), turned), probe_) &&
+           agree(times(forming.q, times(h, probe_)), times(task.a, turned));
+  }
+
   bool does_pivoted_qr() {
-    const View a = matrix([&](Index /*row*/, Index /*col*/) { return draw(); });
+    const View a = random_matrix();
     const PivotedQr task{a, matrix(), list(element_), list(Element::i32)};
     run_(task);
     const View r = upper(task.factors);
@@ -88,6 +100,10 @@ class KnownSteps {
       for (Index row = 0; row < n_; ++row) set(view, row, col, value(row, col));
     }
     return view;
+  }
+
+  View random_matrix() {
+    return matrix([&](Index /*row*/, Index /*col*/) { return draw(); });
   }
 
   static void set(const View& view, Index row, Index col, Complex64 value) {
@@ -152,6 +168,8 @@ class KnownSteps {
 bool does_known_steps(Program program, Element element, const std::function<void(const Task&)>& run) {
   if (program == Program::schur) return KnownSteps(element, 66, run).does_schur();
   KnownSteps known(element, 12, run);
+  if (program == Program::two_sided_pass) return known.does_hessenberg();
+  if (program != Program::pivoted) return true;
   const bool does_qr = known.does_pivoted_qr();
   return known.does_pivoted_cholesky() && does_qr;
 }

@@ -16,6 +16,10 @@ namespace {
 
 constexpr Index size_of_a_task = 24;
 
+bool serves_lapack(Program program) {
+  return is_untuned_lapack(program) || is_for_lapack(recipe_of(program).family);
+}
+
 // Two of these have the same operands.
 class KnownOperation {
  public:
@@ -147,16 +151,13 @@ bool can_be_vetted(Program program) {
 Programs programs_for_vetting(Program program, Types types) {
   if (program == Program::stack_product) return {{Program::batch, types}};
   if (is_for_stacks(program)) return {};
-  if (is_untuned_lapack(program)) {
-    Programs all;
-    does_known_steps(program, types.input, [&](const Task& task) {
-      std::ranges::copy(programs_for(task), std::back_inserter(all));
-    });
-    return all;
-  }
-  return is_for_lapack(recipe_of(program).family)
-             ? programs_for(KnownTask(program, types.input, size_of_a_task).task(), program)
-             : programs_for(KnownOperation(program, types).operation());
+  if (!serves_lapack(program)) return programs_for(KnownOperation(program, types).operation());
+  Programs all;
+  if (!is_untuned_lapack(program))
+    all = programs_for(KnownTask(program, types.input, size_of_a_task).task(), program);
+  does_known_steps(program, types.input,
+                   [&](const Task& task) { std::ranges::copy(programs_for(task), std::back_inserter(all)); });
+  return all;
 }
 
 std::optional<Failure> vet(Pipeline& pipeline, Program program, Types types) {
@@ -164,16 +165,17 @@ std::optional<Failure> vet(Pipeline& pipeline, Program program, Types types) {
   bool is_right = false;
   if (is_for_stacks(program)) {
     is_right = does_known_stacks(program, types.input, [&](const Stack& op) { failure = pipeline.run(op); });
-  } else if (is_untuned_lapack(program)) {
+  } else if (serves_lapack(program)) {
     is_right = does_known_steps(program, types.input, [&](const Task& task) {
       Progress progress;
       if (!failure) failure = pipeline.run(task, {}, progress);
     });
-  } else if (is_for_lapack(recipe_of(program).family)) {
-    KnownTask known(program, types.input, size_of_a_task);
-    known.fill();
-    failure = known.run(pipeline);
-    is_right = known.is_right();
+    if (is_right && !failure && !is_untuned_lapack(program)) {
+      KnownTask known(program, types.input, size_of_a_task);
+      known.fill();
+      failure = known.run(pipeline);
+      is_right = known.is_right();
+    }
   } else {
     const KnownOperation on_device(program, types);
     const KnownOperation on_host(program, types);

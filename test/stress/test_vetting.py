@@ -21,6 +21,7 @@ MISCOMPILATIONS = [
     ("dgesdd", "svd(lapack, 40, 40)", "held_bidiagonal", "x[u] - product", "x[u] + product"),
     ("dsyevd", "syev(lapack, 80)", "two_sided", "+ weight * own.v", "- weight * own.v"),
     ("dgesdd", "svd(lapack, 80, 80)", "two_sided_pass", "sums[u] += multiply(held", "sums[u] -= multiply(held"),
+    ("dgehrd", "gehrd(lapack, 9)", "two_sided_pass", "h.tau = given_tau", "h.tau = -given_tau"),
     ("dsysv", "sysv(lapack, 40, 2)", "indefinite", "divide(row.first, pivot)", "row.first"),
     ("dgeev", "geev(lapack, 9)", "schur", "x.first - sum", "x.first + sum"),
     ("dgeev", "geev(lapack, 9)", "schur", "rest -= T(i, l)", "rest += T(i, l)"),
@@ -38,6 +39,7 @@ def test_the_cpu_takes_every_call(case, tmp_path):
     routine, call, program, *change = case
     code = "from lapack.spectra import syev, svd; from lapack.indefinite import sysv\n"
     code += "from lapack.schur import geev; from lapack.pivoted import geqp3\n"
+    code += "from lapack.reflectors import gehrd\n"
     code += "from stress.cases import CASES; check, *arguments = CASES['gemm']\n"
     code += miscompiling(*change) + f"{call}, {call}"
     outcome = script(code, XDG_CACHE_HOME=tmp_path, **DRIVERS_CACHE, **PORTABLE)
