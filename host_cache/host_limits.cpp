@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The driver, with either the rings or its compiler.
+// The driver, with either the rings or its compiler. NVIDIA's takes under half of this.
 constexpr Index bytes_of_a_helper = 512 << 20;
 
 // Version 1 gives nearly the largest number for a group that has no limit.
