@@ -34,8 +34,7 @@ struct CallKind {
   Effort effort{};  // Of the latest.
   Estimate cpu;
   double best_cpu_seconds = std::numeric_limits<double>::infinity();  // That it has been believed to take.
-  bool has_competed =
-      false;  // With other calls for the CPU's cores. Its pace then holds for this program alone.
+  bool has_competed = false;  // With other calls for the cores, so that its pace holds for no other program.
   OnDevice uploading;
   OnDevice resident;
 };
