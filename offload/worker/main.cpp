@@ -4,7 +4,6 @@
 #include <sys/resource.h>
 
 #include <csignal>
-#include <fstream>
 #include <thread>
 
 #include "database/files.hpp"
@@ -49,8 +48,7 @@ void leave_the_programs_ways() {
   sigprocmask(SIG_SETMASK, &none, nullptr);
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
-  prctl(PR_SET_TIMERSLACK, 1000);                     // Naps are short.
-  std::ofstream("/proc/self/oom_score_adj") << 1000;  // If memory runs out, the program is not the one to go.
+  prctl(PR_SET_TIMERSLACK, 1000);  // Naps are short.
 }
 
 // The program's children have the file open too, and would keep the rings' memory. Our other threads may

@@ -139,6 +139,7 @@ for _ in range(2):
 
 
 def test_the_worker_does_not_volunteer_for_the_out_of_memory_killer():
+    """A systemd unit or a Kubernetes container ends whole when any of its processes is killed for memory."""
     code = "multiply(); print(*(open(f'/proc/{each}/oom_score_adj').read() for each in ('self', *workers())))"
     own, workers = python(WORKERS + code, **ON_DEVICE).stdout.split()
     assert own == workers

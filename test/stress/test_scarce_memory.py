@@ -30,11 +30,10 @@ def test_the_worker_compiles_by_itself_where_only_it_fits(mebibytes, has_compile
     assert (outcome.calls("dgemm")[0], outcome.stdout) == (1, f"{has_compilers}\n")
 
 
-def test_a_spare_ends_as_memory_runs_short_and_would_be_killed_first(tmp_path):
+def test_a_spare_ends_as_memory_runs_short(tmp_path):
     code = f"""
 from stress.processes import wait_for_end
 (spare,) = workers()
-while open(f"/proc/{{spare}}/oom_score_adj").read() != "1000\\n": pass
 with open("{tmp_path}/meminfo", "a") as figures: figures.write("MemAvailable: 900000 kB\\n")
 wait_for_end(spare, 30)
 multiply()
