@@ -4,7 +4,7 @@ import sys
 
 import pytest
 from stress.slow_blas import PRODUCT, settings_in
-from stress.test_worker import WORKERS
+from stress.test_worker import RINGS, WORKERS
 from support import OFFBLAS, ON_DEVICE_FLAGS, PRELUDE, run
 
 LAYER = "from stress.layer import control\n"
@@ -33,10 +33,11 @@ def test_the_worker_compiles_by_itself_where_only_it_fits(mebibytes, has_compile
 def test_a_spare_ends_as_memory_runs_short(tmp_path):
     code = f"""
 from stress.processes import wait_for_end
-(spare,) = workers()
+spare = workers()[0]
+await_rings(True)
 with open("{tmp_path}/meminfo", "a") as figures: figures.write("MemAvailable: 900000 kB\\n")
-wait_for_end(spare, 30)
+wait_for_end(spare, 30), await_rings(False)
 multiply()
 """
-    command = OFFBLAS, "run", *ON_DEVICE_FLAGS, "--", sys.executable, "-c", PRELUDE + WORKERS + code
+    command = OFFBLAS, "run", *ON_DEVICE_FLAGS, "--", sys.executable, "-c", PRELUDE + WORKERS + RINGS + code
     assert run(*machine_with(9000, tmp_path), *command, timeout=60).calls("dgemm") == (1, 0)
