@@ -71,9 +71,11 @@ INLINE Complex at_least(Real least, Complex pivot) {
   }
 
 // Y has a vector in each row, and starts as zeros. A work-item finds one vector's elements from `first` up to
-// `end`. Products have subtracted what its later ones add to those rows.
+// `end`. Products have subtracted what its later ones add to those rows. The last three arguments are the
+// Rounding of core/lapack/eigenvectors.hpp.
 KERNEL(GROUP_SIZE)
-substitute(global const Value* t_data, View t, global Value* y_data, View y, int first, int end) {
+substitute(global const Value* t_data, View t, global Value* y_data, View y, int first, int end,
+           int first_rounded, int end_of_rounded, int exponent) {
   const int j = first + item_index();
   if (j >= t.rows || ends_a_block(t_data, t, j)) return;
   const bool is_pair = ends_a_block(t_data, t, j + 1);
@@ -91,8 +93,10 @@ substitute(global const Value* t_data, View t, global Value* y_data, View y, int
   } else if (j < end) {
     set_element(x, j, (Complex)(1, 0));
   }
-  const Real least = fmax(EPSILON * size_of(value), LEAST_NORMAL / EPSILON);
+  const Real least_if_exact = fmax(EPSILON * size_of(value), LEAST_NORMAL / EPSILON);
+  const Real least_if_rounded = fmax(least_if_exact, ldexp(EPSILON, exponent));
   for (int i = min(j, end) - 1; i >= first; --i) {
+    const Real least = first_rounded <= i && i < end_of_rounded ? least_if_rounded : least_if_exact;
     Complex rest = rest_of_row(t_data, t, x, i, i + 1, known_end);
     Complex d = as_complex(T(i, i)) - value;
     if (!ends_a_block(t_data, t, i)) {

@@ -6,6 +6,14 @@
 
 namespace offblas {
 
+// The rows of T that an iteration has found are known to within epsilon times two to the exponent. Among a
+// repeated eigenvalue's they hold nothing but rounding errors, and dividing those by each other would make
+// its vectors nearly parallel. So no divisor there is taken as smaller than that.
+struct Rounding {
+  Range rows;
+  int exponent = 0;
+};
+
 class Eigenvectors {
  public:
   Eigenvectors(Workspace& workspace, Index n);
@@ -14,11 +22,12 @@ class Eigenvectors {
   const View& way_back() const { return way_back_; }
 
   // They come as geev gives them, with a length of one.
-  void find(Queue& queue, Host& host, const View& t, const View& z, bool are_left, const View& to) const;
+  void find(Queue& queue, Host& host, const View& t, Rounding rounding, const View& z, bool are_left,
+            const View& to) const;
 
  private:
   // Y gets those of T in its rows.
-  void substitute(Queue& queue, Host& host, const View& t, const View& y) const;
+  void substitute(Queue& queue, Host& host, const View& t, Rounding rounding, const View& y) const;
 
   Scaling scaling_;
   std::array<View, 2> squares_;

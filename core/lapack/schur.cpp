@@ -78,6 +78,15 @@ Balance balanced(const GeneralEigen& task, Context& context, Host& host, const S
   return balance;
 }
 
+// Of the Schur form to come, from the balanced matrix. That form's own error is about epsilon times the
+// Frobenius norm. This takes each column as only as large as the least, so a small block keeps its digits.
+Rounding rounding_of(Queue& queue, Host& host, const SchurMemory& memory, Range active) {
+  const View part = block(memory.iteration.h(), active, active);
+  const double least = std::ranges::min(column_norms(queue, host, part, NormKind::euclidean, memory.list));
+  if (least == 0) return {};
+  return {active, std::ilogb(least * std::sqrt(active.size()))};
+}
+
 void reduce(Context& context, Host& host, const SchurMemory& memory, Range active) {
   const View& h = memory.iteration.h();
   const View& z = memory.iteration.z();
@@ -126,6 +135,7 @@ Index GeneralEigen::run(Context& context, Host& host) const {
   const SchurMemory memory(context.workspace, *this);
   const QrIteration& iteration = memory.iteration;
   const Balance way = balanced(*this, context, host, memory);
+  const Rounding rounding = has_vectors() ? rounding_of(queue, host, memory, way.active()) : Rounding{};
   reduce(context, host, memory, way.active());
   keep_spectrum(host, spectrum, iteration.run(queue, host, way.active()));
   keep_copy(memory.scaling, queue, host, form, iteration.h());
@@ -140,7 +150,7 @@ Index GeneralEigen::run(Context& context, Host& host) const {
     const View& to = are_left ? left : right;
     if (to.window.empty()) continue;
     way.upload_way_back(host, vectors.way_back(), are_left);
-    vectors.find(queue, host, iteration.h(), iteration.z(), are_left, to);
+    vectors.find(queue, host, iteration.h(), rounding, iteration.z(), are_left, to);
   }
   return 0;
 }
@@ -164,7 +174,7 @@ Index SchurTrial::run(Context& context, Host& host) const {
   HostMatrix way(eigenvectors.way_back());
   for (Index row = 0; row < n; ++row) way.set(row, 0, static_cast<double>(row));
   way.upload(host);
-  eigenvectors.find(queue, host, t, iteration.z(), false, vectors);
+  eigenvectors.find(queue, host, t, {{0, n}}, iteration.z(), false, vectors);
 
   iteration.sweep(queue, host, {0, n}, std::vector<Complex64>(shifts, 0.5));
   QrIteration::Window window = iteration.survey(queue, host, {0, n}, reversed_rows);

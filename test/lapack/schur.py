@@ -228,6 +228,32 @@ def repeated_eigenvalues(lapack, n=230):
     assert np.prod(ratios) < 30 ** len(ratios), ratios
 
 
+def repeated_eigenvalues_of_normal_matrices(lapack, n=140):
+    """Their vectors could be orthogonal. LAPACK's own have condition numbers of up to 1e9."""
+    x, basis = wide(lapack.matrix(n, 20)), scipy.linalg.orth(wide(lapack.matrix(n, n // 2)))
+    projector = basis @ adjoint(basis)
+    hollow = scipy.linalg.block_diag(projector, np.zeros((n // 2, n // 2)))  # Balancing sets those rows apart.
+    for matrix in (x @ adjoint(x) + np.eye(n), projector, hollow, n * np.eye(n) - 1):
+        a = matrix.astype(lapack.dtype)
+        spectrum, *packed = eigenvalues(lapack, a, "VV")
+        left, right = map(spectrum.vectors, packed)
+        expect_vectors(lapack, a, spectrum.values(), right)
+        expect_vectors(lapack, adjoint(a), spectrum.values().conj(), left)
+        conditions = np.linalg.cond([left, right])
+        assert max(conditions) < n, conditions
+
+
+def exact_eigenvalues_below_rounding(lapack, n=130):
+    """Balancing sets a tiny triangle apart, at either end, so its vectors owe nothing to the iteration."""
+    triangle, dense = np.array([[1, 1], [0, 2]]) * 2.0**-60, np.array(lapack.matrix(n, n))
+    for at in (0, n):
+        a = scipy.linalg.block_diag(*((dense, triangle) if at else (triangle, dense)))
+        spectrum, *packed = eigenvalues(lapack, a, "VV")
+        for vectors, value in zip(packed, np.diag(triangle), strict=True):
+            (vector,) = spectrum.vectors(vectors).T[spectrum.values() == value]
+            assert abs(abs(vector[at : at + 2]) - 0.5**0.5).max() < 4 * lapack.epsilon
+
+
 def singular_and_special(lapack):
     """Each gives what the library does, to the bit."""
     ours, theirs = (eigenvalues(library, np.ones((150, 150)), "NV")[2] for library in (lapack, lapack.own()))

@@ -44,8 +44,12 @@ def test_hard_matrices_converge_on_the_device(precision, n):
 
 
 @pytest.mark.parametrize("precision", PRECISIONS)
-def test_a_repeated_eigenvalue_has_vectors_as_independent_as_the_librarys(precision):
-    expect_only(check("from lapack.schur import *; repeated_eigenvalues(lapack)", precision), precision, "geev")
+def test_a_repeated_eigenvalue_has_independent_vectors_and_tiny_ones_stay_distinct(precision):
+    code = """
+from lapack.schur import *
+repeated_eigenvalues(lapack), repeated_eigenvalues_of_normal_matrices(lapack), exact_eigenvalues_below_rounding(lapack)
+"""
+    expect_only(check(code, precision), precision, "geev")
 
 
 @pytest.mark.parametrize("precision", PRECISIONS)
