@@ -74,9 +74,7 @@ GroupLimits::GroupLimits(const fs::path& root) {
       limit_time(number_in(directory / "cpu.cfs_quota_us"), number_in(directory / "cpu.cfs_period_us"));
       for (const char* name : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {
         const Index bytes = number_in(directory / name);
-        if (bytes == 0 || bytes >= least_unlimited_bytes) continue;
-        memory_bytes = std::min(memory_bytes, bytes);
-        memory_by_group.emplace_back(directory, bytes);
+        if (bytes > 0 && bytes < least_unlimited_bytes) memory_by_group.emplace_back(directory, bytes);
       }
       if (group.empty()) break;
     }
@@ -93,8 +91,14 @@ int GroupLimits::online_processors() const {
   return std::min(static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)), processors);
 }
 
+Index GroupLimits::memory_bytes() const {
+  Index least = INT64_MAX;
+  for (const auto& [group, bytes] : memory_by_group) least = std::min(least, bytes);
+  return least;
+}
+
 Index spare_host_bytes(const GroupLimits& limits) {
-  return std::max(Index{0}, limits.memory_bytes - number_in("/proc/self/statm", 1) * getpagesize());
+  return std::max(Index{0}, limits.memory_bytes() - number_in("/proc/self/statm", 1) * getpagesize());
 }
 
 Index spare_address_bytes() {
@@ -104,11 +108,11 @@ Index spare_address_bytes() {
   return static_cast<Index>(limit.rlim_cur) - number_in("/proc/self/statm") * getpagesize();
 }
 
-Index helpers_that_fit(int local_ranks, const fs::path& root) {
-  const auto machine = numbers_in(root / "proc/meminfo");
+Index helpers_that_fit(const GroupLimits& limits, int local_ranks, const fs::path& figures) {
+  const auto machine = numbers_in(figures);
   const auto kibibytes = machine.find("MemAvailable:");
   Index left = kibibytes != machine.end() ? kibibytes->second << 10 : INT64_MAX;
-  for (const auto& [group, bytes] : GroupLimits(root).memory_by_group)
+  for (const auto& [group, bytes] : limits.memory_by_group)
     left = std::min(left, bytes - bytes_held_in(group));
   return std::max(left, Index{0}) / 2 / bytes_of_a_helper / local_ranks;
 }

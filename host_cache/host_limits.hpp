@@ -17,8 +17,9 @@ struct GroupLimits {
   // The machine's, as far as the quota lets them be used.
   int online_processors() const;
 
-  int processors = std::numeric_limits<int>::max();  // Its quota of CPU time, rounded up.
-  Index memory_bytes = std::numeric_limits<Index>::max();
+  Index memory_bytes() const;
+
+  int processors = std::numeric_limits<int>::max();                      // Its quota of CPU time, rounded up.
   std::vector<std::pair<std::filesystem::path, Index>> memory_by_group;  // Of those that have a limit.
 };
 
@@ -41,6 +42,7 @@ Index spare_address_bytes();
 
 // The workers and compilers that each rank may start, within half of the memory that all processes now leave
 // in the machine and in the groups.
-Index helpers_that_fit(int local_ranks, const std::filesystem::path& root = "/");
+Index helpers_that_fit(const GroupLimits& limits, int local_ranks,
+                       const std::filesystem::path& figures = "/proc/meminfo");
 
 }  // namespace offblas

@@ -18,7 +18,7 @@ constexpr Index least_spare_address_bytes = Index{8} << 30;
 
 bool has_room_for_a_worker(const Settings& settings) {
   return spare_address_bytes() >= least_spare_address_bytes &&
-         helpers_that_fit(settings.ranks.local_count) > 0;
+         helpers_that_fit(GroupLimits(), settings.ranks.local_count) > 0;
 }
 
 // Whether the main thread has ended, and so have all others but the one that asks.

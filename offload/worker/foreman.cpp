@@ -140,10 +140,14 @@ void grant_wishes(Board& board, int local_ranks,
     }
     if (may_run) last_run = now;
     if (now > last_run + longest_stop) dismiss(board, children);
-    if (may_run && std::ssize(children) < compilers_for(open, board.processors_for_compilers)) {
+    const Index wanted = may_run ? compilers_for(open, board.processors_for_compilers) : 0;
+    if (wanted > 0 && children.empty()) {
       // Children take their memory slowly, so it is counted before the first. The worker may start too.
-      if (children.empty()) places = helpers_that_fit(local_ranks) - 1;
-      const pid_t child = std::ssize(children) < places ? fork() : -1;
+      places = helpers_that_fit(GroupLimits(), local_ranks) - 1;
+      if (places <= 0) return;
+    }
+    if (std::ssize(children) < std::min(wanted, places)) {
+      const pid_t child = fork();
       if (child == 0) compile_wishes(board, open_device);
       if (child < 0 && children.empty()) return;
       if (child > 0) children.insert(child);

@@ -75,8 +75,9 @@ void end_unless_taken(Board& board) {
 // A spare gives up its memory before the program runs short.
 void await_an_owner(Board& board, int local_ranks) {
   const auto expiry = std::chrono::steady_clock::now() + life_of_a_spare;
+  const GroupLimits limits;
   while (board.owner == Owner::nobody && std::chrono::steady_clock::now() < expiry &&
-         helpers_that_fit(local_ranks) > 0)
+         helpers_that_fit(limits, local_ranks) > 0)
     board.owner.sleep_while(Owner::nobody, time_between_looks_at_memory);
   end_unless_taken(board);
 }

@@ -31,7 +31,9 @@ GroupLimits limits_with(Files files) {
 }
 
 Index helpers_with(Files files, int ranks = 1) {
-  return in_a_root_with(files, [&](const fs::path& root) { return helpers_that_fit(ranks, root); });
+  return in_a_root_with(files, [&](const fs::path& root) {
+    return helpers_that_fit(GroupLimits(root), ranks, root / "proc/meminfo");
+  });
 }
 
 TEST(GroupLimits, AreTheTightestOnTheWayToTheTop) {
@@ -41,7 +43,7 @@ TEST(GroupLimits, AreTheTightestOnTheWayToTheTop) {
                                           {"sys/fs/cgroup/job/cpu.max", "max 100000\n"},
                                           {"sys/fs/cgroup/job/memory.max", "1073741824\n"}});
   EXPECT_EQ(limits.processors, 3);
-  EXPECT_EQ(limits.memory_bytes, 1 << 30);
+  EXPECT_EQ(limits.memory_bytes(), 1 << 30);
   EXPECT_LT(spare_host_bytes(limits), 1 << 30);
 }
 
@@ -52,8 +54,8 @@ TEST(GroupLimits, AreFoundWhereAContainerHasItsOwnGroupAtTheTopInVersionOne) {
                    {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n"},
                    {"sys/fs/cgroup/memory/memory.limit_in_bytes", "536870912\n"}});
   EXPECT_EQ(limits.processors, 1);
-  EXPECT_EQ(limits.memory_bytes, 1 << 29);
-  EXPECT_EQ(limits_with({}).memory_bytes, INT64_MAX);
+  EXPECT_EQ(limits.memory_bytes(), 1 << 29);
+  EXPECT_EQ(limits_with({}).memory_bytes(), INT64_MAX);
 }
 
 TEST(Helpers, FitHalfOfWhatTheMachineHasLeftForEachRank) {
