@@ -6,7 +6,7 @@ import sys
 import pytest
 from stress.slow_blas import PRODUCT, make_the_cpu_seem_slower, measurements, settings_in
 from stress.test_device_faults import SETTINGS, script
-from stress.test_worker import SCALE, WORKERS
+from stress.test_worker import RINGS, SCALE, WORKERS
 from support import OCLGRIND, OFFBLAS, ON_DEVICE_FLAGS, kernels, run
 
 # The inner program is a child, so that the layer's controls outlive it.
@@ -95,6 +95,18 @@ until(lambda: not is_halted())
 program.kill()
 """
     script(PRODUCT + INNER + code, **after_a_run)
+
+
+def test_a_spare_whose_device_does_not_start_frees_the_rings_that_it_has_filled(after_a_run):
+    steps = RINGS + "await_rings(True), await_rings(False)"
+    code = f"""
+fail("clCreateContext", 1, FOR_EVER, 0)
+program = inner({steps!r}, "{OFFBLAS}", "run", "--")
+assert program.stdout.readline() == b"done\\n"
+control.error = OUT_OF_MEMORY
+assert program.communicate()[0] == b"done\\n"
+"""
+    script(PRODUCT + INNER + code, timeout=120, **after_a_run)
 
 
 def test_a_spare_changes_cores_when_the_program_has_waited_for_one_and_keeps_them_all(after_a_run):
