@@ -22,6 +22,12 @@ function(python_test name file)
                ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/test ${ARGN})
 endfunction()
 
+# The cases that the expression chooses, as pytest's -k does, make a long test of their own.
+function(python_test_in_two name long_name file expression)
+  python_test(${name} ${file} "PYTEST_ADDOPTS=-k 'not (${expression})'")
+  python_test(${long_name} ${file} "PYTEST_ADDOPTS=-k '${expression}'" CONFIGURATIONS long)
+endfunction()
+
 add_subdirectory(routines)
 add_subdirectory(cache)
 add_subdirectory(drivers)

@@ -1,26 +1,19 @@
 set(in_double "(failures or -d- or -z-) and not emulated and not (reference_does and cblas-z)")
-python_test(lapack.blas_and_cblas_testers test_blas_testers.py "PYTEST_ADDOPTS=-k '${in_double}'")
-python_test(lapack.blas_and_cblas_testers_in_other_precisions test_blas_testers.py "PYTEST_ADDOPTS=-k 'not (${in_double})'"
-            CONFIGURATIONS long)
+python_test_in_two(lapack.blas_and_cblas_testers lapack.blas_and_cblas_testers_in_other_precisions test_blas_testers.py
+                   "not (${in_double})")
 
 add_library(guarded_call MODULE guarded_call.cpp)
 
-set(single_or_slow "-s- or -c- or longer_than_the_ring")
 foreach(topic factorisations solvers spectra)
-  python_test(lapack.${topic} test_${topic}.py "PYTEST_ADDOPTS=-k 'not (${single_or_slow})'")
-  python_test(lapack.${topic}_in_single test_${topic}.py "PYTEST_ADDOPTS=-k '(${single_or_slow})'" CONFIGURATIONS long)
+  python_test_in_two(lapack.${topic} lapack.${topic}_in_single test_${topic}.py "(-s- or -c- or longer_than_the_ring)")
 endforeach()
-set(long_ones "single or large or (complex and not bounds)")
-python_test(lapack.schur test_schur.py "PYTEST_ADDOPTS=-k 'not (${long_ones})'")
-python_test(lapack.schur_in_other_precisions test_schur.py "PYTEST_ADDOPTS=-k '${long_ones}'" CONFIGURATIONS long)
-python_test(lapack.larger_than_the_device test_streaming.py "PYTEST_ADDOPTS=-k 'not (single or complex)'")
-python_test(lapack.larger_than_the_device_in_other_precisions test_streaming.py "PYTEST_ADDOPTS=-k 'single or complex'"
-            CONFIGURATIONS long)
-python_test(lapack.arguments test_arguments.py "PYTEST_ADDOPTS=-k 'not device_too[c]'")
-python_test(lapack.arguments_in_single_complex test_arguments.py "PYTEST_ADDOPTS=-k device_too[c]" CONFIGURATIONS long)
-set(long_ones "single or complex or large_matrices")
-python_test(lapack.digits test_digits.py "PYTEST_ADDOPTS=-k 'not (${long_ones})'")
-python_test(lapack.digits_in_other_precisions_and_large test_digits.py "PYTEST_ADDOPTS=-k '${long_ones}'" CONFIGURATIONS long)
+python_test_in_two(lapack.schur lapack.schur_in_other_precisions test_schur.py
+                   "single or large or (complex and not bounds)")
+python_test_in_two(lapack.larger_than_the_device lapack.larger_than_the_device_in_other_precisions test_streaming.py
+                   "single or complex")
+python_test_in_two(lapack.arguments lapack.arguments_in_single test_arguments.py "device_too[s] or device_too[c]")
+python_test_in_two(lapack.digits lapack.digits_in_other_precisions_and_large test_digits.py
+                   "single or complex or large_matrices")
 python_test(lapack.linear_models test_linear_models.py)
 python_test(lapack.under_oclgrind test_oclgrind.py CONFIGURATIONS long)
 

@@ -51,8 +51,7 @@ offblas_test(routines.level_3_emulated COMMAND routines_test --gtest_filter=*/d?
 # PoCL runs a work-group's items in turn, which hides races. The simulator does not, and as a GPU of no known
 # vendor it gets the global default's parameters, which use local memory. It only prints what it finds.
 # The routines of s, z and h take the kernels through all of their code: real, complex and 16-bit.
-python_test(routines.under_oclgrind test_oclgrind.py "PYTEST_ADDOPTS=-k z-")
-python_test(routines.the_rest_under_oclgrind test_oclgrind.py "PYTEST_ADDOPTS=-k 'not z-'" CONFIGURATIONS long)
+python_test_in_two(routines.under_oclgrind routines.the_rest_under_oclgrind test_oclgrind.py "not z-")
 
 # Two tests that start together from an empty cache each compile every kernel. The simulator and the plain loops
 # share none, so they run beside the test that fills the cache.

@@ -4,12 +4,14 @@ add_library(failing_malloc MODULE failing_malloc.cpp)
 add_executable(guest guest.cpp)
 target_link_libraries(guest PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
-foreach(topic devices files first_run guest host_memory host_signals start vetting worker)
+foreach(topic devices files first_run guest host_memory host_signals start worker)
   python_test(stress.${topic} test_${topic}.py)
 endforeach()
-# stress.every_call_fails has all the faults.
-python_test(stress.device_faults test_device_faults.py
-            "PYTEST_ADDOPTS=-k 'not (any_call and (one_error or memory_stays_out))'")
+set(other_faults "any_call and (one_error or memory_stays_out or (larger and memory_runs_short))")
+python_test_in_two(stress.device_faults stress.more_device_faults test_device_faults.py
+                   "(${other_faults}) or (comes_whole and (sygvd or gelss or gees))")
+python_test_in_two(stress.vetting stress.vetting_of_each_family test_vetting.py
+                   "(takes_every_call and not (dgemm or dgetrf or dpotrf)) or gemm_few")
 
 # These often sleep, so they go early, while CI's linters can use the time.
 set_tests_properties(stress.device_faults stress.guest stress.start stress.worker PROPERTIES COST 500
