@@ -48,27 +48,35 @@ def child(case, fault, at, directory):
     sys.exit(0 if control.calls >= at else 77)
 
 
-case, fault, stride = sys.argv[1:]
-failures = device_calls = 0
-for at in range(1, FOR_EVER, int(stride)):
-    directory = tempfile.mkdtemp()
-    if (pid := os.fork()) == 0:
-        child(case, fault, at, directory)
-    status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-    wait_for_end(control.worker)
-    lines = Path(directory, "stderr").read_text().splitlines()
-    assert status in (0, 77), (at, status, lines)
-    routines = json.loads(Path(directory, "report").read_text())["routines"].values()
-    shutil.rmtree(directory)
-    if status == 77:
-        assert not lines, (at, lines)
-        assert not any(counts["cpu_calls"] for counts in routines), at
-        break
-    # Some failures are passed over in silence: a cached binary that does not load is compiled again, and a
-    # call that the host has no memory to plan goes to the CPU.
-    assert all("the device failed" in line for line in lines), (at, lines)
-    assert len(lines) <= 1, (at, lines)
-    assert lines or not any("device_failed" in counts["cpu_reasons"] for counts in routines), at
-    failures += len(lines)
-    device_calls += bool(lines) and any(counts["device_calls"] for counts in routines)
-print(failures, device_calls)
+def sweep(case, fault, stride):
+    failures = device_calls = 0
+    for at in range(1, FOR_EVER, stride):
+        directory = tempfile.mkdtemp()
+        if (pid := os.fork()) == 0:
+            child(case, fault, at, directory)
+        status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        wait_for_end(control.worker)
+        lines = Path(directory, "stderr").read_text().splitlines()
+        assert status in (0, 77), (at, status, lines)
+        routines = json.loads(Path(directory, "report").read_text())["routines"].values()
+        shutil.rmtree(directory)
+        if status == 77:
+            assert not lines, (at, lines)
+            assert not any(counts["cpu_calls"] for counts in routines), at
+            break
+        # Some failures are passed over in silence: a cached binary that does not load is compiled again, and a
+        # call that the host has no memory to plan goes to the CPU.
+        assert all("the device failed" in line for line in lines), (at, lines)
+        assert len(lines) <= 1, (at, lines)
+        assert lines or not any("device_failed" in counts["cpu_reasons"] for counts in routines), at
+        failures += len(lines)
+        device_calls += bool(lines) and any(counts["device_calls"] for counts in routines)
+    return failures, device_calls
+
+
+case, fault, stride = *sys.argv[1:3], int(sys.argv[3])
+outcome = sweep(case, fault, stride)
+# The last run has counted the calls. A GPU's larger kernels take fewer, and the stride may have stepped over them.
+if control.calls < 2 * stride:
+    outcome = sweep(case, fault, max(control.calls // 5, 1))
+print(*outcome)

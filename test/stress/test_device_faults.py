@@ -78,9 +78,8 @@ def test_a_result_that_comes_whole_leaves_the_cpu_its_inputs_whichever_download_
 )
 @pytest.mark.parametrize(("case", "stride"), OF_EACH_KIND.items())
 def test_any_call_may_fail(case, stride, fault):
-    """A GPU's larger kernels take fewer calls, and the usual stride may step over them all."""
     stride *= 3 if fault == "host_memory" and case in ("gemm", "gemv") else 1
-    assert sweep(case, fault, stride)[0] > 0 or sweep(case, fault, stride // 5)[0] > 0
+    assert sweep(case, fault, stride)[0] > 0
 
 
 @pytest.mark.parametrize("fault", ["lost_device", "memory_runs_short"])
