@@ -11,7 +11,8 @@ python_test_in_two(lapack.schur lapack.schur_in_other_precisions test_schur.py
                    "single or large or (complex and not bounds)")
 python_test_in_two(lapack.larger_than_the_device lapack.larger_than_the_device_in_other_precisions test_streaming.py
                    "single or complex")
-python_test_in_two(lapack.arguments lapack.arguments_in_single test_arguments.py "device_too[s] or device_too[c]")
+python_test_in_two(lapack.arguments lapack.arguments_in_single_and_counted test_arguments.py
+                   "device_too[s] or device_too[c] or counting")
 python_test_in_two(lapack.digits lapack.digits_in_other_precisions_and_large test_digits.py
                    "single or complex or large_matrices")
 python_test(lapack.linear_models test_linear_models.py)

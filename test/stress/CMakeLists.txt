@@ -12,6 +12,8 @@ python_test_in_two(stress.device_faults stress.more_device_faults test_device_fa
                    "(${other_faults}) or (comes_whole and (sygvd or gelss or gees))")
 python_test_in_two(stress.vetting stress.vetting_of_each_family test_vetting.py
                    "(takes_every_call and not (dgemm or dgetrf or dpotrf)) or gemm_few")
+# Its cases compile into caches of their own and compute little. PoCL compiles three times as fast this way.
+set_property(TEST stress.vetting APPEND PROPERTY ENVIRONMENT POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable)
 
 # These often sleep, so they go early, while CI's linters can use the time.
 set_tests_properties(stress.device_faults stress.guest stress.start stress.worker PROPERTIES COST 500
