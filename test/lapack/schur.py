@@ -104,20 +104,27 @@ def eigenvalues(lapack, a, jobs="NN"):
     return spectrum, left, right
 
 
+def expect_sides(lapack, a, jobs, found, scales=1):
+    """`found` is what eigenvalues() gives for these jobs."""
+    spectrum, left, right = found
+    values = spectrum.values()
+    sides = (adjoint(a), values.conj(), left, 1 / scales), (a, values, right, scales)
+    for job, (matrix, its_values, vectors, its_scales) in zip(jobs, sides, strict=True):
+        if job == "V":
+            expect_vectors(lapack, matrix, its_values, spectrum.vectors(vectors), its_scales)
+        else:
+            assert np.isnan(vectors).all()
+
+
 def geev(lapack, n, kind="random", jobs=("VV",)):
     a = lapack.padded(hard_matrix(lapack, kind, n))
     found = [eigenvalues(lapack, a, each) for each in jobs]
     scales = wide(scipy.linalg.matrix_balance(a)[1]).sum(axis=1)
-    for each, (spectrum, left, right) in zip(jobs, found, strict=True):
-        values = spectrum.values()
+    for each, outcome in zip(jobs, found, strict=True):
+        values = outcome[0].values()
         assert (values == found[0][0].values()).all()
         assert abs(values.sum() - np.trace(wide(a))) < 30 * n * lapack.epsilon * norm(a)
-        sides = (adjoint(a), values.conj(), left, 1 / scales), (a, values, right, scales)
-        for job, (matrix, its_values, vectors, its_scales) in zip(each, sides, strict=True):
-            if job == "V":
-                expect_vectors(lapack, matrix, its_values, spectrum.vectors(vectors), its_scales)
-            else:
-                assert np.isnan(vectors).all()
+        expect_sides(lapack, a, each, outcome, scales)
 
 
 def geevx(lapack, n, kind, balancing):
@@ -235,11 +242,9 @@ def repeated_eigenvalues_of_normal_matrices(lapack, n=140):
     hollow = scipy.linalg.block_diag(projector, np.zeros((n // 2, n // 2)))  # Balancing sets those rows apart.
     for matrix in (x @ adjoint(x) + np.eye(n), projector, hollow, n * np.eye(n) - 1):
         a = matrix.astype(lapack.dtype)
-        spectrum, *packed = eigenvalues(lapack, a, "VV")
-        left, right = map(spectrum.vectors, packed)
-        expect_vectors(lapack, a, spectrum.values(), right)
-        expect_vectors(lapack, adjoint(a), spectrum.values().conj(), left)
-        conditions = np.linalg.cond([left, right])
+        spectrum, *packed = found = eigenvalues(lapack, a, "VV")
+        expect_sides(lapack, a, "VV", found)
+        conditions = np.linalg.cond([spectrum.vectors(side) for side in packed])
         assert max(conditions) < n, conditions
 
 

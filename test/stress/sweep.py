@@ -1,5 +1,6 @@
 """sweep.py CASE FAULT STRIDE: fails the Nth call of a checked routine for N = 1, 1 + STRIDE and so on to the last.
 
+A GPU's larger kernels take fewer calls. If the stride has stepped over nearly all, a second sweep takes a shorter one.
 Prints how many failures it made, and after how many of them the device had committed something.
 """
 
@@ -75,8 +76,7 @@ def sweep(case, fault, stride):
 
 
 case, fault, stride = *sys.argv[1:3], int(sys.argv[3])
-outcome = sweep(case, fault, stride)
-# The last run has counted the calls. A GPU's larger kernels take fewer, and the stride may have stepped over them.
-if control.calls < 2 * stride:
-    outcome = sweep(case, fault, max(control.calls // 5, 1))
-print(*outcome)
+outcomes = [sweep(case, fault, stride)]
+if control.calls < 2 * stride:  # The last run has counted them.
+    outcomes.append(sweep(case, fault, max(control.calls // 5, 1)))
+print(*map(sum, zip(*outcomes, strict=True)))
