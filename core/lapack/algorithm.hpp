@@ -34,7 +34,7 @@ class Feed {
 // An algorithm throws this for an input that is for the program's own LAPACK.
 struct Declined : std::exception {};
 
-// How a task without strands takes steps on the host. A transfer waits for all the kernels so far.
+// How a task without strands takes steps on the host. A transfer follows all the kernels so far.
 class Host {
  public:
   // Throws Declined if a kernel has set `info`. A rehearsal leaves `to` as it is, so that is to hold an

@@ -8,7 +8,8 @@
 namespace offblas {
 namespace {
 
-Index room_for(const Piece& piece) { return round_up(piece.staged_bytes(), 256); }
+Index aligned(Index bytes) { return round_up(bytes, 256); }
+Index room_for(const Piece& piece) { return aligned(piece.staged_bytes()); }
 
 }  // namespace
 
@@ -32,7 +33,7 @@ void Channel::begin(QueueId queue, Index least_bytes) {
   resize(std::max(usual_bytes_, least_bytes));
   queue_ = queue;
   arrived_ = on_second_leg_ = on_first_leg_ = 0;
-  ring_end_ = bytes_sent_ = 0;
+  ring_end_ = loose_end_ = bytes_sent_ = 0;
 }
 
 void Channel::send(Parcel parcel) {
@@ -66,20 +67,34 @@ void Channel::transfer(const Piece& piece, std::byte* staged) {
   bytes_moved_ += piece.staged_bytes();
 }
 
-void Channel::transfer_now(BufferId buffer, Index offset, Index bytes) {
-  driver_.send(Transfer{queue_, direction_, buffer, ring_, offset, bytes});
-  const auto has_arrived = [&, end = driver_.mark(queue_)] { return driver_.has_passed(end); };
-  poll_until(has_arrived, has_arrived);
+void Channel::await_queue() {
+  const auto is_idle = [&, end = driver_.mark(queue_)] { return driver_.has_passed(end); };
+  poll_until(is_idle, is_idle);
+  loose_end_ = 0;
+}
+
+std::byte* Channel::take_loose_room(Index bytes) {
+  if (loose_end_ + bytes > ring_bytes_) await_queue();
+  return ring_ + std::exchange(loose_end_, loose_end_ + aligned(bytes));
+}
+
+const std::byte* Channel::request(BufferId buffer, Index offset, Index bytes) {
+  std::byte* staged = take_loose_room(bytes);
+  driver_.send(Transfer{queue_, direction_, buffer, staged, offset, bytes});
+  return staged;
 }
 
 const std::byte* Channel::fetch(BufferId buffer, Index offset, Index bytes) {
-  transfer_now(buffer, offset, bytes);
-  return ring_;
+  const std::byte* staged = request(buffer, offset, bytes);
+  await_queue();
+  return staged;
 }
 
 void Channel::put(BufferId buffer, Index offset, std::span<const std::byte> bytes) {
-  std::ranges::copy(bytes, ring_);
-  transfer_now(buffer, offset, std::ssize(bytes));
+  std::byte* staged = take_loose_room(std::ssize(bytes));
+  std::ranges::copy(bytes, staged);
+  driver_.send(Transfer{queue_, direction_, buffer, staged, offset, std::ssize(bytes)});
+  driver_.mark(queue_);
 }
 
 void Channel::start_leg(Transit& transit, bool is_copy) {

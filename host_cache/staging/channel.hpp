@@ -39,12 +39,18 @@ class Channel {
   size_t on_second_leg() const { return on_second_leg_; }
   size_t arrived() const { return arrived_; }
 
-  // While no parcel is on its way down: waits for at most usual_bytes() of a buffer, which last until the
-  // next.
+  // The next three take at most usual_bytes() of a buffer, past the copiers, while no parcel is on its way.
+  // This one does not wait: the bytes are there after the next fetch, if the ring has room for both.
+  const std::byte* request(BufferId buffer, Index offset, Index bytes);
+
+  // Waits for the bytes, and for all that came before on the queue. They last until the next request.
   const std::byte* fetch(BufferId buffer, Index offset, Index bytes);
 
-  // The same on the way up.
+  // On the way up. It waits only for room, so something else must wait for the queue before the next begin().
   void put(BufferId buffer, Index offset, std::span<const std::byte> bytes);
+
+  // For all that is on it, kernels too.
+  void await_queue();
 
   // After a failure: waits until nothing touches host memory, and drops what has not arrived.
   void abandon() noexcept;
@@ -61,7 +67,7 @@ class Channel {
   void close_ring() noexcept;
   bool find_room(Transit& transit);
   void start_leg(Transit& transit, bool is_copy);
-  void transfer_now(BufferId buffer, Index offset, Index bytes);
+  std::byte* take_loose_room(Index bytes);
   void transfer(const Piece& piece, std::byte* staged);
 
   Driver& driver_;
@@ -72,6 +78,7 @@ class Channel {
   QueueId queue_{};
   std::byte* ring_ = nullptr;
   Index ring_end_ = 0;
+  Index loose_end_ = 0;  // Of the transfers that are in no parcel.
   std::deque<Transit> transits_;
   size_t arrived_ = 0;
   size_t on_second_leg_ = 0;

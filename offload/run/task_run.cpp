@@ -29,7 +29,8 @@ Pipeline::TaskRun::TaskRun(Pipeline& pipeline, const Task& task)
       chunk_bytes_(pipeline.chunk_bytes_for(traffic(task))) {}
 
 void Pipeline::TaskRun::place(const Residency& residency, Index least_ring_bytes) {
-  pipeline_.begin_transfers(false, least_ring_bytes);
+  // A whole task has no transfer to overlap with its kernels, and in their queue none has to wait for them.
+  pipeline_.begin_transfers(!has_strands(task_), least_ring_bytes);
   operands_ = {{column_major(&status_, Element::i32, sizeof status_ / 4, 1, 0), in_place}};
   for_each_operand(task_, [&](const View& view, Access access) {
     operands_.push_back({access.writes ? written_part(view) : view, access});

@@ -39,28 +39,24 @@ Index backup_bytes(const Task& task) {
   return bytes;
 }
 
-void Pipeline::WholeRun::await_kernels() {
-  const auto have_run = [this, end = queue_.submit()] { return pipeline_.driver_.has_passed(end); };
-  poll_until(have_run, have_run);
-}
-
 void Pipeline::WholeRun::check_status() {
-  await_kernels();
   std::memcpy(&status_, down_.fetch(context().status, 0, sizeof status_), sizeof status_);
   if (status_.stalled != 0) throw PanelStalled();
   if (status_.info != 0) throw Declined();
 }
 
+// The status follows each part, so that one wait serves the kernels and both transfers.
 void Pipeline::WholeRun::fetch(BufferId buffer, Index offset, std::span<std::byte> to) {
-  check_status();
-  for (Index done = 0; done < std::ssize(to); done += down_.usual_bytes()) {
-    const Index bytes = std::min(down_.usual_bytes(), std::ssize(to) - done);
-    std::memcpy(&to[done], down_.fetch(buffer, offset + done, bytes), bytes);
+  const Index most = down_.usual_bytes() / 2;
+  for (Index done = 0; done < std::ssize(to); done += most) {
+    const Index bytes = std::min(most, std::ssize(to) - done);
+    const std::byte* part = down_.request(buffer, offset + done, bytes);
+    check_status();
+    std::memcpy(&to[done], part, bytes);
   }
 }
 
 void Pipeline::WholeRun::put(BufferId buffer, Index offset, std::span<const std::byte> from) {
-  await_kernels();
   for (Index done = 0; done < std::ssize(from); done += up_.usual_bytes())
     up_.put(buffer, offset + done, from.subspan(done, std::min(up_.usual_bytes(), std::ssize(from) - done)));
 }
@@ -98,7 +94,7 @@ void Pipeline::WholeRun::to_completion(const Residency& residency) {
   try {
     compute();
   } catch (const Declined&) {
-    await_kernels();
+    up_.await_queue();
     progress_.is_declined = true;
     return;
   }

@@ -26,7 +26,6 @@ class Pipeline::WholeRun final : TaskRun, Host {
   void with_lapack(const Step& step) override;
   void keep(const View& result) override;
 
-  void await_kernels();
   void check_status();
   void compute();
 
