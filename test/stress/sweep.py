@@ -6,6 +6,7 @@ Prints how many failures it made, and after how many of them the device had comm
 
 import json
 import os
+import re
 import shutil
 import signal
 import sys
@@ -30,6 +31,9 @@ FAULTS = {
     "host_memory": ("malloc", FOR_EVER, 1),
 }
 
+# The line names a family of kernels. The worker then stays for the other routines, until a command fails.
+REFUSED_KERNEL = re.compile(r"takes over: \w+: (clCreate(Program|Kernels)|a kernel did not build)")
+
 
 def child(case, fault, at, directory):
     os.environ["OFFBLAS_REPORT"] = f"{directory}/report"
@@ -42,9 +46,10 @@ def child(case, fault, at, directory):
     fail(function, at, at + count - 1, error)
     check(Lapack("d"), *arguments)
     control.function = b""
-    if Path(directory, "stderr").read_text().count("\n") == 0:
+    complaint = Path(directory, "stderr").read_text()
+    if not complaint:
         assert control.events == 0
-    elif error == INVALID_QUEUE and count == FOR_EVER and function == "cl":
+    elif fault == "lost_device" and not REFUSED_KERNEL.search(complaint):
         wait_for_end(control.worker)  # With all that it held.
     sys.exit(0 if control.calls >= at else 77)
 

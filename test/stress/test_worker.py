@@ -239,6 +239,24 @@ scale()
     script(SCALE + code, status=-signal.SIGTERM, timeout=100)
 
 
+def test_a_refused_kernel_leaves_the_worker_to_the_others_until_a_command_fails():
+    """A device that is lost during a build looks like a compiler that refuses."""
+    code = """
+from stress.processes import wait_for_end
+scale()
+fail("cl", 1, FOR_EVER, INVALID_QUEUE), potrf(lapack, 9, "L")
+fail("-", 0, 0, 0), scale()
+fail("cl", 1, FOR_EVER, INVALID_QUEUE), scale()
+wait_for_end(control.worker)
+assert control.workers == 1
+fail("-", 0, 0, 0), potrf(lapack, 9, "L")
+"""
+    outcome = script(SCALE + code)
+    assert (outcome.calls("dscal"), outcome.calls("dpotrf")) == ((2, 1), (1, 1))
+    assert len(outcome.stderr.splitlines()) == 1
+    assert "clCreateProgramWithSource" in outcome.stderr
+
+
 def test_a_kernel_that_kills_the_compiler_is_remembered_and_the_rest_still_run(tmp_path):
     code = """
 control.source = b"axpy_in_order"
