@@ -26,6 +26,12 @@ python_test(stress.far_offsets test_size.py::test_columns_that_lie_far_apart)
 python_test(stress.five_minute_soak test_soak.py::test_memory_is_flat_for_five_minutes_beside_another_process
             CONFIGURATIONS long)
 python_test(stress.scarce_memory test_scarce_memory.py CONFIGURATIONS long)
-python_test(stress.every_call_fails test_device_faults.py FAULT_STRIDE=1 CONFIGURATIONS long)
 python_test(stress.two_hundred_runs test_guest.py RUNS=200 CONFIGURATIONS long)
+
+# A call that is larger than the device makes tens of thousands of calls to it, and each failure needs a new worker.
+python_test(stress.every_call_fails test_device_faults.py FAULT_STRIDE=1
+            "PYTEST_ADDOPTS=-k 'not larger_than_the_device'" CONFIGURATIONS long)
+python_test(stress.every_streamed_call_fails test_device_faults.py FAULT_STRIDE=1
+            "PYTEST_ADDOPTS=-k larger_than_the_device" CONFIGURATIONS longest)
 set_tests_properties(stress.every_call_fails PROPERTIES TIMEOUT 14400)
+set_tests_properties(stress.every_streamed_call_fails PROPERTIES TIMEOUT 172800)

@@ -44,9 +44,8 @@ LARGE |= dict.fromkeys(["geqrf", "orgqr", "gelsd", "gesdd"], 5003)
 
 def sweep(case, fault, stride, **settings):
     stride = os.environ.get("FAULT_STRIDE", stride)
-    outcome = run(
-        sys.executable, SOURCE / "test/stress/sweep.py", case, fault, stride, timeout=3000, **SETTINGS, **settings
-    )
+    command = sys.executable, SOURCE / "test/stress/sweep.py", case, fault, stride
+    outcome = run(*command, timeout=None, **SETTINGS, **settings)  # It may take hours, and CTest has the limit.
     return tuple(map(int, outcome.stdout.split()))
 
 
