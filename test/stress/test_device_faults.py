@@ -45,7 +45,8 @@ LARGE |= dict.fromkeys(["geqrf", "orgqr", "gelsd", "gesdd"], 5003)
 def sweep(case, fault, stride, **settings):
     stride = os.environ.get("FAULT_STRIDE", stride)
     command = sys.executable, SOURCE / "test/stress/sweep.py", case, fault, stride
-    outcome = run(*command, timeout=None, **SETTINGS, **settings)  # It may take hours, and CTest has the limit.
+    timeout = None if "FAULT_STRIDE" in os.environ else 3000  # A whole sweep may take hours, under CTest's limit.
+    outcome = run(*command, timeout=timeout, **SETTINGS, **settings)
     return tuple(map(int, outcome.stdout.split()))
 
 
