@@ -1,5 +1,6 @@
-"""sweep.py CASE FAULT STRIDE: fails the Nth call of a checked routine for N = 1, 1 + STRIDE and so on to the last.
+"""sweep.py CASE FAULT STRIDE JOB JOBS: fails the Nth call of a checked routine for N = 1, 1 + STRIDE and so on.
 
+The values of N are dealt out in turn to JOBS processes, of which this is number JOB, counted from 0.
 A GPU's larger kernels take fewer calls. If the stride has stepped over nearly all, a second sweep takes a shorter one.
 Prints how many failures it made, and after how many of them the device had committed something.
 """
@@ -54,9 +55,9 @@ def child(case, fault, at, directory):
     sys.exit(0 if control.calls >= at else 77)
 
 
-def sweep(case, fault, stride):
+def sweep(case, fault, stride, job, jobs):
     failures = device_calls = 0
-    for at in range(1, FOR_EVER, stride):
+    for at in range(1 + job * stride, FOR_EVER, jobs * stride):
         directory = tempfile.mkdtemp()
         if (pid := os.fork()) == 0:
             child(case, fault, at, directory)
@@ -80,8 +81,8 @@ def sweep(case, fault, stride):
     return failures, device_calls
 
 
-case, fault, stride = *sys.argv[1:3], int(sys.argv[3])
-outcomes = [sweep(case, fault, stride)]
+case, fault, stride, job, jobs = *sys.argv[1:3], *map(int, sys.argv[3:])
+outcomes = [sweep(case, fault, stride, job, jobs)]
 if control.calls < 2 * stride:  # The last run has counted them.
-    outcomes.append(sweep(case, fault, max(control.calls // 5, 1)))
+    outcomes.append(sweep(case, fault, max(control.calls // 5, 1), job, jobs))
 print(*map(sum, zip(*outcomes, strict=True)))

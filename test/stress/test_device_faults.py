@@ -1,10 +1,12 @@
 """Whichever call to the device fails, the result is right, nothing leaks, and stderr gets one line.
 
 FAULT_STRIDE is 1 to fail every call in turn. The default run fails a few of each routine's.
+FAULT_JOBS says how many processes share each sweep.
 """
 
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import BUILD, REFERENCE, SOURCE, run
@@ -46,8 +48,13 @@ def sweep(case, fault, stride, **settings):
     stride = os.environ.get("FAULT_STRIDE", stride)
     command = sys.executable, SOURCE / "test/stress/sweep.py", case, fault, stride
     timeout = None if "FAULT_STRIDE" in os.environ else 3000  # A whole sweep may take hours, under CTest's limit.
-    outcome = run(*command, timeout=timeout, **SETTINGS, **settings)
-    return tuple(map(int, outcome.stdout.split()))
+    jobs = int(os.environ.get("FAULT_JOBS", "1"))
+
+    def share(job):
+        return map(int, run(*command, job, jobs, timeout=timeout, **SETTINGS, **settings).stdout.split())
+
+    with ThreadPoolExecutor(jobs) as pool:
+        return tuple(map(sum, zip(*pool.map(share, range(jobs)), strict=True)))
 
 
 def script(code, **settings):
